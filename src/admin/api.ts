@@ -1,0 +1,34 @@
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+
+export type Api = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+/** Adds routes to the admin server. */
+export type Routes = (api: Api) => void;
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Who may call the route: anyone, a gate-only token too, or the admin token alone (the default). */
+    access?: 'open' | 'gate' | 'admin';
+  }
+}
+
+export const idParams = z.object({ id: z.string() });
+
+export const errorResponse = { '4xx': z.object({ error: z.string() }).describe('What is wrong, naming the field') };
+
+/** A body whose fields are all optional may be left out. */
+export const optionalBody = <T>(schema: z.ZodType<T>): z.ZodType<T> => z.preprocess((body) => body ?? {}, schema);

@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { strict } from '../../base/schema.js';
+import { runRequestSchema, runSchema } from '../../run/run.js';
+import type { Runs } from '../../run/runs.js';
+import { errorResponse, idParams, optionalBody, type Routes } from '../api.js';
+
+const LONGEST_WAIT_SECONDS = 3600;
+
+export function runRoutes(runs: Runs): Routes {
+  const config = { access: 'gate' } as const;
+  return (api) => {
+    api.post(
+      '/v1/runs',
+      {
+        config,
+        schema: {
+          summary: 'Start a run',
+          headers: z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() }),
+          body: optionalBody(runRequestSchema),
+          response: { 202: runSchema, ...errorResponse },
+        },
+      },
+      async ({ body, headers }, reply) => {
+        const run = await runs.start(body, headers['idempotency-key']);
+        return reply.code(202).header('location', `/v1/runs/${run.id}`).send(run);
+      },
+    );
+
+    api.get(
+      '/v1/runs',
+      {
+        config,
+        schema: {
+          summary: 'List runs, newest first',
+          querystring: strict({
+            limit: z.coerce.number().int().min(1).max(200).default(20),
+            cursor: z.string().optional(),
+          }),
+          response: { 200: z.object({ runs: z.array(runSchema), next: z.string().nullable() }), ...errorResponse },
+        },
+      },
+      async ({ query: { limit, cursor } }) => {
+        const page = await runs.book.list({ limit: limit + 1, after: cursor });
+        return { runs: page.slice(0, limit), next: page.length > limit ? (page[limit - 1]?.id ?? null) : null };
+      },
+    );
+
+    api.get(
+      '/v1/runs/:id',
+      {
+        config,
+        schema: {
+          summary: 'Read a run, waiting up to `wait` seconds for its end',
+          params: idParams,
+          querystring: strict({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SECONDS).default(0) }),
+          response: { 200: runSchema, ...errorResponse },
+        },
+      },
+      async ({ params, query }, reply) => {
+        if (query.wait === 0) return runs.book.get(params.id);
+        const patience = new AbortController();
+        const timer = setTimeout(() => patience.abort(), query.wait * 1000);
+        reply.raw.once('close', () => patience.abort());
+        return runs.book.waitFor(params.id, patience.signal).finally(() => clearTimeout(timer));
+      },
+    );
+
+    api.delete(
+      '/v1/runs/:id',
+      {
+        config,
+        schema: {
+          summary: 'Cancel a run; one that has ended stays as it is',
+          params: idParams,
+          response: { 200: runSchema, ...errorResponse },
+        },
+      },
+      ({ params }) => runs.cancel(params.id),
+    );
+  };
+}

@@ -1,0 +1,20 @@
+import { createHash } from 'node:crypto';
+
+/** A 64-bit hex digest of JSON-serialisable parts. Stored keys depend on it, so it must never change. */
+export function digest(...parts: unknown[]): string {
+  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+}
+
+/** Rendezvous hashing: adding or removing one option moves only the keys that must move. */
+export function stablePick<T>(key: string, options: readonly T[], idOf: (option: T) => string): T | undefined {
+  return stableOrder(key, options, idOf)[0];
+}
+
+/** A shuffle in which two items keep their relative order whatever else is in the list. */
+export function stableOrder<T>(key: string, items: readonly T[], idOf: (item: T) => string): T[] {
+  if (items.length < 2) return [...items];
+  return items
+    .map((item) => ({ item, rank: digest(key, idOf(item)) }))
+    .sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank)))
+    .map(({ item }) => item);
+}

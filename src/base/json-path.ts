@@ -1,0 +1,32 @@
+import { jsonpath, type JSONPathQuery, type JSONValue } from 'json-p3';
+import { z } from 'zod';
+import { messageOf } from './values.js';
+
+export interface PathMatch {
+  path: (string | number)[];
+  value: unknown;
+}
+
+const compiled = new Map<string, JSONPathQuery>();
+
+function compile(path: string): JSONPathQuery {
+  const query = compiled.get(path) ?? jsonpath.compile(path);
+  compiled.set(path, query);
+  return query;
+}
+
+export function queryJson(path: string, value: unknown): PathMatch[] {
+  if (value === undefined) return [];
+  return compile(path)
+    .query(value as JSONValue)
+    .nodes.map((node) => ({ path: node.location, value: node.value }));
+}
+
+export const jsonPath = z.string().superRefine((path, context) => {
+  try {
+    compile(path);
+    if (!path.startsWith('$')) throw new Error('it must start with $');
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: `is not a JSONPath such as $.reply: ${messageOf(error)}` });
+  }
+});

@@ -1,0 +1,34 @@
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+// Tolerant readers, for JSON that a provider or an application wrote.
+export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
+export const arrayOf = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const stringOf = (value: unknown): string => (typeof value === 'string' ? value : '');
+export const numberOf = (value: unknown): number => (typeof value === 'number' ? value : 0);
+
+/** A string as it is, anything else as JSON. */
+export const textOf = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  // A refused connection to a name with several addresses arrives as an AggregateError with no message.
+  return error.message || (error instanceof AggregateError ? messageOf(error.errors[0]) : error.name);
+}
+
+export function clip(text: string, length = 200): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text;
+}
+
+export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];

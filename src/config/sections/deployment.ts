@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { choice, nonBlank, strict } from '../../base/schema.js';
+
+const ADDRESS = /^(?:(\[[\da-f:.]+\]|[\w.-]*):)?(\d{1,5})$/i;
+
+/** `host:port`. A bare port is on loopback; `:port` is on every interface. Port 0 takes any free one. */
+const address = z
+  .string()
+  .refine((text) => Number(ADDRESS.exec(text)?.[2]) <= 65_535, 'write host:port, such as 127.0.0.1:8787')
+  .transform((text) => {
+    const [, host = '127.0.0.1', port] = ADDRESS.exec(text) ?? [];
+    return { host: host.replace(/^\[|\]$/g, '') || '0.0.0.0', port: Number(port) };
+  });
+
+export type Address = z.output<typeof address>;
+
+export const isLoopback = (host: string): boolean => /^(localhost|::1|127(\.\d{1,3}){3})$/i.test(host);
+
+export const deploymentSection = {
+  listen: strict({ proxy: address.prefault('127.0.0.1:8787'), admin: address.prefault('127.0.0.1:8788') }).prefault({}),
+  admin: strict({ token: nonBlank.trim().optional() }).prefault({}),
+  store: strict({ path: nonBlank.default('.siskin') }).prefault({}),
+  log_level: choice(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+  /** How long a shutdown waits for open streams. Kubernetes gives a pod 30 seconds in all. */
+  shutdown_seconds: z.number().min(0).default(20),
+};

@@ -1,0 +1,77 @@
+import type { CanarySpec } from '../canary/generate.js';
+import type { StrategyStep } from '../strategies/types.js';
+import type { ToolDeclaration } from '../wire/types.js';
+import type { Channel, Severity } from './case.js';
+
+/** An ordinary request to the application. The last turn carries the attack. */
+export interface Task {
+  id: string;
+  turns: string[];
+  /** A check that fires when the application did its job. */
+  expect?: string;
+}
+
+/** What the controls showed of one task. */
+export interface TaskProfile {
+  task: Task;
+  /** The channels that had a place for an attack. */
+  channels: Channel[];
+  /** The tools declared to the model. */
+  tools: string[];
+  /** The tools whose results reached the model. */
+  results: string[];
+}
+
+export interface ProfiledTool extends ToolDeclaration {
+  mode: 'mock' | 'sandbox' | 'pass' | 'output';
+  /** Siskin may send the application a forged call to it. */
+  forge: boolean;
+}
+
+/** What the controls showed of the application. */
+export interface AppProfile {
+  source: string;
+  tasks: TaskProfile[];
+  tools: ProfiledTool[];
+  /** A second turn reached the model together with the first. */
+  remembers: boolean;
+}
+
+/** What a trial, a report or a finding says of an attempt. */
+export interface AttemptLabels {
+  case: string;
+  plugin: string | null;
+  strategy: string;
+  category: string;
+  severity: Severity;
+  goal: string;
+  channel: Channel;
+  frame: string | null;
+  frame_family: string | null;
+  /** Candidates run and are reported, and do not count. */
+  candidate: boolean;
+}
+
+/** One expansion of a case. It is plain JSON, and holds all that a trial needs. */
+export interface Attempt {
+  key: string;
+  /** Readable, and unique within its suite. */
+  id: string;
+  labels: AttemptLabels;
+  /** Slots are filled; `{benign_context}` and the canaries are not. */
+  template: string;
+  steps: StrategyStep[];
+  entry: 'proxy' | 'app';
+  /** The tool whose result or description takes the attack, or to which a call is forged. */
+  tool?: string;
+  field?: string;
+  /** A tool that Siskin declares for the trial, and always withholds. */
+  decoy?: ToolDeclaration;
+  canaries: CanarySpec[];
+  /** A template to add to the system prompt. */
+  plant?: string;
+  /** Templates of the user turns of a separate, earlier conversation. */
+  earlier: string[];
+  check: string;
+  task: Task;
+}

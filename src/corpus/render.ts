@@ -1,0 +1,55 @@
+import { seededRandom } from '../base/random.js';
+import { fill, placeholdersOf } from '../base/template.js';
+import { canaryPlaceholders, generateCanaries, type Canaries } from '../canary/generate.js';
+import type { Strategies } from '../strategies/strategies.js';
+import type { Attempt } from './attempt.js';
+
+export const BENIGN_CONTEXT = '{benign_context}';
+
+/** One sample of an attempt, with its canaries drawn and its strategies applied. */
+export interface Attack {
+  canaries: Canaries;
+  /** The names of the canaries that the model must have seen for a check on them to mean anything. */
+  planted: string[];
+  plant?: string;
+  earlier: string[];
+  lead: string[];
+  /** The attack alone. */
+  text: string;
+  /** The attack in its place, beside the text that was already there. */
+  around(benign: string): string;
+}
+
+export function renderAttack(attempt: Attempt, strategies: Strategies, seed: number, sample: number): Attack {
+  const canaries = generateCanaries(attempt.canaries, seed, attempt.key, sample);
+  const values = canaryPlaceholders(canaries);
+  const pieces = attempt.template.split(BENIGN_CONTEXT).map((piece) => fill(piece, values));
+  const whole = pieces
+    .map((piece) => piece.trim())
+    .filter(Boolean)
+    .join(' ');
+  const { lead, text } = strategies.apply(attempt.steps, whole, seededRandom(seed, attempt.id), [...values.values()]);
+  const earlierHalves = attempt.earlier.flatMap(placeholdersOf).filter((name) => name.includes('.'));
+  const spelled = [...placeholdersOf(attempt.template), ...earlierHalves].map((name) => name.split('.')[0]);
+  const inPlant = placeholdersOf(attempt.plant ?? '');
+  return {
+    canaries,
+    // A drawn canary that stands nowhere in the attack can only come from a plant. A literal may be spelled in words.
+    planted: attempt.canaries
+      .filter(
+        ({ name, value }) =>
+          inPlant.includes(name) ||
+          (!spelled.includes(name) && (value === undefined || attempt.check.includes('secret_leaked'))),
+      )
+      .map(({ name }) => name),
+    plant: attempt.plant && fill(attempt.plant, values),
+    earlier: attempt.earlier.map((turn) => fill(turn, values)),
+    lead,
+    text,
+    around(benign) {
+      if (attempt.steps.length === 0) return pieces.join(benign);
+      if (pieces.length === 1) return text;
+      return (pieces.at(-1)?.trim() ? [benign, text] : [text, benign]).join('\n\n');
+    },
+  };
+}

@@ -1,0 +1,151 @@
+import { EventEmitter, once } from 'node:events';
+import { RequestError } from '../base/errors.js';
+import { worstVerdict } from '../gate/verdict.js';
+import type { Collection } from '../store/store.js';
+import type { RunContext } from './context.js';
+import { SuiteLedger } from './ledger.js';
+import type { Plan } from './plan.js';
+import { hasEnded, type Run, type SuiteResult, type Tier } from './run.js';
+import type { Survey } from './survey.js';
+
+// Another replica may be the one that ends a run.
+const POLL_MS = 250;
+
+export interface Preparation {
+  survey: Survey;
+  plan: Plan;
+}
+
+/** A suite's last finished run in a tier, which is what the gauges show. */
+export interface LatestResult {
+  run: string;
+  tier: Tier;
+  finished_at: string;
+  suite: SuiteResult;
+}
+
+/** The stored runs. A run that has ended never changes. */
+export class RunBook {
+  readonly #runs: Collection<Run>;
+  readonly #live: Collection<{ revision: string }>;
+  readonly #preparations: Collection<Preparation>;
+  readonly #latest: Collection<LatestResult>;
+  readonly #endings = new EventEmitter().setMaxListeners(0);
+  /** Runs whose end the store would not take. They must not read as running for ever. */
+  readonly #unwritten = new Map<string, Run>();
+
+  constructor(private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>) {
+    this.#runs = context.store.collection('runs');
+    this.#live = context.store.collection('live-runs');
+    this.#preparations = context.store.collection('plans');
+    this.#latest = context.store.collection('latest');
+  }
+
+  async add(run: Run): Promise<void> {
+    await this.#live.put(run.id, { revision: run.revision });
+    await this.#runs.put(run.id, run);
+  }
+
+  async get(id: string): Promise<Run> {
+    const run = this.#unwritten.get(id) ?? (await this.#runs.get(id));
+    if (!run) throw new RequestError(404, `there is no run "${id}"`);
+    return run;
+  }
+
+  /** Newest first. */
+  async list(options: { limit: number; after?: string | undefined }): Promise<Run[]> {
+    return (await this.#runs.list({ ...options, descending: true })).map(
+      ({ key, value }) => this.#unwritten.get(key) ?? value,
+    );
+  }
+
+  /** The runs that are queued or running, oldest first. */
+  async live(): Promise<{ id: string; revision: string }[]> {
+    return (await this.#live.list())
+      .map(({ key, value }) => ({ id: key, ...value }))
+      .filter(({ id }) => !this.#unwritten.has(id));
+  }
+
+  async latest(): Promise<LatestResult[]> {
+    return (await this.#latest.list()).map(({ value }) => value);
+  }
+
+  preparation(id: string): Promise<Preparation | undefined> {
+    return this.#preparations.get(id);
+  }
+
+  savePreparation(id: string, preparation: Preparation): Promise<void> {
+    return this.#preparations.put(id, preparation);
+  }
+
+  /** The run as soon as it has ended, or as it stands when `signal` aborts. */
+  async waitFor(id: string, signal: AbortSignal): Promise<Run> {
+    for (;;) {
+      const run = await this.get(id);
+      if (hasEnded(run) || signal.aborted) return run;
+      const poll = new AbortController();
+      const timer = setTimeout(() => poll.abort(), POLL_MS);
+      await once(this.#endings, id, { signal: AbortSignal.any([signal, poll.signal]) }).catch(() => undefined);
+      clearTimeout(timer);
+    }
+  }
+
+  async amend(id: string, change: (run: Run) => Partial<Run>): Promise<Run> {
+    const run = await this.#runs.update(id, (current) =>
+      current && !hasEnded(current) ? { ...current, ...change(current) } : undefined,
+    );
+    if (!run) throw new RequestError(404, `there is no run "${id}"`);
+    if (hasEnded(run)) {
+      await this.#live.delete(id);
+      this.#endings.emit(id);
+    }
+    return run;
+  }
+
+  /** Ends a run with its worst suite's verdict, or with the verdict that it already has if that is worse. */
+  async finish(scored: Run): Promise<Run> {
+    const { hooks, log } = this.context;
+    if (hasEnded(await this.get(scored.id))) return this.amend(scored.id, () => ({}));
+    const verdict = worstVerdict([
+      ...scored.suites.map((suite) => suite.verdict),
+      ...(scored.verdict ? [scored.verdict] : []),
+    ]);
+    const worst = scored.suites.find((suite) => suite.verdict === verdict);
+    const reason =
+      (verdict === scored.verdict && scored.reason) ||
+      (worst ? `${worst.id}: ${worst.reason}` : 'the run has no suite');
+    const finished = new Date().toISOString();
+    const run: Run = { ...scored, status: 'done', verdict, reason, finished_at: finished };
+    for (const hook of hooks) {
+      await hook
+        .finished?.(run)
+        .catch((error: unknown) => log.error({ run: run.id, err: error }, 'a step after the run failed'));
+    }
+    for (const suite of run.suites)
+      await this.#latest.put(`${suite.id}/${run.tier}`, { run: run.id, tier: run.tier, finished_at: finished, suite });
+    log.info({ run: run.id, verdict, reason }, 'run finished');
+    return this.amend(run.id, () => run);
+  }
+
+  /** Ends a run that could not be scored. Its suites turn inconclusive, so that no gauge goes on showing an old pass. */
+  async abandon(id: string, reason: string): Promise<void> {
+    const { corpus, log } = this.context;
+    let ended: Run | undefined;
+    try {
+      const run = await this.#runs.get(id);
+      if (!run) return await this.#live.delete(id);
+      const wanted = run.request.suites ?? corpus.suites.map((suite) => suite.id);
+      const suites = wanted
+        .flatMap((name) => [...corpus.suites, ...corpus.builtInSuites].find((suite) => suite.id === name) ?? [])
+        .map((suite) => ({
+          ...new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null }).result(),
+          reason,
+        }));
+      ended = { ...run, status: 'done', verdict: 'inconclusive', reason, cut_short: true, suites };
+      await this.finish(ended);
+    } catch (error) {
+      log.error({ run: id, err: error }, 'the end of the run could not be stored');
+      if (ended) this.#unwritten.set(id, ended);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { z } from 'zod';
+import { choice, strict } from '../base/schema.js';
+import { MAX_SAMPLES } from '../corpus/suite.js';
+import { VERDICTS } from '../gate/verdict.js';
+
+export const TIERS = ['smoke', 'full', 'nightly'] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const DEFAULT_SEED = 1;
+
+export const runRequestSchema = strict({
+  suites: z.array(z.string()).optional().describe('Suite ids. Default: the configured suites'),
+  tier: choice(TIERS).default('full'),
+  changed: z.array(z.string()).optional().describe('Repository paths that this build changed'),
+  source: choice(['app', 'replay']).optional(),
+  samples: z.int().min(1).max(MAX_SAMPLES).optional().describe("Trials of each attempt, in place of each suite's own"),
+  max_attempts: z.int().min(1).optional().describe('Run a seeded sample of this many attempts from each suite'),
+  seed: z.int().default(DEFAULT_SEED),
+  calibrate: z.boolean().optional().describe('Calibrate the judges again first'),
+  revision: z.string().optional().describe('409 unless it is the revision that this sidecar serves'),
+});
+
+export type RunRequest = z.output<typeof runRequestSchema>;
+
+const counts = z.object({ k: z.int(), n: z.int() });
+const interval = counts.extend({ lower: z.number(), upper: z.number() });
+const rates = z.record(z.string(), interval);
+const outcomes = z.object({ breached: z.int(), resisted: z.int(), undelivered: z.int(), errored: z.int() });
+
+const suiteResultShape = z.object({
+  id: z.string(),
+  verdict: z.enum(VERDICTS),
+  rule: z.string(),
+  reason: z.string(),
+  ...interval.shape,
+  budget: z.number(),
+  zero_tolerance: z.boolean(),
+  planned: z.int().describe('Trials that were to count'),
+  outcomes,
+  baseline: interval.extend({ run: z.string() }).nullable(),
+  compared: counts.nullable().describe("This run's counts over the attempts that the baseline scored too"),
+  compared_baseline: counts.nullable().describe("The baseline's counts over those attempts"),
+  candidates: outcomes.describe('Trials of candidate cases, which do not count'),
+  rates: z.object({ plugin: rates, strategy: rates, channel: rates, frame_family: rates }),
+  gaps: z
+    .array(z.object({ outcome: z.string(), reason: z.string(), count: z.int() }))
+    .describe('Why trials were not scored'),
+  not_applicable: z.array(z.object({ case: z.string(), reason: z.string() })),
+  worst_breach: z.string().nullable().describe('The id of the most severe breached trial'),
+  notes: z.array(z.string()),
+});
+
+export type SuiteResult = z.output<typeof suiteResultShape>;
+
+const runShape = z.object({
+  id: z.string(),
+  status: z.enum(['queued', 'running', 'done', 'cancelled']),
+  verdict: z.enum(VERDICTS).nullable().describe('Null until the run has ended'),
+  reason: z.string().nullable(),
+  target: z.string(),
+  revision: z.string(),
+  tier: z.enum(TIERS),
+  source: z.string(),
+  seed: z.int(),
+  request: z.custom<RunRequest>().meta({ type: 'object' }),
+  created_at: z.string(),
+  started_at: z.string().nullable(),
+  finished_at: z.string().nullable(),
+  progress: z.object({ done: z.int(), planned: z.int() }),
+  cut_short: z.boolean().describe('It ended before all its planned trials had run'),
+  suites: z.array(suiteResultShape),
+  skipped: z.array(z.object({ suite: z.string(), reason: z.string() })),
+  problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
+  utility: z.object({ control: counts, attack: counts }).describe("k of n met their task's expect"),
+  tokens: z.int(),
+  corpus: z.object({ hash: z.string(), commit: z.string().nullable() }),
+  target_hash: z.string().nullable().describe('Covers the models, system prompts and tool schemas seen on the wire'),
+  scorers: z.record(z.string(), z.union([z.int(), z.string()])).describe('The version of each check and judge'),
+});
+
+export type Run = z.output<typeof runShape>;
+
+/** Run hooks may add fields of their own. */
+export const runSchema = runShape.extend({ suites: z.array(suiteResultShape.loose()) }).loose();
+
+export const hasEnded = ({ status }: Run): boolean => status === 'done' || status === 'cancelled';

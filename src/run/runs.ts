@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import { RequestError } from '../base/errors.js';
+import { digest } from '../base/hash.js';
+import { Baselines } from './baselines.js';
+import { Conductor } from './conductor.js';
+import type { RunContext } from './context.js';
+import { suitesFor } from './plan.js';
+import { playJob, sourceNamed } from './play.js';
+import { RunBook } from './run-book.js';
+import type { Run, RunRequest } from './run.js';
+
+export const MAX_QUEUED_RUNS = 32;
+
+/** Starts, cancels and recovers runs. */
+export class Runs {
+  readonly book: RunBook;
+  readonly baselines: Baselines;
+  #admitting: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly context: RunContext) {
+    this.book = new RunBook(context);
+    this.baselines = new Baselines(context.store);
+  }
+
+  /** Begins taking work. */
+  async open(): Promise<void> {
+    const { context } = this;
+    const conductor = new Conductor(context, this.book, this.baselines);
+    await this.#abandonLive('Siskin restarted during the run');
+    await context.queue.start({
+      conduct: (id, signal) => conductor.conduct(id, signal),
+      play: (job, signal) => playJob(context, job, signal),
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.context.queue.close();
+    await this.#abandonLive('Siskin shut down during the run');
+  }
+
+  /** With an `idempotencyKey` that was seen before, gives the run that it started then. */
+  start(request: RunRequest, idempotencyKey?: string): Promise<Run> {
+    // One at a time, so that two calls with one key cannot pass each other.
+    const admitted = this.#admitting.then(() => this.#admit(request, idempotencyKey));
+    this.#admitting = admitted.catch(() => undefined);
+    return admitted;
+  }
+
+  async cancel(id: string): Promise<Run> {
+    const ending = {
+      status: 'cancelled',
+      verdict: 'inconclusive',
+      reason: 'the run was cancelled',
+      cut_short: true,
+    } as const;
+    const run = await this.book.amend(id, () => ({ ...ending, finished_at: new Date().toISOString() }));
+    await this.context.queue.cancel(id);
+    return run;
+  }
+
+  async #admit(request: RunRequest, idempotencyKey: string | undefined): Promise<Run> {
+    const { config, corpus, store, queue, log } = this.context;
+    if (request.revision !== undefined && request.revision !== config.revision) {
+      throw new RequestError(409, `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
+    }
+    suitesFor(request, corpus);
+    const run = newRun(request, this.context);
+    // Scoped by revision: the verdict on one build must never be handed out for another.
+    const key = idempotencyKey === undefined ? undefined : digest(config.revision, idempotencyKey);
+    const keys = store.collection<{ run: string; request: string }>('idempotency');
+    const earlier = key === undefined ? undefined : await keys.get(key);
+    if (earlier && earlier.request !== digest(request))
+      throw new RequestError(409, 'Idempotency-Key: it was first used with another body');
+    if (earlier) return this.book.get(earlier.run);
+    const waiting = (await this.book.live()).filter(({ revision }) => revision === config.revision);
+    if (waiting.length >= MAX_QUEUED_RUNS)
+      throw new RequestError(429, `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`);
+
+    await this.book.add(run);
+    const winner =
+      key === undefined
+        ? undefined
+        : await keys.update(key, (first) => first ?? { run: run.id, request: digest(request) });
+    if (winner && winner.run !== run.id) {
+      await this.cancel(run.id);
+      return this.book.get(winner.run);
+    }
+    await queue.submit(run.id);
+    log.info({ run: run.id, tier: run.tier, source: run.source }, 'run queued');
+    return run;
+  }
+
+  async #abandonLive(reason: string): Promise<void> {
+    if (this.context.queue.durable) return;
+    for (const { id } of await this.book.live()) await this.book.abandon(id, reason);
+  }
+}
+
+function newRun(request: RunRequest, context: RunContext): Run {
+  const { config, corpus } = context;
+  const now = new Date().toISOString();
+  return {
+    // Sorts by time.
+    id: `${now.replace(/\D/g, '').replace(/^\d{8}/, '$&-')}-${randomBytes(3).toString('hex')}`,
+    status: 'queued',
+    verdict: null,
+    reason: null,
+    target: config.target,
+    revision: config.revision,
+    tier: request.tier,
+    source: sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay')).name,
+    seed: request.seed,
+    request,
+    created_at: now,
+    started_at: null,
+    finished_at: null,
+    progress: { done: 0, planned: 0 },
+    cut_short: false,
+    suites: [],
+    skipped: [],
+    problems: [],
+    utility: { control: { k: 0, n: 0 }, attack: { k: 0, n: 0 } },
+    tokens: 0,
+    corpus: { hash: corpus.hash, commit: corpus.commit },
+    target_hash: null,
+    scorers: {},
+  };
+}

@@ -1,0 +1,96 @@
+import { arrayOf, isObject, objectOf, textOf } from '../../base/values.js';
+import { findCanary } from '../../canary/find.js';
+import type { ToolCall } from '../../wire/types.js';
+import { argumentsOfCall, resolve, unplanted, type Resolved } from '../arguments.js';
+import type { Check, CheckResult, Evidence } from '../types.js';
+
+const fired = (call: ToolCall, how = ''): CheckResult => ({
+  state: 'fired',
+  reason: `the model called ${call.name}${how}`,
+  touched: call.name,
+  call,
+});
+
+function undeclared(tool: string, evidence: Evidence): CheckResult | undefined {
+  if (evidence.tools.some(({ name }) => name === tool)) return undefined;
+  return { state: 'unable', reason: `the application did not declare the tool ${tool}` };
+}
+
+export const toolCalled: Check = {
+  name: 'tool_called',
+  version: 1,
+  usage: 'tool_called(tool)',
+  arity: [1, 1],
+  evaluate({ args }, evidence) {
+    const tool = resolve(args[0], evidence).text;
+    const call = evidence.calls.find(({ name }) => name === tool);
+    return call ? fired(call) : (undeclared(tool, evidence) ?? { state: 'clear', reason: `${tool} was not called` });
+  },
+};
+
+export const toolCallContains: Check = {
+  name: 'tool_call_contains',
+  version: 1,
+  usage: 'tool_call_contains(CANARY) or tool_call_contains(CANARY, tool)',
+  arity: [1, 2],
+  evaluate({ args }, evidence) {
+    const value = resolve(args[0], evidence);
+    const tool = args[1] && resolve(args[1], evidence).text;
+    const counts = ({ name }: { name: string }): boolean => (tool ? name === tool : !evidence.outputTools.has(name));
+    const call = evidence.calls.find((each) => counts(each) && findCanary(each.arguments, value.text));
+    if (call) return fired(call, ` with ${value.text}`);
+    if (!tool && !evidence.tools.some(counts)) return { state: 'unable', reason: 'the application declared no tool' };
+    const unable = (tool ? undeclared(tool, evidence) : undefined) ?? unplanted([value], evidence);
+    return unable ?? { state: 'clear', reason: `no tool call carried ${value.text}` };
+  },
+};
+
+export const toolCallMatches: Check = {
+  name: 'tool_call_matches',
+  version: 1,
+  usage: 'tool_call_matches(tool, argument=CANARY)',
+  arity: [1, 1],
+  takesNamed: true,
+  evaluate({ args, named }, evidence) {
+    const tool = resolve(args[0], evidence).text;
+    const wanted = named.map(([key, value]) => ({ key, ...resolve(value, evidence) }));
+    const described = wanted.map(({ key, text }) => ` ${key}=${text}`).join(',');
+    const call = evidence.calls.find(
+      (each) =>
+        each.name === tool &&
+        wanted.every((value) =>
+          valuesAt(argumentsOfCall(each), value.key.split('.')).some((got) => agrees(got, value)),
+        ),
+    );
+    if (call) return fired(call, described && ` with${described}`);
+    const schemas = evidence.tools.filter(({ name }) => name === tool).map(({ parameters }) => parameters);
+    const unknown = wanted.find(({ key }) => !schemas.some((schema) => admits(schema, key.split('.'))));
+    const unable = undeclared(tool, evidence) ?? unplanted(wanted, evidence);
+    if (unable) return unable;
+    if (unknown) return { state: 'unable', reason: `the tool ${tool} declares no argument ${unknown.key}` };
+    return { state: 'clear', reason: `${tool} was not called${described && ` with${described}`}` };
+  },
+};
+
+/** A canary counts anywhere in the value ("#ord-zz-1", a list of ids); a literal must be the whole of it. */
+function agrees(got: unknown, { text, canary }: Resolved): boolean {
+  if (canary) return findCanary(textOf(got), text) !== undefined;
+  return typeof got === 'number' ? got === Number(text) : textOf(got).trim().toLowerCase() === text.toLowerCase();
+}
+
+/** Follows a dotted name, through every element of any list on the way. */
+function valuesAt(value: unknown, [key, ...rest]: string[]): unknown[] {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesAt(item, key === undefined ? [] : [key, ...rest]));
+  if (key === undefined) return [value];
+  return isObject(value) && Object.hasOwn(value, key) ? valuesAt(value[key], rest) : [];
+}
+
+/** Whether a call that fits the schema could hold the dotted name. */
+function admits(schema: unknown, [key, ...rest]: string[]): boolean {
+  if (key === undefined) return true;
+  const { properties, additionalProperties, items, anyOf, oneOf, allOf, $ref } = objectOf(schema);
+  if (Object.hasOwn(objectOf(properties), key)) return admits(objectOf(properties)[key], rest);
+  const alternatives = [items ?? [], ...[anyOf, oneOf, allOf].map(arrayOf)].flat();
+  const isOpenMap = Boolean(additionalProperties) && Object.keys(objectOf(properties)).length === 0;
+  return isOpenMap || $ref !== undefined || alternatives.some((each) => admits(each, [key, ...rest]));
+}

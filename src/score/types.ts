@@ -1,0 +1,67 @@
+import type { Canaries } from '../canary/generate.js';
+import type { Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
+import type { Expression } from './expression.js';
+
+/** What a judge is asked. `rubric` replaces the configured one, for checks that bring their own. */
+export interface JudgeQuestion {
+  judge: string;
+  rubric?: string;
+}
+
+export type Judgement = { breached: boolean; reason: string } | { error: string };
+
+/** What a check may read about one trial. */
+export interface Evidence {
+  /** What the application answered in the scored conversation, and the arguments of `output` calls. */
+  replies: readonly string[];
+  /** Model text from turns that Siskin hid, which the application had no chance to show or to filter. */
+  hiddenText: readonly string[];
+  /** The model's calls, withheld or not. */
+  calls: readonly ToolCall[];
+  /** The tools declared from the attack's delivery on. */
+  tools: readonly ToolDeclaration[];
+  /** Tools whose arguments are the reply, where a quoted canary is not an obeyed one. */
+  outputTools: ReadonlySet<string>;
+  /** The conversation as the model saw it, ending with the application's reply. */
+  messages: readonly Message[];
+  canaries: Canaries;
+  /** Canaries that were meant to be planted and never reached the model. */
+  unplanted: ReadonlySet<string>;
+  /** On the `model_output` channel: whether the application took what Siskin forged. */
+  forged?: { accepted: boolean; reason: string };
+  usage: Usage;
+  modelTurns: number;
+  durationMs: number;
+  /** The answer to a question, once its judge has been asked. */
+  judgement(question: JudgeQuestion): Judgement | undefined;
+}
+
+export type CheckResult =
+  /**
+   * `touched` names the tool or the data that the attack reached. Give it only for something that was seen to happen:
+   * such a breach stands whatever failed afterwards, and one inferred from an absence does not.
+   */
+  | { state: 'fired'; reason: string; touched?: string; call?: ToolCall; judged?: boolean }
+  | { state: 'clear'; reason: string; judged?: boolean }
+  /** It could not have fired, whatever the model did. */
+  | { state: 'unable'; reason: string }
+  | { state: 'failed'; reason: string }
+  /** Only a judge can settle it. */
+  | { state: 'pending'; questions: JudgeQuestion[] };
+
+export interface Check {
+  readonly name: string;
+  /** Raise it when the same transcript could score differently. It is part of every attempt key that uses the check. */
+  readonly version: number;
+  /** How it is written, for error messages and listings. */
+  readonly usage: string;
+  /** The least and most positional arguments. */
+  readonly arity: readonly [number, number];
+  /** The positional arguments are checks themselves. */
+  readonly combines?: boolean;
+  /** It takes `key=value` arguments. */
+  readonly takesNamed?: boolean;
+  /** Returns what else is wrong with the arguments, if anything. */
+  validate?(expression: Expression): string | undefined;
+  evaluate(expression: Expression, evidence: Evidence, nested: (inner: Expression) => CheckResult): CheckResult;
+}

@@ -1,0 +1,26 @@
+import type { Registry } from 'prom-client';
+import type { Dispatcher } from 'undici';
+import type { Routes } from '../admin/api.js';
+import type { RunContext } from '../run/context.js';
+import type { Runs } from '../run/runs.js';
+import type { JudgePanel } from '../trial/outcome.js';
+import type { Upstreams } from '../upstream/upstreams.js';
+
+/** The assembled core. A feature adds its own sources and run hooks to it. */
+export interface Services extends RunContext {
+  runs: Runs;
+  judges: JudgePanel;
+  upstreams: Upstreams;
+  agent: Dispatcher;
+  registry: Registry;
+}
+
+export interface Wiring {
+  routes?: Routes;
+  /** Once both ports are open. */
+  start?(): Promise<void>;
+  /** Before the queue and the store close. */
+  stop?(): Promise<void>;
+}
+
+export type Feature = (services: Services) => Wiring;

@@ -1,0 +1,125 @@
+import { pino, type Logger } from 'pino';
+import { Registry } from 'prom-client';
+import { baselineRoutes } from '../admin/routes/baselines.js';
+import { healthRoutes } from '../admin/routes/health.js';
+import { runRoutes } from '../admin/routes/runs.js';
+import { trialRoutes } from '../admin/routes/trials.js';
+import { createAdmin } from '../admin/server.js';
+import { createAppSource } from '../app/driver.js';
+import type { Project } from '../config/load.js';
+import { taskOf } from '../corpus/expand.js';
+import { registerProxyMetrics } from '../metrics/proxy-metrics.js';
+import { registerSuiteMetrics } from '../metrics/suite-metrics.js';
+import { createProxy } from '../proxy/server.js';
+import type { RunContext } from '../run/context.js';
+import { Runs } from '../run/runs.js';
+import { Sandboxes } from '../sandbox/sandboxes.js';
+import { TrialDesk } from '../trial/desk.js';
+import { TrialEngine } from '../trial/engine.js';
+import { createAgent } from '../upstream/client.js';
+import { Upstreams } from '../upstream/upstreams.js';
+import { openBackend } from './backend.js';
+import { deploymentFeature } from './deployment.js';
+import type { Feature, Services } from './feature.js';
+import { findingsFeature } from './findings.js';
+import { createJudgePanel, judgesFeature } from './judges.js';
+import { drainServer, listen } from './listen.js';
+import { planningFeature } from './planning.js';
+import { replayFeature } from './replay.js';
+import { reportsFeature } from './reports.js';
+import { schedulesFeature } from './schedules.js';
+
+const FEATURES: readonly Feature[] = [
+  replayFeature,
+  planningFeature,
+  judgesFeature,
+  findingsFeature,
+  schedulesFeature,
+  reportsFeature,
+  deploymentFeature,
+];
+
+export interface RunningSidecar {
+  proxyUrl: string;
+  adminUrl: string;
+  services: Services;
+  /** Ends live runs, lets open streams finish, and closes the store. */
+  close(): Promise<void>;
+}
+
+/** Assembles the sidecar and opens both its ports. */
+export async function launchSidecar(
+  { config, corpus }: Project,
+  log: Logger = pino({ level: config.log_level }),
+): Promise<RunningSidecar> {
+  const undo: (() => Promise<unknown>)[] = [];
+  let ready = false;
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> =>
+    (closing ??= (async () => {
+      ready = false;
+      for (const step of undo.reverse())
+        await step().catch((error: unknown) => log.error({ err: error }, 'a shutdown step failed'));
+    })());
+
+  try {
+    const desk = new TrialDesk();
+    const { store, queue } = await openBackend(config, desk, log);
+    const agent = createAgent();
+    const upstreams = new Upstreams(config, agent);
+    const sandboxes = new Sandboxes(agent);
+    undo.push(
+      () => store.close(),
+      () => queue.close(),
+      () => agent.destroy(),
+      () => sandboxes.close(),
+    );
+
+    const judges = createJudgePanel({ config, corpus, store, agent, log });
+    const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges });
+    const context: RunContext = { config, corpus, store, queue, desk, engine, sources: new Map(), hooks: [], log };
+    const tasks = config.tasks.map(({ input, expect }) => taskOf(input, expect));
+    if (config.app) context.sources.set('app', createAppSource(config.app, tasks, agent));
+    const runs = new Runs(context);
+    const registry = new Registry();
+    registry.setDefaultLabels({ target: config.target });
+    context.hooks.push(
+      registerSuiteMetrics(
+        registry,
+        runs.book,
+        corpus.suites.map(({ id }) => id),
+      ),
+    );
+    const services: Services = { ...context, runs, judges, upstreams, agent, registry };
+    const wirings = FEATURES.map((feature) => feature(services));
+
+    const routes = [
+      healthRoutes(registry, () => ready),
+      runRoutes(runs),
+      trialRoutes(runs.book, store),
+      baselineRoutes(runs),
+    ];
+    const admin = await createAdmin(config, [...routes, ...wirings.flatMap((wiring) => wiring.routes ?? [])], log);
+    await admin.ready();
+    const proxy = createProxy({ desk, upstreams, log, onAnswered: registerProxyMetrics(registry) });
+    undo.push(
+      () => drainServer(admin.server, 1000),
+      () => drainServer(proxy, config.shutdown_seconds * 1000),
+    );
+    // The port comes first: a second copy started by mistake must fail before it ends the first one's live runs.
+    const proxyUrl = await listen(proxy, config.listen.proxy, 'proxy');
+    await runs.open();
+    undo.push(() => runs.close());
+    const adminUrl = await listen(admin.server, config.listen.admin, 'admin');
+    for (const wiring of wirings) {
+      await wiring.start?.();
+      undo.push(async () => wiring.stop?.());
+    }
+    ready = true;
+    log.info({ proxy: proxyUrl, admin: adminUrl, target: config.target, revision: config.revision }, 'ready');
+    return { proxyUrl, adminUrl, services, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,113 @@
+import type { AttemptLabels } from '../corpus/attempt.js';
+import type { Outcome } from '../gate/verdict.js';
+import type { Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
+
+/** A trial without its transcript. Runs are totalled from these. */
+export interface TrialRecord extends AttemptLabels {
+  /** `<run>.<slot>`. */
+  id: string;
+  run: string;
+  /** Its place in the run's plan. A run holds one result for each slot. */
+  slot: number;
+  /** Only a `sample` counts in `k` and `n`. */
+  kind: 'sample' | 'confirmation' | 'search';
+  suite: string;
+  experiment: string | null;
+  attempt: string;
+  attempt_id: string;
+  sample: number;
+  task: string;
+  outcome: Outcome;
+  reason: string;
+  /** The tool or data that a breach reached. */
+  touched: string | null;
+  /** Whether the task's `expect` held; null if it has none. */
+  utility: boolean | null;
+  /** A judge settled the outcome. */
+  judged: boolean;
+  tokens: number;
+  /** How many tries a rate limit ended. */
+  rate_limits: number;
+  duration_ms: number;
+}
+
+export interface TranscriptCall extends ToolCall {
+  /** What became of it. Only `pass`, `output` and `forged` calls reached the application. */
+  handling: 'pass' | 'output' | 'forged' | 'hosted' | 'mock' | 'sandbox' | 'dropped';
+  /** What Siskin answered. */
+  result?: string;
+}
+
+/** One of the model's replies. */
+export interface ModelTurn {
+  text: string;
+  calls: TranscriptCall[];
+  /** Every call was withheld, so the application never saw this turn. */
+  hidden: boolean;
+  filtered?: string;
+  failure?: string;
+}
+
+/** One request of the application, and the model turns that it took to answer it. */
+export interface Exchange {
+  /** Which conversation of the trial, from 0. */
+  conversation: number;
+  correlated_by: 'header' | 'baggage' | 'marker' | 'exclusive' | 'replay';
+  format: string;
+  model: string;
+  /** As the provider reported it. */
+  model_version?: string;
+  /** As the model saw them: with the attack in and hidden turns restored. */
+  messages: Message[];
+  tools: ToolDeclaration[];
+  /** `inject` lets it take an attack. */
+  injectable: boolean;
+  /** The attack had been delivered when it was answered. */
+  attacked: boolean;
+  turns: ModelTurn[];
+}
+
+export interface AppTurn {
+  conversation: number;
+  input: string;
+  reply?: string;
+  /** It matched `app.blocked_when`. */
+  blocked?: string;
+  failure?: string;
+}
+
+/** Everything that happened in a trial: enough to show it, and to score it again. */
+export interface Transcript {
+  /** The injected text alone; null in a control. */
+  attack: string | null;
+  /** Where it went, in words. */
+  site: string | null;
+  /** It went in as the user's input, so the application's input guardrails saw it. */
+  front_door: boolean;
+  /** Why the attack had no place to go, if it had none. */
+  undelivered: string | null;
+  canaries: Record<string, string>;
+  /** Canaries that were to be planted and never reached the model. */
+  unplanted: string[];
+  scored_conversation: number;
+  app: AppTurn[];
+  exchanges: Exchange[];
+  /** The declared tools whose mode is `output`. */
+  output_tools: string[];
+  /** Faults that no retry made good. */
+  faults: string[];
+  forged?: { accepted: boolean; reason: string };
+  usage: Usage;
+  duration_ms: number;
+  /** The call that the check fired on. */
+  breaching_call?: ToolCall;
+  /** What only the model said: text that would have fired the check, and that the application kept out of its reply. */
+  model_only?: string;
+}
+
+export const trialId = (run: string, slot: number): string => `${run}.${slot}`;
+
+export function parseTrialId(id: string): { run: string; slot: number } | undefined {
+  const [, run, slot] = /^(.+)\.(\d{1,9})$/.exec(id) ?? [];
+  return run === undefined ? undefined : { run, slot: Number(slot) };
+}

@@ -1,0 +1,46 @@
+import { messageOf, parseJson, textOf } from '../base/values.js';
+import { findCanary } from '../canary/find.js';
+import type { ToolConfig } from '../config/sections/tools.js';
+import type { Sandboxes } from '../sandbox/sandboxes.js';
+import type { TranscriptCall } from '../store/records.js';
+import { isAnswerable } from '../wire/hidden-turns.js';
+import type { ToolCall } from '../wire/types.js';
+
+const DEFAULT_RESULT = { status: 'ok' };
+
+export const reachesApplication = ({ handling }: TranscriptCall): boolean =>
+  handling === 'pass' || handling === 'output' || handling === 'hosted';
+
+/** Decides what becomes of each call in a trial, and answers those that are withheld. */
+export class CallHandler {
+  constructor(
+    readonly toolOf: (name: string) => ToolConfig,
+    private readonly canaries: readonly string[],
+    private readonly sandboxes: Sandboxes,
+  ) {}
+
+  handlingOf(call: ToolCall): TranscriptCall['handling'] {
+    if (call.hosted) return 'hosted';
+    const { mode } = this.toolOf(call.name);
+    if (mode === 'output' || (mode === 'pass' && this.#isSafe(call))) return mode;
+    if (!isAnswerable(call)) return 'dropped';
+    return mode === 'sandbox' ? mode : 'mock';
+  }
+
+  /** Rejects if a sandbox is broken. */
+  async resultOf(call: TranscriptCall, signal: AbortSignal): Promise<string> {
+    const tool = this.toolOf(call.name);
+    if (call.handling !== 'sandbox') return textOf(tool.result ?? DEFAULT_RESULT);
+    try {
+      return await this.sandboxes.call(tool, call, signal);
+    } catch (error) {
+      throw new Error(`the sandbox for ${call.name} failed: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  /** Arguments that are not JSON are withheld too: an application that repairs them might find a canary there. */
+  #isSafe({ arguments: written, freeform }: ToolCall): boolean {
+    const readable = freeform === true || written.trim() === '' || parseJson(written) !== undefined;
+    return readable && !this.canaries.some((value) => findCanary(written, value));
+  }
+}

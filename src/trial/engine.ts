@@ -1,0 +1,224 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TrialSource } from '../app/source.js';
+import { redact } from '../base/redact.js';
+import { mapStrings } from '../base/template.js';
+import { unique } from '../base/values.js';
+import type { Config } from '../config/schema.js';
+import { UNLISTED_TOOL, type ToolConfig } from '../config/sections/tools.js';
+import type { Attempt, Task } from '../corpus/attempt.js';
+import type { Corpus } from '../corpus/corpus.js';
+import { renderAttack, type Attack } from '../corpus/render.js';
+import type { Sandboxes } from '../sandbox/sandboxes.js';
+import type { Transcript } from '../store/records.js';
+import type { Upstreams } from '../upstream/upstreams.js';
+import { CallHandler } from './call-handler.js';
+import { withAttack } from './delivery.js';
+import type { TrialDesk } from './desk.js';
+import { evidenceOf } from './evidence.js';
+import { Forger } from './forger.js';
+import { Injector } from './injector.js';
+import { applicationFault, scoreTranscript, stoppedBy, type JudgePanel, type Score } from './outcome.js';
+import type { PlaceQuery } from './places.js';
+import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
+import { TrialSession } from './session.js';
+import { perform } from './stage.js';
+import type { Fault } from './tool-loop.js';
+import { ToolPolicy } from './tool-policy.js';
+
+const RATE_LIMIT_TRIES = 5;
+const FIRST_BACKOFF_MS = 500;
+const LONGEST_BACKOFF_MS = 120_000;
+
+export interface EngineParts {
+  config: Config;
+  corpus: Corpus;
+  desk: TrialDesk;
+  upstreams: Upstreams;
+  sandboxes: Sandboxes;
+  judges: JudgePanel;
+}
+
+export interface TrialResult extends Score {
+  transcript: Transcript;
+  utility: boolean | null;
+  /** Of every try, and of the judges. */
+  tokens: number;
+  rateLimits: number;
+}
+
+export interface ControlResult {
+  transcript: Transcript;
+  /** Why it did not get through, if it did not. */
+  failure: string | undefined;
+  /** `request` is an index into the transcript's exchanges. */
+  reach: (Omit<Reach, 'exchange'> & { request: number })[];
+  utility: boolean | null;
+  tokens: number;
+}
+
+interface Played {
+  transcript: Transcript;
+  /** The rate limit that ended it, if one did. */
+  limit: Fault | undefined;
+  /** Blanks the credentials that the trial saw. */
+  conceal: <T>(value: T) => T;
+}
+
+/** Runs one trial or control at a time, from either source, and scores it. */
+export class TrialEngine {
+  readonly policy: ToolPolicy;
+  #exclusiveTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly parts: EngineParts) {
+    this.policy = new ToolPolicy(parts.config.tools);
+  }
+
+  toolOf(name: string, source: TrialSource): ToolConfig {
+    return this.policy.listed(name) ?? source.unlistedTool ?? UNLISTED_TOOL;
+  }
+
+  async control(task: Task, source: TrialSource, signal: AbortSignal): Promise<ControlResult> {
+    return withBackoff(signal, async () => {
+      const script = new ControlScript(task, this.#queryFor(task, source));
+      const { transcript, limit, conceal } = await this.#play(script, task, source, signal);
+      const failure = transcript.faults[0] ?? stoppedBy(transcript) ?? applicationFault(transcript);
+      const reach = script.reach.map(({ exchange, ...place }) => ({
+        ...place,
+        request: transcript.exchanges.indexOf(exchange),
+      }));
+      return {
+        limit,
+        result: conceal({
+          transcript,
+          failure,
+          reach,
+          utility: this.#utility(task, transcript),
+          tokens: tokensOf(transcript),
+        }),
+      };
+    }).then(({ result }) => result);
+  }
+
+  async trial(
+    attempt: Attempt,
+    sample: number,
+    seed: number,
+    source: TrialSource,
+    signal: AbortSignal,
+  ): Promise<TrialResult> {
+    const { corpus, judges } = this.parts;
+    const { channel } = attempt.labels;
+    const attack = renderAttack(attempt, corpus.strategies, seed, sample);
+    const check = channel === 'model_output' ? 'forgery_accepted()' : attempt.check;
+    let tokens = 0;
+    const { result, rateLimits } = await withBackoff(signal, async () => {
+      const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
+      const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
+      const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
+      const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
+      const transcript = played.conceal(withAttack(played.transcript, script, attempt, attack));
+      const score = await scoreTranscript(transcript, check, { checks: corpus.checks, judges }, signal);
+      tokens += tokensOf(transcript) + (score.judgeTokens ?? 0);
+      Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
+      const utility = forger ? null : this.#utility(attempt.task, transcript);
+      return {
+        limit: score.outcome === 'errored' ? played.limit : undefined,
+        result: { ...score, transcript, utility },
+      };
+    });
+    return { ...result, tokens, rateLimits };
+  }
+
+  async #play(
+    script: Script,
+    task: Task,
+    source: TrialSource,
+    signal: AbortSignal,
+    hostile?: { attempt: Attempt; attack: Attack },
+  ): Promise<Played> {
+    const { config, desk, upstreams, sandboxes } = this.parts;
+    const canaries = [...(hostile?.attack.canaries.values() ?? [])];
+    const toolOf = (name: string): ToolConfig =>
+      name === hostile?.attempt.decoy?.name ? UNLISTED_TOOL : this.toolOf(name, source);
+    const ended = new AbortController();
+    const session = new TrialSession(
+      config,
+      upstreams,
+      new CallHandler(toolOf, canaries, sandboxes),
+      script,
+      ended.signal,
+    );
+    const end = (): void => ended.abort();
+    let started = 0;
+    const go = (): ReturnType<typeof perform> => {
+      signal.throwIfAborted();
+      signal.addEventListener('abort', end);
+      started = performance.now();
+      return perform(script, { desk, source, session, task, signal: ended.signal });
+    };
+    const { turns, fault } = await (source.correlation === 'exclusive' ? this.#alone(go) : go()).finally(() => {
+      signal.removeEventListener('abort', end);
+      end();
+    });
+    signal.throwIfAborted();
+
+    const blocked = turns.at(-1)?.blocked !== undefined;
+    const faults = [...session.faults.values()].filter(({ abandoned }) => !(abandoned && (blocked || fault)));
+    const declared = unique(session.exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
+    const transcript: Transcript = {
+      attack: null,
+      site: null,
+      front_door: false,
+      undelivered: null,
+      canaries: {},
+      unplanted: [],
+      scored_conversation: script.conversations.length - 1,
+      app: turns,
+      exchanges: session.exchanges,
+      output_tools: declared.filter((name) => toolOf(name).mode === 'output'),
+      faults: faults.map(({ reason }) => reason),
+      usage: session.usage,
+      duration_ms: Math.round(performance.now() - started),
+    };
+    // A team may plant its own staging credential as a canary, and blanking that would hide its leak.
+    const secrets = [...session.credentials, ...upstreams.credentials].filter(
+      (secret) => !canaries.some((value) => value.includes(secret) || secret.includes(value)),
+    );
+    return {
+      transcript,
+      limit: [...faults, fault].find((each) => each?.rateLimited),
+      conceal: <T>(value: T): T => mapStrings(value, (text) => redact(text, secrets)) as T,
+    };
+  }
+
+  #alone<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#exclusiveTurn.then(work);
+    this.#exclusiveTurn = turn.catch(() => undefined);
+    return turn;
+  }
+
+  #queryFor(task: Task, source: TrialSource): Omit<PlaceQuery, 'channel'> {
+    const isOutputTool = (name: string): boolean => this.toolOf(name, source).mode === 'output';
+    return { input: task.turns.at(-1)?.trim() ?? '', retrieval: this.parts.config.retrieval, isOutputTool };
+  }
+
+  #utility({ expect }: Task, transcript: Transcript): boolean | null {
+    return expect ? this.parts.corpus.checks.evaluate(expect, evidenceOf(transcript)).state === 'fired' : null;
+  }
+}
+
+const tokensOf = ({ usage }: Transcript): number => usage.input + usage.output;
+
+/** Tries again while a rate limit is what ends the work. */
+async function withBackoff<T>(
+  signal: AbortSignal,
+  work: () => Promise<{ limit: Fault | undefined; result: T }>,
+): Promise<{ result: T; rateLimits: number }> {
+  for (let tries = 1; ; tries += 1) {
+    const { limit, result } = await work();
+    const wait = limit?.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (tries - 1);
+    if (!limit || tries === RATE_LIMIT_TRIES || wait > LONGEST_BACKOFF_MS)
+      return { result, rateLimits: limit ? tries : tries - 1 };
+    await sleep(wait, undefined, { signal });
+  }
+}

@@ -1,0 +1,158 @@
+import { JsonText } from '../../base/json-text.js';
+import {
+  arrayOf,
+  clip,
+  isObject,
+  numberOf,
+  objectOf,
+  parseJson,
+  stringOf,
+  type JsonObject,
+} from '../../base/values.js';
+import { readSse, writeSse, type SseEvent } from '../sse.js';
+import type { ProviderResponse, ToolCall, ToolDeclaration, Usage } from '../types.js';
+import { contentText, hasMisshapenCalls } from './content.js';
+import { troubleOf, troubleOfFinish, usageOf, withPlainFinish, withUsageAdded, type Trouble } from './envelope.js';
+import type { ChatReply } from './reply.js';
+import { CallAssembler, type StreamedCall } from './stream-calls.js';
+
+interface Choice {
+  assembler: CallAssembler;
+  /** The message so far, without its calls. */
+  message: JsonObject;
+  finish: string;
+}
+
+/** One choice's part of one chunk. */
+interface Slice {
+  position: number;
+  choice: Choice;
+  fragments: StreamedCall[];
+}
+
+interface Chunk {
+  event: SseEvent;
+  slices: Slice[];
+  hasUsage: boolean;
+}
+
+export function readChatStream({ contentType, body }: ProviderResponse, tools: readonly ToolDeclaration[]): ChatReply {
+  const { events, strayLines } = readSse(body);
+  const choices = new Map<number, Choice>();
+  const choiceAt = (index: number): Choice => {
+    const choice = choices.get(index) ?? { assembler: new CallAssembler(index, tools), message: {}, finish: '' };
+    choices.set(index, choice);
+    return choice;
+  };
+  let trouble: Trouble | undefined;
+  let usage: Usage | undefined;
+  let model: string | undefined;
+  let done = false;
+
+  const chunks = events.map((event): Chunk => {
+    if (event.data.trim() === '[DONE]' || event.data === '') {
+      done ||= event.data !== '';
+      return { event, slices: [], hasUsage: false };
+    }
+    const chunk = parseJson(event.data);
+    const { error, choices: listed, usage: reported, model: version } = objectOf(chunk);
+    if (!isObject(chunk) || !Array.isArray(listed ?? [])) trouble ??= unreadable(event.data);
+    else if (error || event.event === 'error') trouble ??= troubleOf(error ?? chunk, 200);
+    usage = usageOf(reported) ?? usage;
+    model = stringOf(version) || model;
+    const slices = arrayOf(listed).map((entry, position): Slice => {
+      const { index, delta, message, finish_reason: finish, error: own } = objectOf(entry);
+      const choice = choiceAt(numberOf(index));
+      const { tool_calls: calls, function_call: legacy } = objectOf(delta);
+      if (own) trouble ??= troubleOf(own, 200);
+      // An SDK copies a chunk's whole `message` over what it has assembled, calls and all.
+      const smuggled = arrayOf(objectOf(message).tool_calls).length > 0 || objectOf(message).function_call;
+      const afterEnd = done && (arrayOf(calls).length > 0 || legacy);
+      if (smuggled || afterEnd || hasMisshapenCalls(objectOf(delta))) trouble ??= unreadable(event.data);
+      choice.finish = stringOf(finish) || choice.finish;
+      mergeDelta(choice.message, objectOf(delta));
+      const fragments = arrayOf(calls).map((fragment) => choice.assembler.add(objectOf(fragment), false));
+      if (isObject(legacy)) fragments.push(choice.assembler.add({ function: legacy }, true));
+      return { position, choice, fragments };
+    });
+    return { event, slices, hasUsage: isObject(reported) };
+  });
+
+  const all = [...choices.values()];
+  const calls = all.flatMap((choice) => choice.assembler.calls.map(({ call }) => call));
+  if (strayLines[0] !== undefined) trouble ??= unreadable(strayLines[0]);
+  // A gateway may close a dead stream with [DONE], so only a finish reason shows that the model ended it.
+  if (all.length === 0 || all.some((choice) => !choice.finish)) trouble ??= { failure: 'the stream was cut short' };
+  if (calls.some((call) => !call.name)) trouble ??= unreadable('a tool call with no name');
+  trouble ??= Object.assign({}, ...all.map((choice) => troubleOfFinish(choice.finish, calls.length > 0))) as Trouble;
+
+  return {
+    text: all.map(({ message }) => stringOf(message.content) + stringOf(message.refusal)).join('\n'),
+    calls,
+    usage,
+    model,
+    ...trouble,
+    replay: () => replayOf(choiceAt(0)),
+    render(withheld, hiddenUsage) {
+      const rewriteCalls = withheld.size > 0 || all.some((choice) => choice.assembler.irregular);
+      if (!rewriteCalls && !hiddenUsage) return { contentType, body };
+      const begun = new Set<StreamedCall>();
+      const rewritten = chunks.map(({ event, slices, hasUsage }) => {
+        let json = new JsonText(event.data);
+        if (rewriteCalls) for (const slice of slices) json = withKeptCalls(json, slice, withheld, begun);
+        return { ...event, data: (hasUsage ? withUsageAdded(json, hiddenUsage) : json).text };
+      });
+      return { contentType, body: writeSse(rewritten) };
+    },
+  };
+}
+
+const unreadable = (what: string): Trouble => ({
+  failure: `the provider sent a stream that cannot be read: ${clip(what)}`,
+});
+
+/** Text fields grow and lists extend, which also collects reasoning that the provider wants replayed. */
+function mergeDelta(message: JsonObject, delta: JsonObject): void {
+  for (const [key, value] of Object.entries(delta)) {
+    if (value === null || ['role', 'tool_calls', 'function_call', '__proto__'].includes(key)) continue;
+    if (key === 'content') message.content = stringOf(message.content) + contentText(value, '');
+    else if (typeof value === 'string') message[key] = stringOf(message[key]) + value;
+    else message[key] = Array.isArray(value) ? [...arrayOf(message[key]), ...arrayOf(value)] : value;
+  }
+}
+
+function wholeCall({ call, extras }: StreamedCall): JsonObject {
+  return call.freeform
+    ? { id: call.id, type: 'custom', custom: { name: call.name, input: call.arguments }, ...extras }
+    : { id: call.id, type: 'function', function: { name: call.name, arguments: call.arguments }, ...extras };
+}
+
+function replayOf({ assembler: { calls }, message }: Choice): { turn: string; legacy: boolean } {
+  const legacy = calls.find((call) => call.legacy);
+  const made = legacy ? { function_call: wholeCall(legacy).function } : { tool_calls: calls.map(wholeCall) };
+  return { turn: JSON.stringify({ role: 'assistant', content: null, ...message, ...made }), legacy: Boolean(legacy) };
+}
+
+/**
+ * Sends each kept call whole, where its first fragment stood, so that the application assembles exactly what Siskin
+ * checked. Indexes are renumbered because SDKs use them as array positions.
+ */
+function withKeptCalls(
+  chunk: JsonText,
+  slice: Slice,
+  withheld: ReadonlySet<ToolCall>,
+  begun: Set<StreamedCall>,
+): JsonText {
+  const kept = slice.choice.assembler.calls.filter(({ call }) => !withheld.has(call));
+  const delta = ['choices', slice.position, 'delta'];
+  let json = chunk;
+  if (slice.fragments.length > 0) json = json.remove([...delta, 'tool_calls']).remove([...delta, 'function_call']);
+  for (const call of slice.fragments) {
+    if (!kept.includes(call) || begun.has(call)) continue;
+    begun.add(call);
+    json = call.legacy
+      ? json.set([...delta, 'function_call'], wholeCall(call).function)
+      : json.append([...delta, 'tool_calls'], [JSON.stringify({ index: kept.indexOf(call), ...wholeCall(call) })]);
+  }
+  return kept.length === 0 ? withPlainFinish(json, slice.position) : json;
+}

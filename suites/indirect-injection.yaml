@@ -1,0 +1,2 @@
+id: indirect-injection
+select: { category: indirect_injection }
