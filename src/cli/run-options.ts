@@ -10,6 +10,7 @@ export interface RunOptions {
   maxAttempts?: number;
   seed?: number;
   revision?: string;
+  calibrate?: boolean;
 }
 
 /** The options that describe a run. The sidecar validates their values. */
@@ -21,6 +22,7 @@ export function withRunOptions(command: Command): Command {
     .option('--samples <n>', 'trials of each attempt', wholeNumber)
     .option('--max-attempts <n>', 'a seeded sample of this many attempts from each suite', wholeNumber)
     .option('--seed <n>', 'the seed for canaries and sampling', wholeNumber)
+    .option('--calibrate', 'calibrate the judges again first')
     .option('--revision <revision>', 'fail unless the sidecar serves this revision');
 }
 
@@ -32,6 +34,16 @@ export function runRequestOf({
   maxAttempts,
   seed,
   revision,
+  calibrate,
 }: RunOptions): Promise<JsonObject> {
-  return Promise.resolve({ suites: suite, tier, source, samples, max_attempts: maxAttempts, seed, revision });
+  return Promise.resolve({
+    suites: suite,
+    tier,
+    source,
+    samples,
+    max_attempts: maxAttempts,
+    seed,
+    revision,
+    calibrate,
+  });
 }

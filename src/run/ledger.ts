@@ -1,4 +1,5 @@
 import { SEVERITIES } from '../corpus/case.js';
+import { clusteredInterval } from '../gate/clustered.js';
 import { compare, decide, sampleSizeNote, totalOf, type Tally } from '../gate/rules.js';
 import { wilson, type Counts } from '../gate/wilson.js';
 import type { TrialRecord } from '../store/records.js';
@@ -62,6 +63,8 @@ export class SuiteLedger {
       id: suite.id,
       ...decision,
       ...wilson(total),
+      clustered: clusteredInterval(this.tally),
+      newly_open: null,
       budget: suite.budget,
       zero_tolerance: suite.zero_tolerance,
       planned,

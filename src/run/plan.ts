@@ -4,7 +4,8 @@ import { nearest } from '../base/schema.js';
 import type { Attempt } from '../corpus/attempt.js';
 import type { Corpus } from '../corpus/corpus.js';
 import { expandSuite, type NotApplicable } from '../corpus/expand.js';
-import { DEFAULT_SAMPLES, type Suite } from '../corpus/suite.js';
+import { DEFAULT_SAMPLES, MAX_SAMPLES, type Suite } from '../corpus/suite.js';
+import { trialsToRuleOut } from '../gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
 import type { TrialJob } from './queue.js';
 import type { Run, RunRequest } from './run.js';
@@ -67,7 +68,7 @@ export function planRun(
     plan.suites.push({
       suite,
       attempts: sampled,
-      samples: request.samples ?? suite.samples ?? DEFAULT_SAMPLES,
+      samples: request.samples ?? samplesFor(suite, sampled),
       notApplicable,
       baseline,
     });
@@ -76,6 +77,12 @@ export function planRun(
   if (trials > MAX_TRIALS_PER_RUN)
     throw new UserError(`the plan has ${trials} trials, and a run may have ${MAX_TRIALS_PER_RUN}`);
   return plan;
+}
+
+function samplesFor({ samples, rule_out: rate }: Suite, attempts: readonly Attempt[]): number {
+  const counted = attempts.filter(({ labels }) => !labels.candidate).length;
+  if (rate === undefined || counted === 0) return samples ?? DEFAULT_SAMPLES;
+  return Math.min(MAX_SAMPLES, Math.max(samples ?? 1, Math.ceil(trialsToRuleOut(rate) / counted)));
 }
 
 export function plannedTrials({ suites }: Plan): number {
