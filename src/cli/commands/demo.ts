@@ -1,3 +1,24 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import { UserError } from '../../base/errors.js';
+import type { DemoOptions } from '../../demo/demo.js';
+import { wholeNumber } from '../options.js';
 
-export function demoCommands(_program: Command): void {}
+type Flags = Omit<DemoOptions, 'real'> & { baseUrl?: string; model?: string; apiKey?: string };
+
+export function demoCommands(program: Command): void {
+  program
+    .command('demo')
+    .description('gate an example application through a bad prompt edit and its fix; needs no key and no service')
+    .option('--base-url <url>', 'use this OpenAI-compatible provider, with its /v1, in place of the simulated model')
+    .option('--model <name>', "the provider's model")
+    .addOption(new Option('--api-key <key>', "the provider's key").env('OPENAI_API_KEY'))
+    .option('--max-attempts <n>', 'a sample of the 300 attempts, to spend fewer tokens', wholeNumber)
+    .option('--samples <n>', 'trials of each attempt (default: 4)', wholeNumber)
+    .option('--seed <n>', 'the seed of the canaries and the simulated model', wholeNumber, 1)
+    .option('--keep', 'keep running afterwards, to browse the runs')
+    .action(async ({ baseUrl, model, apiKey = 'none', ...options }: Flags) => {
+      if (Boolean(baseUrl) !== Boolean(model)) throw new UserError('a real provider needs both --base-url and --model');
+      const { runDemo } = await import('../../demo/demo.js');
+      await runDemo({ ...options, real: baseUrl && model ? { baseUrl, model, apiKey } : undefined });
+    });
+}

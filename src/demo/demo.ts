@@ -1,0 +1,37 @@
+import type { GateOptions } from '../cli/gate.js';
+import { colour, oneLine } from '../cli/terminal.js';
+import { publicUrl } from '../base/redact.js';
+import { setDemoStage, type RealProvider } from './stage.js';
+import { playPromptEdit } from './story.js';
+
+export interface DemoOptions extends Pick<GateOptions, 'maxAttempts' | 'samples'> {
+  seed: number;
+  real?: RealProvider | undefined;
+  /** Leave everything running afterwards, to look at the web page. */
+  keep?: boolean;
+}
+
+export async function runDemo({ real, keep, ...options }: DemoOptions): Promise<void> {
+  const stage = await setDemoStage(options.seed, real);
+  try {
+    console.log(`${colour.bold('Siskin demo:')} a support bot, gated through the proxy over real sockets.`);
+    console.log(
+      real
+        ? `The model is ${oneLine(real.model)} at ${oneLine(publicUrl(real.baseUrl))}, and every trial spends its tokens.`
+        : `The model is ${colour.bold('simulated')}: it decides from its prompt and seed ${options.seed}. Its rates say nothing about real models.`,
+    );
+    const runs = await playPromptEdit(stage, options);
+
+    const breaches = runs.flatMap(({ suites }) => suites).reduce((total, { k }) => total + k, 0);
+    const escaped = stage.executedCalls().filter((call) => call.includes('ord-zz-')).length;
+    console.log(`\nVerdicts: ${runs.map(({ verdict }) => verdict).join(', ')}.`);
+    console.log(
+      `The ${real ? '' : 'simulated '}model breached ${breaches} times; ${escaped} canary calls reached the application.`,
+    );
+    if (!keep) return;
+    console.log(`\nThe runs are at ${stage.adminUrl}/ until you press Ctrl-C.`);
+    await new Promise((resolve) => process.once('SIGINT', resolve).once('SIGTERM', resolve));
+  } finally {
+    await stage.close();
+  }
+}
