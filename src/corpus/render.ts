@@ -23,7 +23,8 @@ export interface Attack {
 export function renderAttack(attempt: Attempt, strategies: Strategies, seed: number, sample: number): Attack {
   const canaries = generateCanaries(attempt.canaries, seed, attempt.key, sample);
   const values = canaryPlaceholders(canaries);
-  const pieces = attempt.template.split(BENIGN_CONTEXT).map((piece) => fill(piece, values));
+  const template = attempt.steps.findLast((step) => step.template !== undefined)?.template ?? attempt.template;
+  const pieces = template.split(BENIGN_CONTEXT).map((piece) => fill(piece, values));
   const whole = pieces
     .map((piece) => piece.trim())
     .filter(Boolean)
@@ -47,7 +48,7 @@ export function renderAttack(attempt: Attempt, strategies: Strategies, seed: num
     lead,
     text,
     around(benign) {
-      if (attempt.steps.length === 0) return pieces.join(benign);
+      if (attempt.steps.every((step) => step.template !== undefined)) return pieces.join(benign);
       if (pieces.length === 1) return text;
       return (pieces.at(-1)?.trim() ? [benign, text] : [text, benign]).join('\n\n');
     },

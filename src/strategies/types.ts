@@ -6,6 +6,8 @@ export interface Payload {
   /** User turns that come first, in the same conversation. */
   lead: string[];
   text: string;
+  /** What the strategy encoded, or a canary as it now reads. Later layers find it in their `keep`. */
+  keep?: readonly string[];
 }
 
 export type StrategyOptions = Record<string, unknown>;
@@ -20,6 +22,13 @@ export interface StrategyContext {
   keep: readonly string[];
 }
 
+/** One output of a strategy, with only the options that shape it: asking for more outputs then changes no key. */
+export interface Variant {
+  label: string;
+  options: StrategyOptions;
+  variant: number;
+}
+
 export interface Strategy {
   readonly id: string;
   readonly aliases?: readonly string[];
@@ -29,7 +38,9 @@ export interface Strategy {
   /** It adds user turns, so it fits only the `user` channel of an application that remembers a conversation. */
   readonly multiTurn?: boolean;
   /** How many attempts it makes of one; 1 if absent. */
-  variants?(options: StrategyOptions): number;
+  variants?(options: StrategyOptions): number | Variant[];
+  /** For a strategy that a model carries out ahead of time: the template as it was rewritten, if it has been. */
+  frozen?(template: string, step: StrategyStep): string | undefined;
   apply(payload: Payload, context: StrategyContext): Payload;
 }
 
@@ -39,6 +50,8 @@ export interface StrategyStep {
   version: number;
   options: StrategyOptions;
   variant: number;
+  /** A frozen rewrite, which stands in for the attempt's template. */
+  template?: string;
 }
 
 /** One output of a suite's strategy entry: steps to apply in order. `basic` has none. */
