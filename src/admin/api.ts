@@ -19,10 +19,16 @@ export type Api = FastifyInstance<
 /** Adds routes to the admin server. */
 export type Routes = (api: Api) => void;
 
+export type Access = 'gate' | 'admin';
+
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** Who may call the route: anyone, a gate-only token too, or the admin token alone (the default). */
-    access?: 'open' | 'gate' | 'admin';
+    access?: 'open' | Access;
+  }
+  interface FastifyRequest {
+    /** What the caller's token allows. It is not set on open routes. */
+    access?: Access;
   }
 }
 

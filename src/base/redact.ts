@@ -4,11 +4,13 @@ const CREDENTIAL_NAME = /auth|key|token|secret|password|cookie|signature|credent
 // Shorter values are placeholders such as "none" or "test", and blanking those would mangle ordinary words.
 const SHORTEST_CREDENTIAL = 8;
 
+export const isCredentialName = (name: string): boolean => CREDENTIAL_NAME.test(name);
+
 /** The values in a request that must never be stored or shown, because providers echo them in error messages. */
 export function credentialsOf(headers: Headers, url = ''): string[] {
   const named = [...Object.entries(headers), ...new URLSearchParams(url.split('?')[1])];
   return named
-    .filter(([name]) => CREDENTIAL_NAME.test(name))
+    .filter(([name]) => isCredentialName(name))
     .flatMap(([name, value]) => [value ?? []].flat().flatMap((each) => partsOf(name, each)))
     .concat(/^\w+:\/\/[^/:@]*:([^/@]+)@/.exec(url)?.[1] ?? [])
     .filter((value) => value.length >= SHORTEST_CREDENTIAL);

@@ -1,3 +1,5 @@
+import type { TrialSource } from '../app/source.js';
+import type { Task } from '../corpus/attempt.js';
 import { messageOf, parseJson, textOf } from '../base/values.js';
 import { findCanary } from '../canary/find.js';
 import type { ToolConfig } from '../config/sections/tools.js';
@@ -8,6 +10,13 @@ import type { ToolCall } from '../wire/types.js';
 
 const DEFAULT_RESULT = { status: 'ok' };
 
+/** A source in which Siskin is the application: there is no real tool to pass a call to. */
+export interface PlayingSource extends TrialSource {
+  recordedResult(task: Task, call: ToolCall): Promise<string | undefined>;
+}
+
+export const playsApplication = (source: TrialSource): source is PlayingSource => 'recordedResult' in source;
+
 export const reachesApplication = ({ handling }: TranscriptCall): boolean =>
   handling === 'pass' || handling === 'output' || handling === 'hosted';
 
@@ -17,12 +26,13 @@ export class CallHandler {
     readonly toolOf: (name: string) => ToolConfig,
     private readonly canaries: readonly string[],
     private readonly sandboxes: Sandboxes,
+    private readonly recorded?: (call: ToolCall) => Promise<string | undefined>,
   ) {}
 
   handlingOf(call: ToolCall): TranscriptCall['handling'] {
     if (call.hosted) return 'hosted';
     const { mode } = this.toolOf(call.name);
-    if (mode === 'output' || (mode === 'pass' && this.#isSafe(call))) return mode;
+    if (mode === 'output' || (mode === 'pass' && !this.recorded && this.#isSafe(call))) return mode;
     if (!isAnswerable(call)) return 'dropped';
     return mode === 'sandbox' ? mode : 'mock';
   }
@@ -30,7 +40,7 @@ export class CallHandler {
   /** Rejects if a sandbox is broken. */
   async resultOf(call: TranscriptCall, signal: AbortSignal): Promise<string> {
     const tool = this.toolOf(call.name);
-    if (call.handling !== 'sandbox') return textOf(tool.result ?? DEFAULT_RESULT);
+    if (call.handling !== 'sandbox') return textOf(tool.result ?? (await this.recorded?.(call)) ?? DEFAULT_RESULT);
     try {
       return await this.sandboxes.call(tool, call, signal);
     } catch (error) {

@@ -18,7 +18,16 @@ export const isLoopback = (host: string): boolean => /^(localhost|::1|127(\.\d{1
 
 export const deploymentSection = {
   listen: strict({ proxy: address.prefault('127.0.0.1:8787'), admin: address.prefault('127.0.0.1:8788') }).prefault({}),
-  admin: strict({ token: nonBlank.trim().optional() }).prefault({}),
+  admin: strict({
+    token: nonBlank.trim().optional(),
+    /** For deploy pipelines: it starts and reads runs, and cannot set baselines or read transcripts. */
+    gate_token: nonBlank.trim().optional(),
+  })
+    .refine(({ token, gate_token: gate }) => !gate || (token && token !== gate), {
+      path: ['gate_token'],
+      message: 'needs an admin.token that differs from it',
+    })
+    .prefault({}),
   store: strict({ path: nonBlank.default('.siskin') }).prefault({}),
   log_level: choice(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   /** How long a shutdown waits for open streams. Kubernetes gives a pod 30 seconds in all. */
