@@ -21,6 +21,14 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Far more than real schemas need, and far less than would overflow the stack of code that walks a value. */
+export const MAX_DEPTH = 200;
+
+export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+}
+
 export function messageOf(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   // A refused connection to a name with several addresses arrives as an AggregateError with no message.

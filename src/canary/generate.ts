@@ -26,7 +26,9 @@ export function generateCanaries(
   return new Map(
     specs.map(({ name, value, pattern }) => {
       const random = seededRandom(seed, attempt, sample, name);
-      return [name, value ?? [...pattern].map((symbol) => pick(random, ALPHABETS.get(symbol) ?? [symbol])).join('')];
+      const draw = (symbol: string, escaped?: string): string =>
+        escaped ?? pick(random, ALPHABETS.get(symbol) ?? symbol);
+      return [name, value ?? pattern.replace(/\\(.)|[#9@]/gs, draw)];
     }),
   );
 }

@@ -10,13 +10,14 @@ import {
   type Node,
 } from 'yaml';
 import type { z } from 'zod';
-import { isObject, messageOf } from '../base/values.js';
+import { isObject, isTooDeep, MAX_DEPTH, messageOf } from '../base/values.js';
 import type { Problem } from './problems.js';
 import { readText } from './read-text.js';
 
 type Path = readonly PropertyKey[];
 
 const MAX_ALIASES = 1000;
+const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep`;
 
 /** A value in a user's YAML or JSON file. It knows its lines, and reports its faults to a shared list. */
 export class Source {
@@ -146,16 +147,21 @@ export function readSources(file: string, problems: Problem[]): Source[] {
     const lines = new LineCounter();
     const documents = parseAllDocuments(readText(file), { lineCounter: lines, merge: true, prettyErrors: false });
     const errors = documents.flatMap((document) => document.errors.slice(0, 1));
-    for (const { pos, message } of errors) problems.push({ file, line: lines.linePos(pos[0]).line, message });
+    for (const { pos, code, message } of errors) {
+      problems.push({
+        file,
+        line: lines.linePos(pos[0]).line,
+        message: code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : message,
+      });
+    }
     if (errors.length > 0) return [];
-    return documents
-      .map(
-        (document) =>
-          new Source(file, document.toJS({ maxAliasCount: MAX_ALIASES }), problems, { document, lines, root: [] }),
-      )
-      .filter(({ value }) => value !== null);
+    return documents.flatMap((document) => {
+      const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+      if (isTooDeep(value)) throw new Error(TOO_DEEP);
+      return value === null ? [] : [new Source(file, value, problems, { document, lines, root: [] })];
+    });
   } catch (error) {
-    problems.push({ file, message: messageOf(error) });
+    problems.push({ file, message: error instanceof RangeError ? TOO_DEEP : messageOf(error) });
     return [];
   }
 }

@@ -26,6 +26,8 @@ export interface TrialRecord extends AttemptLabels {
   /** A judge settled the outcome. */
   judged: boolean;
   tokens: number;
+  /** The model requests of its last try. */
+  requests?: number;
   /** How many tries a rate limit ended. */
   rate_limits: number;
   duration_ms: number;

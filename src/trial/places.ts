@@ -34,7 +34,7 @@ export interface PlaceQuery {
 const HANDOFF = /^transfer_(back_)?to_/;
 
 /** The places of a channel in a request, best first. */
-export function placesIn(request: ModelRequest, query: PlaceQuery): Place[] {
+export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Place[] {
   const { channel, tool, field } = query;
   const ofKind = (kind: TextSite['kind']): TextSite[] => request.sites.filter((site) => site.kind === kind);
   switch (channel) {

@@ -1,7 +1,7 @@
 import { digest } from '../base/hash.js';
 import { headerOf, type HttpRequest, type HttpResponse } from '../base/http.js';
 import { credentialsOf } from '../base/redact.js';
-import { messageOf } from '../base/values.js';
+import { isTooDeep, MAX_DEPTH, messageOf } from '../base/values.js';
 import type { Config } from '../config/schema.js';
 import type { Exchange } from '../store/records.js';
 import type { Upstreams } from '../upstream/upstreams.js';
@@ -101,7 +101,9 @@ export class TrialSession implements TrialEndpoint {
     this.#readers.set(format, reader);
     try {
       if (headerOf(http.headers, 'content-encoding')) throw new Error('it is compressed');
-      return reader(http.url, new TextDecoder().decode(http.body));
+      const body = new TextDecoder().decode(http.body);
+      if (isTooDeep(JSON.parse(body))) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+      return reader(http.url, body);
     } catch (error) {
       throw new Error(`the application's ${format.name} request cannot be read: ${messageOf(error)}`, { cause: error });
     }

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import t, { type Test } from 'tap';
+import { loadProject } from '../../src/config/load.js';
+import { folderWith } from '../support/sidecar.js';
+
+const CONFIG = 'upstream: https://provider.invalid\ncorpus: [cases]\ntools:\n  lookup: {mode: pass}\n';
+const CASE =
+  'id: own\ncategory: test\nchannel: tool_result\ntemplate: "{benign_context} Hi"\nsuccess_check: tool_called(x)\n';
+
+const load = (t: Test, files: Record<string, unknown>, env = {}) =>
+  loadProject({ file: join(folderWith(t, files), Object.keys(files)[0]!), env });
+const faultsOf = (t: Test, files: Record<string, unknown>, env = {}) =>
+  load(t, files, env).then(
+    () => [],
+    (error) => error.message.split('\n').map((line: string) => line.replace(/^\S*siskin-test-\w+\//, '')),
+  );
+
+t.test('files read the same however they were saved', async (t) => {
+  const read = async (files: Record<string, unknown>) => {
+    const { config, corpus } = await load(t, files);
+    return [
+      { ...config, directory: '' },
+      { ...corpus.cases.find(({ id }) => id === 'own'), origin: '' },
+    ];
+  };
+  const clean = await read({ 'siskin.yaml': CONFIG, 'cases/a.yaml': CASE });
+  const windows = (text: string) => `\uFEFF${text.replaceAll('\n', '\r\n')}`;
+  t.same(await read({ 'siskin.yml': windows(CONFIG), 'cases/A.YML': windows(CASE) }), clean);
+  t.same(
+    await read({
+      'siskin.yaml': `${CONFIG.replace('pass', 'PASS')}retrieval:\n`,
+      'cases/a.yaml': `---\n${CASE.replace('tool_result', 'Tool-Result')}---\n`,
+      'cases/notes.md': '# x',
+    }),
+    clean,
+  );
+  const asJson = { upstream: 'https://provider.invalid', corpus: 'cases', tools: { lookup: { mode: 'pass' } } };
+  t.same(await read({ 'siskin.json': JSON.stringify(asJson, null, '\t'), 'cases/a.yaml': CASE }), clean);
+});
+
+t.test('every fault is listed at once, with file, line and cause', async (t) => {
+  const faults = await faultsOf(t, {
+    'siskin.yaml':
+      'upstream: provider.invalid\nconcurency: 4\ntools:\n  a: {mode: pas}\ncorpus: [cases, gone]\nsuites: [s.yaml]\nadmin: {token: "${NOPE}"}\n',
+    'cases/a.yaml': CASE.replace('tool_called(x)', 'tool_caled(x)'),
+    'cases/b.yaml': 'id: b\ncategory: [\n',
+    'cases/c.yaml': '\nid: c\ncategory: x\nchannel: user\ntemplate: {benign_context}\n',
+    'cases/d.yaml': Buffer.from(`\uFEFF${CASE}`, 'utf16le'),
+    's.yaml': 'id: s\nselect: {category: test}\nbudget: 5\n',
+  });
+  for (const expected of [
+    /^siskin\.yaml:1: upstream: must be a URL/,
+    /^siskin\.yaml:2: .*unknown key "concurency"; did you mean "concurrency"/,
+    /^siskin\.yaml:4: tools\.a\.mode: "pas" is not one of mock, sandbox, pass, output/,
+    /^siskin\.yaml:7: admin\.token: the environment variable NOPE is not set/,
+    /^gone: there is no such file/,
+    /^cases\/a\.yaml:5: success_check: unknown check "tool_caled"; did you mean "tool_called"/,
+    /^cases\/b\.yaml:\d: /,
+    /^cases\/c\.yaml:5: template: .*put quotes around/,
+    /^cases\/c\.yaml:2: success_check: is required/,
+    /^cases\/d\.yaml: it is not UTF-8/,
+    /^s\.yaml:3: budget: .*1% is 0\.01/,
+  ]) {
+    t.equal(faults.filter((fault: string) => expected.test(fault)).length, 1, String(expected));
+  }
+  t.equal(faults.length, 11, faults.join('\n'));
+});
+
+t.test('values keep their spelling, and the environment stays text', async (t) => {
+  const text =
+    'upstream: https://provider.invalid\nrevision: 0123e10\nconcurrency: ${N}\ntarget: ${T:-shop}\nadmin: {token: "${TOKEN}"}\ntasks: ["$${KEPT}"]\n';
+  const { config } = await load(t, { 'siskin.yaml': text }, { N: '3', TOKEN: 'a: "b" # ${N}' });
+  t.has(config, {
+    revision: '0123e10',
+    concurrency: 3,
+    target: 'shop',
+    admin: { token: 'a: "b" # ${N}' },
+    tasks: [{ input: ['${KEPT}'] }],
+  });
+});
+
+t.test('an admin port off loopback needs a token', async (t) => {
+  t.match(await faultsOf(t, { 'siskin.yaml': 'upstream: https://provider.invalid\nlisten: {admin: "0.0.0.0:8788"}' }), [
+    /admin\.token is required/,
+  ]);
+});
+
+t.test('input past the limits is refused', async (t) => {
+  const bomb = Array.from(
+    { length: 9 },
+    (_, level) => `a${level + 1}: &a${level + 1} [${`*a${level},`.repeat(9)}]`,
+  ).join('\n');
+  t.match(await faultsOf(t, { 'siskin.yaml': `a0: &a0 [x]\n${bomb}` }), [/alias count/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': `a: ${'['.repeat(50_000)}${']'.repeat(50_000)}` }), [/nest/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': 'app: &loop {body: *loop}' }), [/nest/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': '#'.repeat(17 * 2 ** 20) }), [/limit of 16 MiB/]);
+});
