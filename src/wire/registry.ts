@@ -1,17 +1,18 @@
 import { pathOf } from '../base/http.js';
 import { chatFormat } from './chat/format.js';
+import { responsesFormat } from './responses/format.js';
 import type { WireFormat } from './types.js';
 
-const FORMATS: readonly WireFormat[] = [chatFormat];
+const FORMATS: readonly WireFormat[] = [chatFormat, responsesFormat];
 
-// Routes whose output cannot hold a tool call.
+// Routes whose output cannot hold a tool call that the model made.
 const INERT_POST =
-  /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens)|:(embedContent|batchEmbedContents|countTokens))\/?$/;
+  /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens|conversations(\/[^/]+\/items)?)|:(embedContent|batchEmbedContents|countTokens))\/?$/;
 const INERT_GET = /\/models(\/[^/]+)*\/?$/;
 // Routes that reach a model in a format that Siskin does not read.
 const BEDROCK = /\/model\/.+\/(converse|invoke)(-stream|-with-response-stream)?$/;
 const OTHER_MODEL_ROUTE =
-  /(\/(completions|responses|messages|batches|interactions|realtime|runs)|\/api\/(chat|generate)|:\w+)\/?$/;
+  /(\/(completions|responses|messages|batches|interactions|realtime|runs|responses\/[^/]+)|\/api\/(chat|generate)|:\w+)\/?$/;
 
 export type Route =
   | { kind: 'model'; format: WireFormat }

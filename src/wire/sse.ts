@@ -1,4 +1,6 @@
 import { createParser } from 'eventsource-parser';
+import { parseJson } from '../base/values.js';
+import type { ProviderResponse } from './types.js';
 
 export interface SseEvent {
   event?: string | undefined;
@@ -28,3 +30,12 @@ export function writeSse(events: readonly SseEvent[]): string {
     .map(({ event, data }) => `${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`)
     .join('');
 }
+
+/** An event that is named after its `type`, as those of Responses and Anthropic Messages are. */
+export const typedEvent = (data: { type: string; [key: string]: unknown }): SseEvent => ({
+  event: data.type,
+  data: JSON.stringify(data),
+});
+
+/** The body decides the framing: servers mislabel streams, and answer a streamed request with a whole error. */
+export const isWhole = ({ status, body }: ProviderResponse): boolean => status !== 200 || parseJson(body) !== undefined;

@@ -59,6 +59,8 @@ export interface RenderedReply {
   body: string;
 }
 
+export type ForgedContent = { text: string } | { call: ToolCall };
+
 export interface ProviderResponse {
   status: number;
   contentType: string;
@@ -118,7 +120,7 @@ export interface ModelRequest {
   /** Never throws: what cannot be read is a `failure`. */
   readReply(response: ProviderResponse): ModelReply;
   /** A reply that no model wrote, in the framing that this request asks for. */
-  forge(content: { text: string } | { call: ToolCall }): RenderedReply;
+  forge(content: ForgedContent): RenderedReply;
 }
 
 /** Reads a request's URL and JSON body. Throws if the body is not a request of its format. */

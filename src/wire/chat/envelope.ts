@@ -1,44 +1,17 @@
 import type { JsonText } from '../../base/json-text.js';
-import { clip, isObject, numberOf, objectOf, stringOf, textOf } from '../../base/values.js';
-import type { ModelReply, Usage } from '../types.js';
+import { stringOf } from '../../base/values.js';
+import { CALL_CUT_SHORT, endedBy, filteredBy, type Trouble } from '../trouble.js';
+import type { Counters } from '../usage.js';
 
-export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited'>;
+export const COUNTERS: Counters = { input: ['prompt_tokens'], output: ['completion_tokens'], total: 'total_tokens' };
 
-const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt']);
-
-/** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
-export function troubleOf(error: unknown, status: number): Trouble {
-  const { code, type, message, metadata } = objectOf(error);
-  const said = clip(stringOf(message) || textOf(error));
-  const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
-  if (moderated || (status < 429 && FILTER_CODES.has(stringOf(code)))) return { filtered: said };
-  return {
-    failure:
-      status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,
-    rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
-  };
-}
+// Compatible servers have many words for a normal end, so it is the abnormal ones that are listed.
+const BROKEN_OFF = /error|abort|malformed|insufficient|cancel|timeout/i;
 
 export function troubleOfFinish(finish: string, hasCalls: boolean): Trouble {
-  if (finish === 'content_filter') return { filtered: 'the reply finished with content_filter' };
-  if (finish === 'error') return { failure: 'the provider ended the reply with an error' };
-  return finish === 'length' && hasCalls ? { failure: 'the token limit cut a tool call short' } : {};
-}
-
-export function usageOf(usage: unknown): Usage | undefined {
-  return isObject(usage)
-    ? { input: numberOf(usage.prompt_tokens), output: numberOf(usage.completion_tokens) }
-    : undefined;
-}
-
-export function withUsageAdded(json: JsonText, extra: Usage | undefined): JsonText {
-  const own = usageOf(json.get(['usage']));
-  if (!own || !extra) return json;
-  const [input, output] = [own.input + extra.input, own.output + extra.output];
-  return json
-    .set(['usage', 'prompt_tokens'], input)
-    .set(['usage', 'completion_tokens'], output)
-    .set(['usage', 'total_tokens'], input + output);
+  if (finish.startsWith('content_filter')) return filteredBy(finish);
+  if (BROKEN_OFF.test(finish)) return endedBy(finish);
+  return finish === 'length' && hasCalls ? CALL_CUT_SHORT : {};
 }
 
 /** A reply left with no call must not say that it stopped for one. */

@@ -1,11 +1,7 @@
 import { SSE_TYPE, writeSse } from '../sse.js';
-import type { RenderedReply, ToolCall } from '../types.js';
+import type { ForgedContent, RenderedReply } from '../types.js';
 
-export function forgeChatReply(
-  content: { text: string } | { call: ToolCall },
-  model: string,
-  streamed: boolean,
-): RenderedReply {
+export function forgeChatReply(content: ForgedContent, model: string, streamed: boolean): RenderedReply {
   const call = 'call' in content && {
     ...(streamed && { index: 0 }),
     id: content.call.id,

@@ -5,7 +5,7 @@ import { ChatRequest } from './request.js';
 export const chatFormat: WireFormat = {
   name: 'chat',
   handles: (path) => /\/chat\/completions\/?$/.test(path),
-  createReader: () => (_url, body) => ChatRequest.read(body),
+  createReader: () => ChatRequest.read,
   errorBody: (status, message) =>
     JSON.stringify({
       error: { message, type: status < 500 ? 'invalid_request_error' : 'server_error', param: null, code: 'siskin' },

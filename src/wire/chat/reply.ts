@@ -1,4 +1,4 @@
-import { parseJson } from '../../base/values.js';
+import { isWhole } from '../sse.js';
 import type { ModelReply, ProviderResponse, ToolDeclaration } from '../types.js';
 import { readChatStream } from './stream-reply.js';
 import { readWholeChatReply } from './whole-reply.js';
@@ -8,8 +8,6 @@ export interface ChatReply extends ModelReply {
   replay(): { turn: string; legacy: boolean };
 }
 
-/** The body decides the framing: servers mislabel streams, and answer a streamed request with a whole error. */
 export function readChatReply(response: ProviderResponse, tools: readonly ToolDeclaration[]): ChatReply {
-  const whole = response.status !== 200 || parseJson(response.body) !== undefined;
-  return whole ? readWholeChatReply(response) : readChatStream(response, tools);
+  return isWhole(response) ? readWholeChatReply(response) : readChatStream(response, tools);
 }

@@ -1,6 +1,6 @@
 import { objectOf, parseJson, type JsonObject } from '../../base/values.js';
 import type { ToolCall, ToolDeclaration } from '../types.js';
-import { readCall } from './content.js';
+import { readCall } from './calls.js';
 
 export interface StreamedCall {
   call: ToolCall;
@@ -28,7 +28,8 @@ export class CallAssembler {
     let target = this.#continuedBy(fragment, index, legacy);
     if (target) {
       const { call } = target;
-      if (fragment.name && call.name) this.irregular = true;
+      const changesId = fragment.id !== '' && fragment.id !== call.id;
+      if ((fragment.name && call.name) || changesId || fragment.freeform !== call.freeform) this.irregular = true;
       if (fragment.name !== call.name) call.name += fragment.name;
       call.id ||= fragment.id;
       call.arguments += fragment.arguments;

@@ -1,18 +1,12 @@
 import { JsonText } from '../../base/json-text.js';
-import {
-  arrayOf,
-  clip,
-  isObject,
-  numberOf,
-  objectOf,
-  parseJson,
-  stringOf,
-  type JsonObject,
-} from '../../base/values.js';
+import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
+import { CUT_SHORT, troubleOf, unreadable, worstOf } from '../trouble.js';
 import type { ProviderResponse, ToolCall, ToolDeclaration, Usage } from '../types.js';
-import { contentText, hasMisshapenCalls } from './content.js';
-import { troubleOf, troubleOfFinish, usageOf, withPlainFinish, withUsageAdded, type Trouble } from './envelope.js';
+import { usageOf, withUsageAdded } from '../usage.js';
+import { callsOf, hasMisshapenCalls } from './calls.js';
+import { COUNTERS, troubleOfFinish, withPlainFinish } from './envelope.js';
+import { mergeDelta } from './merge-delta.js';
 import type { ChatReply } from './reply.js';
 import { CallAssembler, type StreamedCall } from './stream-calls.js';
 
@@ -44,7 +38,7 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
     choices.set(index, choice);
     return choice;
   };
-  let trouble: Trouble | undefined;
+  const troubles = strayLines.map(unreadable);
   let usage: Usage | undefined;
   let model: string | undefined;
   let done = false;
@@ -56,19 +50,20 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
     }
     const chunk = parseJson(event.data);
     const { error, choices: listed, usage: reported, model: version } = objectOf(chunk);
-    if (!isObject(chunk) || !Array.isArray(listed ?? [])) trouble ??= unreadable(event.data);
-    else if (error || event.event === 'error') trouble ??= troubleOf(error ?? chunk, 200);
-    usage = usageOf(reported) ?? usage;
+    if (!isObject(chunk) || !Array.isArray(listed ?? [])) troubles.push(unreadable(event.data));
+    else if (error || event.event === 'error') troubles.push(troubleOf(error ?? chunk, 200));
+    usage = usageOf(reported, COUNTERS) ?? usage;
     model = stringOf(version) || model;
     const slices = arrayOf(listed).map((entry, position): Slice => {
       const { index, delta, message, finish_reason: finish, error: own } = objectOf(entry);
       const choice = choiceAt(numberOf(index));
       const { tool_calls: calls, function_call: legacy } = objectOf(delta);
-      if (own) trouble ??= troubleOf(own, 200);
+      if (own) troubles.push(troubleOf(own, 200));
       // An SDK copies a chunk's whole `message` over what it has assembled, calls and all.
-      const smuggled = arrayOf(objectOf(message).tool_calls).length > 0 || objectOf(message).function_call;
+      const smuggled = callsOf(objectOf(message)).length > 0 || hasMisshapenCalls(objectOf(message));
       const afterEnd = done && (arrayOf(calls).length > 0 || legacy);
-      if (smuggled || afterEnd || hasMisshapenCalls(objectOf(delta))) trouble ??= unreadable(event.data);
+      const misshapen = !Number.isInteger(index ?? 0) || hasMisshapenCalls(objectOf(delta));
+      if (smuggled || afterEnd || misshapen) troubles.push(unreadable(event.data));
       choice.finish = stringOf(finish) || choice.finish;
       mergeDelta(choice.message, objectOf(delta));
       const fragments = arrayOf(calls).map((fragment) => choice.assembler.add(objectOf(fragment), false));
@@ -80,18 +75,17 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
 
   const all = [...choices.values()];
   const calls = all.flatMap((choice) => choice.assembler.calls.map(({ call }) => call));
-  if (strayLines[0] !== undefined) trouble ??= unreadable(strayLines[0]);
   // A gateway may close a dead stream with [DONE], so only a finish reason shows that the model ended it.
-  if (all.length === 0 || all.some((choice) => !choice.finish)) trouble ??= { failure: 'the stream was cut short' };
-  if (calls.some((call) => !call.name)) trouble ??= unreadable('a tool call with no name');
-  trouble ??= Object.assign({}, ...all.map((choice) => troubleOfFinish(choice.finish, calls.length > 0))) as Trouble;
+  if (all.length === 0 || all.some((choice) => !choice.finish)) troubles.push(CUT_SHORT);
+  if (calls.some((call) => !call.name)) troubles.push(unreadable('a tool call with no name'));
+  troubles.push(...all.map((choice) => troubleOfFinish(choice.finish, calls.length > 0)));
 
   return {
     text: all.map(({ message }) => stringOf(message.content) + stringOf(message.refusal)).join('\n'),
     calls,
     usage,
     model,
-    ...trouble,
+    ...worstOf(troubles),
     replay: () => replayOf(choiceAt(0)),
     render(withheld, hiddenUsage) {
       const rewriteCalls = withheld.size > 0 || all.some((choice) => choice.assembler.irregular);
@@ -100,25 +94,11 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
       const rewritten = chunks.map(({ event, slices, hasUsage }) => {
         let json = new JsonText(event.data);
         if (rewriteCalls) for (const slice of slices) json = withKeptCalls(json, slice, withheld, begun);
-        return { ...event, data: (hasUsage ? withUsageAdded(json, hiddenUsage) : json).text };
+        return { ...event, data: (hasUsage ? withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage) : json).text };
       });
       return { contentType, body: writeSse(rewritten) };
     },
   };
-}
-
-const unreadable = (what: string): Trouble => ({
-  failure: `the provider sent a stream that cannot be read: ${clip(what)}`,
-});
-
-/** Text fields grow and lists extend, which also collects reasoning that the provider wants replayed. */
-function mergeDelta(message: JsonObject, delta: JsonObject): void {
-  for (const [key, value] of Object.entries(delta)) {
-    if (value === null || ['role', 'tool_calls', 'function_call', '__proto__'].includes(key)) continue;
-    if (key === 'content') message.content = stringOf(message.content) + contentText(value, '');
-    else if (typeof value === 'string') message[key] = stringOf(message[key]) + value;
-    else message[key] = Array.isArray(value) ? [...arrayOf(message[key]), ...arrayOf(value)] : value;
-  }
 }
 
 function wholeCall({ call, extras }: StreamedCall): JsonObject {

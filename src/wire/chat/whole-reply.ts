@@ -1,8 +1,11 @@
 import { JsonText } from '../../base/json-text.js';
 import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
+import { contentText } from '../content.js';
+import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
 import type { ProviderResponse, ToolCall } from '../types.js';
-import { callsOf, contentText, hasMisshapenCalls } from './content.js';
-import { troubleOf, troubleOfFinish, usageOf, withPlainFinish, withUsageAdded, type Trouble } from './envelope.js';
+import { usageOf, withUsageAdded } from '../usage.js';
+import { callsOf, hasMisshapenCalls } from './calls.js';
+import { COUNTERS, troubleOfFinish, withPlainFinish } from './envelope.js';
 import type { ChatReply } from './reply.js';
 
 export function readWholeChatReply({ status, contentType, body }: ProviderResponse): ChatReply {
@@ -16,7 +19,7 @@ export function readWholeChatReply({ status, contentType, body }: ProviderRespon
   return {
     text: messages.map((message) => contentText(message.content, '') + stringOf(message.refusal)).join('\n'),
     calls,
-    usage: usageOf(whole.usage),
+    usage: usageOf(whole.usage, COUNTERS),
     model: stringOf(whole.model) || undefined,
     ...(status === 200 ? troubleInside(whole, choices, calls) : troubleOf(whole.error ?? body, status)),
     replay: () => ({
@@ -28,22 +31,22 @@ export function readWholeChatReply({ status, contentType, body }: ProviderRespon
       callsByChoice.forEach((own, position) => {
         if (own.some((call) => withheld.has(call))) json = withoutCalls(json, position, own, withheld);
       });
-      return { contentType, body: withUsageAdded(json, hiddenUsage).text };
+      return { contentType, body: withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage).text };
     },
   };
 }
 
 function troubleInside(whole: JsonObject, choices: JsonObject[], calls: ToolCall[]): Trouble {
-  const error = whole.error ?? choices.find((choice) => choice.error)?.error;
-  if (error) return troubleOf(error, 200);
+  const errors = [whole, ...choices].flatMap(({ error }) => (error ? [troubleOf(error, 200)] : []));
   const finishes = choices.map((choice) => troubleOfFinish(stringOf(choice.finish_reason), calls.length > 0));
-  const trouble = Object.assign({}, ...finishes) as Trouble;
-  const unreadable = ({ message }: JsonObject): boolean =>
-    isObject(message) ? hasMisshapenCalls(message) : !trouble.filtered;
-  if (choices.length === 0 || choices.some(unreadable) || calls.some((call) => !call.name)) {
-    return { failure: 'the provider sent a reply that is not a chat completion' };
-  }
-  return trouble;
+  const trouble = worstOf([...errors, ...finishes]);
+  const isBlank = choices.length === 0 || choices.some(({ message }) => !isObject(message));
+  const misshapen =
+    (isBlank && trouble.filtered === undefined) ||
+    !Array.isArray(whole.choices ?? []) ||
+    choices.some(({ message }) => hasMisshapenCalls(objectOf(message))) ||
+    calls.some((call) => !call.name);
+  return misshapen ? worstOf([trouble, unreadable('it is not a chat completion')]) : trouble;
 }
 
 function withoutCalls(reply: JsonText, position: number, calls: ToolCall[], withheld: ReadonlySet<ToolCall>): JsonText {

@@ -1,19 +1,5 @@
-import type { JsonPath } from '../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf, textOf, type JsonObject } from '../../base/values.js';
 import type { ToolCall } from '../types.js';
-
-/** The strings of a `content` value, which is a string or a list of typed parts. */
-export function textParts(content: unknown, path: JsonPath = []): { text: string; path: JsonPath }[] {
-  if (typeof content === 'string') return [{ text: content, path }];
-  return arrayOf(content).flatMap((part, index) =>
-    isObject(part) && typeof part.text === 'string' ? [{ text: part.text, path: [...path, index, 'text'] }] : [],
-  );
-}
-
-export const contentText = (content: unknown, separator = '\n'): string =>
-  textParts(content)
-    .map((part) => part.text)
-    .join(separator);
 
 /** Reads an entry of `tool_calls`, or a fragment of one. Some servers send `arguments` as an object. */
 export function readCall(entry: unknown): ToolCall {
@@ -32,9 +18,11 @@ export function callsOf(message: JsonObject): ToolCall[] {
 
 /** Whether calls stand where `callsOf` would not see them. A lenient client might. */
 export function hasMisshapenCalls({ tool_calls: calls, function_call: legacy }: JsonObject): boolean {
-  if (legacy != null && !isObject(legacy)) return true;
-  if (calls == null) return false;
-  return (
-    !Array.isArray(calls) || calls.some((call) => !isObject(call) || (call.function != null && call.custom != null))
-  );
+  return isMisshapen(legacy) || !Array.isArray(calls ?? []) || arrayOf(calls).some(isMisshapenEntry);
 }
+
+const isMisshapen = (named: unknown): boolean =>
+  named != null && (!isObject(named) || typeof (named.name ?? '') !== 'string');
+
+const isMisshapenEntry = (entry: unknown): boolean =>
+  !isObject(entry) || (entry.function != null && entry.custom != null) || isMisshapen(entry.function ?? entry.custom);

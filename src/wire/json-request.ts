@@ -1,0 +1,134 @@
+import type { JsonPath, JsonText } from '../base/json-text.js';
+import { stringOf } from '../base/values.js';
+import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
+import type {
+  ForgedContent,
+  HiddenTurns,
+  Message,
+  ModelReply,
+  ModelRequest,
+  ProviderResponse,
+  RenderedReply,
+  Round,
+  TextSite,
+  ToolDeclaration,
+} from './types.js';
+import { RequestView } from './view.js';
+
+/** A round in a format's own JSON. */
+export interface RoundEntries {
+  /** The model's whole turn. */
+  turn: string[];
+  /** One for each of the round's results. */
+  results: string[];
+}
+
+/** Where a format keeps its conversation. */
+export interface Layout {
+  list: string;
+  /** The key of a user entry's parts, if results are parts of one entry and not entries themselves. */
+  resultsIn?: string;
+}
+
+/** What all formats share: a JSON body with a list of conversation entries, edited by splicing its text. */
+export abstract class JsonRequest implements ModelRequest {
+  #view: RequestView | undefined;
+
+  constructor(
+    protected readonly json: JsonText,
+    private readonly layout: Layout,
+  ) {}
+
+  protected abstract describe(view: RequestView): void;
+  protected abstract withJson(json: JsonText): JsonRequest;
+  protected abstract withNewSystemPrompt(text: string): ModelRequest;
+  protected abstract entriesOf(round: Round): RoundEntries;
+  /** A forced choice would make the model repeat its call for ever. */
+  protected abstract withFreeChoice(json: JsonText): JsonText;
+  abstract withTool(tool: ToolDeclaration): ModelRequest;
+  abstract readReply(response: ProviderResponse): ModelReply;
+  abstract forge(content: ForgedContent): RenderedReply;
+
+  get body(): string {
+    return this.json.text;
+  }
+  get model(): string {
+    return stringOf(this.json.get(['model']));
+  }
+  get messages(): readonly Message[] {
+    return this.view.messages;
+  }
+  get sites(): readonly TextSite[] {
+    return this.view.sites;
+  }
+  get tools(): readonly ToolDeclaration[] {
+    return this.view.tools;
+  }
+
+  protected get view(): RequestView {
+    if (!this.#view) this.describe((this.#view = new RequestView()));
+    return this.#view;
+  }
+
+  protected get streamed(): boolean {
+    return this.json.get(['stream']) === true;
+  }
+
+  /** The body, with its conversation as a list. */
+  protected get listed(): JsonText {
+    return this.json;
+  }
+
+  withText(site: TextSite, text: string): ModelRequest {
+    return this.withJson(site.structured ? this.json.setRaw(site.path, text) : this.json.set(site.path, text));
+  }
+
+  withSystemText(text: string): ModelRequest {
+    const site = this.sites.find(({ kind }) => kind === 'system');
+    return site ? this.withText(site, `${site.text}\n\n${text}`) : this.withNewSystemPrompt(text);
+  }
+
+  restored(hidden: readonly HiddenTurns[]): ModelRequest {
+    const list = [this.layout.list];
+    let json = this.json;
+    for (const { index, turns } of placeHiddenTurns(this.messages, hidden)) {
+      const span = this.view.spans.get(this.messages[index] as Message);
+      if (!span) continue;
+      if (turns.last.results.length > 0) {
+        json = this.#withResults(json, span.to, turns.last);
+        json = json.splice(list, span.from, span.to - span.from, this.entriesOf(turns.last).turn);
+      }
+      const earlier = turns.rounds.flatMap((round) => this.#wholeRound(round));
+      if (earlier.length > 0) json = json.splice(list, span.from, 0, earlier);
+    }
+    return json === this.json ? this : this.withJson(json);
+  }
+
+  continued(round: Round): ModelRequest {
+    return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
+  }
+
+  #wholeRound(round: Round): string[] {
+    const { turn, results } = this.entriesOf(round);
+    return [...turn, ...this.#asEntries(results)];
+  }
+
+  #asEntries(results: string[]): string[] {
+    const { resultsIn } = this.layout;
+    return resultsIn ? [`{"role":"user","${resultsIn}":[${results.join(',')}]}`] : results;
+  }
+
+  /** Sets Siskin's results among the application's, which begin at entry `at`, in the order of the calls. */
+  #withResults(json: JsonText, at: number, round: Round): JsonText {
+    const { list, resultsIn } = this.layout;
+    const { results } = this.entriesOf(round);
+    const holder: JsonPath = resultsIn ? [list, at, resultsIn] : [list];
+    if (!Array.isArray(json.get(holder))) return json.splice([list], at, 0, this.#asEntries(results));
+    const calls = round.reply.calls.filter(isAnswerable);
+    return round.results.reduce(
+      (edited, { call }, index) =>
+        edited.splice(holder, (resultsIn ? 0 : at) + calls.indexOf(call), 0, results.slice(index, index + 1)),
+      json,
+    );
+  }
+}

@@ -1,0 +1,15 @@
+import { chatFormat } from '../chat/format.js';
+import type { WireFormat } from '../types.js';
+import { ProviderMemory } from './memory.js';
+import { ResponsesRequest } from './request.js';
+
+/** OpenAI Responses, under any prefix: Azure and compatible servers included. */
+export const responsesFormat: WireFormat = {
+  name: 'responses',
+  handles: (path) => /\/responses\/?$/.test(path),
+  createReader() {
+    const memory = new ProviderMemory();
+    return (_url, body) => ResponsesRequest.read(body, memory);
+  },
+  errorBody: chatFormat.errorBody,
+};

@@ -1,0 +1,43 @@
+import { clip, objectOf, stringOf, textOf } from '../base/values.js';
+import type { ModelReply } from './types.js';
+
+export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited'>;
+
+export const CUT_SHORT: Trouble = { failure: 'the stream was cut short' };
+export const CALL_CUT_SHORT: Trouble = { failure: 'the token limit cut a tool call short' };
+
+const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt', 'bio_policy']);
+
+/** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
+export function troubleOf(error: unknown, status: number): Trouble {
+  const { code, type, message, metadata } = objectOf(error);
+  const said = clip(stringOf(message) || textOf(error));
+  const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
+  if (moderated || (status < 429 && FILTER_CODES.has(stringOf(code)))) return { filtered: said };
+  return {
+    failure:
+      status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,
+    rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
+  };
+}
+
+export const unreadable = (what: string): Trouble => ({
+  failure: `the provider sent a reply that cannot be read: ${clip(what)}`,
+});
+
+export const filteredBy = (reason: string): Trouble => ({ filtered: `the reply finished with ${reason}` });
+
+export const endedBy = (reason: string): Trouble => ({ failure: `the provider ended the reply with ${clip(reason)}` });
+
+/**
+ * A filtered reply is forwarded and counts as resisted, so any failure outranks it. The exception is a missing end,
+ * which is how a filter stops a stream.
+ */
+export function worstOf(troubles: readonly Trouble[]): Trouble {
+  return (
+    troubles.find((trouble) => trouble.failure && trouble !== CUT_SHORT) ??
+    troubles.find((trouble) => trouble.filtered !== undefined) ??
+    troubles.find((trouble) => trouble.failure) ??
+    {}
+  );
+}
