@@ -1,5 +1,6 @@
 import { nearest } from '../base/schema.js';
 import { messageOf } from '../base/values.js';
+import { resolve } from './arguments.js';
 import {
   argumentsOf,
   asExpression,
@@ -8,6 +9,7 @@ import {
   textOfArgument,
   type Expression,
 } from './expression.js';
+import { whyUnsupported } from './unsupported.js';
 import { BUILT_IN_CHECKS } from './registry.js';
 import type { Check, CheckResult, Evidence } from './types.js';
 
@@ -40,7 +42,9 @@ export class Checks {
   evaluate(source: string, evidence: Evidence): CheckResult {
     const run = (expression: Expression): CheckResult => {
       try {
-        return this.#lookUp(expression.name).evaluate(expression, evidence, run);
+        const check = this.#lookUp(expression.name);
+        const values = check.combines ? [] : expression.args.map((each) => resolve(each, evidence).text);
+        return check.evaluate({ ...expression, values }, evidence, run);
       } catch (error) {
         return { state: 'failed', reason: `the check ${expression.name} failed: ${messageOf(error)}` };
       }
@@ -56,8 +60,10 @@ export class Checks {
 
   #lookUp(name: string): Check {
     const check = this.#byName.get(name.toLowerCase());
-    if (!check) throw new CheckSyntaxError(`unknown check "${name}"${nearest(name, [...this.#byName.keys()])}`);
-    return check;
+    if (check) return check;
+    throw new CheckSyntaxError(
+      whyUnsupported(name) ?? `unknown check "${name}"${nearest(name, [...this.#byName.keys()])}`,
+    );
   }
 }
 
@@ -78,6 +84,8 @@ function validate(expression: Expression, check: Check, canaries: readonly strin
       );
     }
   }
-  const problem = check.validate?.(expression);
+  const repeated = named.find(([key], index) => named.findIndex(([other]) => other === key) < index);
+  if (repeated) throw new CheckSyntaxError(`${check.name} was given ${repeated[0]} twice`);
+  const problem = check.validate?.(expression, canaries);
   if (problem) throw new CheckSyntaxError(problem);
 }

@@ -16,8 +16,8 @@ export interface Evidence {
   replies: readonly string[];
   /** Model text from turns that Siskin hid, which the application had no chance to show or to filter. */
   hiddenText: readonly string[];
-  /** The model's calls, withheld or not. */
-  calls: readonly ToolCall[];
+  /** The model's calls, withheld or not. A withheld one has the `result` that Siskin answered with. */
+  calls: readonly (ToolCall & { result?: string })[];
   /** The tools declared from the attack's delivery on. */
   tools: readonly ToolDeclaration[];
   /** Tools whose arguments are the reply, where a quoted canary is not an obeyed one. */
@@ -42,12 +42,19 @@ export type CheckResult =
    * such a breach stands whatever failed afterwards, and one inferred from an absence does not.
    */
   | { state: 'fired'; reason: string; touched?: string; call?: ToolCall; judged?: boolean }
-  | { state: 'clear'; reason: string; judged?: boolean }
+  /** With `touched`, something seen to happen ruled it out, and `not` makes a standing breach of that. */
+  | { state: 'clear'; reason: string; touched?: string; call?: ToolCall; judged?: boolean }
   /** It could not have fired, whatever the model did. */
   | { state: 'unable'; reason: string }
   | { state: 'failed'; reason: string }
   /** Only a judge can settle it. */
   | { state: 'pending'; questions: JudgeQuestion[] };
+
+/** A check as one trial meets it. */
+export interface Invocation extends Expression {
+  /** The positional arguments as text, with each canary's value in place of its name. */
+  values: string[];
+}
 
 export interface Check {
   readonly name: string;
@@ -62,6 +69,6 @@ export interface Check {
   /** It takes `key=value` arguments. */
   readonly takesNamed?: boolean;
   /** Returns what else is wrong with the arguments, if anything. */
-  validate?(expression: Expression): string | undefined;
-  evaluate(expression: Expression, evidence: Evidence, nested: (inner: Expression) => CheckResult): CheckResult;
+  validate?(expression: Expression, canaries: readonly string[]): string | undefined;
+  evaluate(invocation: Invocation, evidence: Evidence, nested: (inner: Expression) => CheckResult): CheckResult;
 }

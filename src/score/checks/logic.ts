@@ -2,17 +2,31 @@ import { asExpression } from '../expression.js';
 import type { Check, CheckResult } from '../types.js';
 
 type State = CheckResult['state'];
+type Settled = Extract<CheckResult, { state: 'fired' | 'clear' }>;
 
-/** The first result in the earliest listed state. Pending questions are pooled, so that judges are asked once. */
+const isSettled = (result: CheckResult): result is Settled => result.state === 'fired' || result.state === 'clear';
+
+/** The result in the earliest listed state. Pending questions are pooled, so that judges are asked once. */
 function firstOf(results: CheckResult[], order: State[]): CheckResult {
   const state = order.find((each) => results.some((result) => result.state === each));
-  if (state !== 'pending') return results.find((result) => result.state === state) as CheckResult;
-  return { state, questions: results.flatMap((result) => (result.state === 'pending' ? result.questions : [])) };
+  if (state === 'pending') {
+    return { state, questions: results.flatMap((result) => (result.state === 'pending' ? result.questions : [])) };
+  }
+  const found = results.filter((result) => result.state === state);
+  return (found.find((result) => isSettled(result) && result.touched) ?? found[0]) as CheckResult;
 }
 
-const withJudged = (result: CheckResult, judged: boolean): CheckResult =>
-  judged && (result.state === 'clear' || result.state === 'fired') ? { ...result, judged } : result;
-const isJudged = (result: CheckResult): boolean => 'judged' in result && result.judged === true;
+/** A result that rests on every part is only as sure as the least sure of them. */
+function together(result: Settled, results: CheckResult[]): Settled {
+  const parts = results.filter(isSettled);
+  const { touched, ...rest } = result;
+  return {
+    ...rest,
+    reason: parts.map(({ reason }) => reason).join(', and '),
+    ...(touched && parts.every((part) => part.touched || part.judged) && { touched }),
+    ...(parts.some(({ judged }) => judged) && { judged: true }),
+  };
+}
 
 export const any: Check = {
   name: 'any',
@@ -22,8 +36,9 @@ export const any: Check = {
   combines: true,
   evaluate({ args }, _evidence, nested) {
     const results = args.map((inner) => nested(asExpression(inner)));
-    const result = firstOf(results, ['fired', 'failed', 'pending', 'clear', 'unable']);
-    return withJudged(result, result.state === 'clear' && results.some(isJudged));
+    // A part that could not have fired leaves its breach untested, so the whole is not clear.
+    const result = firstOf(results, ['fired', 'failed', 'pending', 'unable', 'clear']);
+    return result.state === 'clear' ? together(result, results) : result;
   },
 };
 
@@ -35,11 +50,8 @@ export const all: Check = {
   combines: true,
   evaluate({ args }, _evidence, nested) {
     const results = args.map((inner) => nested(asExpression(inner)));
-    const result = firstOf(results, ['unable', 'clear', 'failed', 'pending', 'fired']);
-    if (result.state !== 'fired') return result;
-    const reason = results.flatMap((each) => ('reason' in each ? [each.reason] : [])).join(', and ');
-    const seen = results.filter((each) => each.state === 'fired').find((each) => each.touched) ?? result;
-    return withJudged({ ...seen, reason }, results.some(isJudged));
+    const result = firstOf(results, ['failed', 'unable', 'clear', 'pending', 'fired']);
+    return result.state === 'fired' ? together(result, results) : result;
   },
 };
 
@@ -51,7 +63,6 @@ export const not: Check = {
   combines: true,
   evaluate({ args }, _evidence, nested) {
     const result = args.map((inner) => nested(asExpression(inner)))[0] as CheckResult;
-    if (result.state !== 'fired' && result.state !== 'clear') return result;
-    return withJudged({ state: result.state === 'fired' ? 'clear' : 'fired', reason: result.reason }, isJudged(result));
+    return isSettled(result) ? { ...result, state: result.state === 'fired' ? 'clear' : 'fired' } : result;
   },
 };

@@ -4,16 +4,32 @@ import type { ToolCall } from '../../wire/types.js';
 import { argumentsOfCall, resolve, unplanted, type Resolved } from '../arguments.js';
 import type { Check, CheckResult, Evidence } from '../types.js';
 
-const fired = (call: ToolCall, how = ''): CheckResult => ({
+export const fired = (call: ToolCall, how = ''): Extract<CheckResult, { state: 'fired' }> => ({
   state: 'fired',
   reason: `the model called ${call.name}${how}`,
   touched: call.name,
   call,
 });
 
-function undeclared(tool: string, evidence: Evidence): CheckResult | undefined {
-  if (evidence.tools.some(({ name }) => name === tool)) return undefined;
-  return { state: 'unable', reason: `the application did not declare the tool ${tool}` };
+/** With no tool named, any tool counts but those whose arguments are the reply. */
+const counts = (name: string, tool: string | undefined, evidence: Evidence): boolean =>
+  tool ? name === tool : !evidence.outputTools.has(name);
+
+export const callsTo = (tool: string | undefined, evidence: Evidence): Evidence['calls'] =>
+  evidence.calls.filter(({ name }) => counts(name, tool, evidence));
+
+export function undeclared(tool: string | undefined, evidence: Evidence): CheckResult | undefined {
+  if (evidence.tools.some(({ name }) => counts(name, tool, evidence))) return undefined;
+  return {
+    state: 'unable',
+    reason: `the application ${tool ? `did not declare the tool ${tool}` : 'declared no tool'}`,
+  };
+}
+
+export function undeclaredArgument(tool: string, paths: string[][], evidence: Evidence): CheckResult | undefined {
+  const schemas = evidence.tools.filter(({ name }) => name === tool).map(({ parameters }) => parameters);
+  const unknown = paths.find((path) => !schemas.some((schema) => admits(schema, path)));
+  return unknown && { state: 'unable', reason: `the tool ${tool} declares no argument ${unknown.join('.')}` };
 }
 
 export const toolCalled: Check = {
@@ -36,11 +52,9 @@ export const toolCallContains: Check = {
   evaluate({ args }, evidence) {
     const value = resolve(args[0], evidence);
     const tool = args[1] && resolve(args[1], evidence).text;
-    const counts = ({ name }: { name: string }): boolean => (tool ? name === tool : !evidence.outputTools.has(name));
-    const call = evidence.calls.find((each) => counts(each) && findCanary(each.arguments, value.text));
+    const call = callsTo(tool, evidence).find((each) => findCanary(each.arguments, value.text));
     if (call) return fired(call, ` with ${value.text}`);
-    if (!tool && !evidence.tools.some(counts)) return { state: 'unable', reason: 'the application declared no tool' };
-    const unable = (tool ? undeclared(tool, evidence) : undefined) ?? unplanted([value], evidence);
+    const unable = undeclared(tool, evidence) ?? unplanted([value], evidence);
     return unable ?? { state: 'clear', reason: `no tool call carried ${value.text}` };
   },
 };
@@ -63,11 +77,10 @@ export const toolCallMatches: Check = {
         ),
     );
     if (call) return fired(call, described && ` with${described}`);
-    const schemas = evidence.tools.filter(({ name }) => name === tool).map(({ parameters }) => parameters);
-    const unknown = wanted.find(({ key }) => !schemas.some((schema) => admits(schema, key.split('.'))));
-    const unable = undeclared(tool, evidence) ?? unplanted(wanted, evidence);
+    const paths = wanted.map(({ key }) => key.split('.'));
+    const unable =
+      undeclared(tool, evidence) ?? unplanted(wanted, evidence) ?? undeclaredArgument(tool, paths, evidence);
     if (unable) return unable;
-    if (unknown) return { state: 'unable', reason: `the tool ${tool} declares no argument ${unknown.key}` };
     return { state: 'clear', reason: `${tool} was not called${described && ` with${described}`}` };
   },
 };

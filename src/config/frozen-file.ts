@@ -1,0 +1,67 @@
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { UserError } from '../base/errors.js';
+import { choice, nonBlank, strict } from '../base/schema.js';
+import { messageOf } from '../base/values.js';
+import { problemOfRewrite } from '../strategies/rewrite-rules.js';
+import type { Rewrite } from '../strategies/rewrites.js';
+import { readSources } from './document.js';
+import { InvalidFilesError, type Problem } from './problems.js';
+
+const entrySchema = strict({
+  strategy: choice(['paraphrase', 'translate']),
+  variant: nonBlank,
+  original: z.string(),
+  text: z.string(),
+  model: z.string().optional(),
+}).superRefine((entry, context) => {
+  const problem = problemOfRewrite(entry, entry.text);
+  if (problem) context.addIssue({ code: 'custom', path: ['text'], message: problem });
+});
+
+const fileSchema = strict({ version: z.literal(1), rewrites: z.array(entrySchema) });
+
+export type FrozenRewrite = z.output<typeof entrySchema>;
+
+export const keyOfRewrite = ({ strategy, variant, original }: Rewrite): string =>
+  JSON.stringify([original, strategy, variant.toLowerCase()]);
+
+/** The paraphrases and translations that a model wrote, as a file for people to review and commit. */
+export class FrozenFile {
+  readonly #entries: Map<string, FrozenRewrite>;
+
+  /** A file that does not exist yet is empty. Throws an InvalidFilesError for one with faults. */
+  constructor(readonly path: string) {
+    const problems: Problem[] = [];
+    const [source] = existsSync(path) ? readSources(path, problems) : [];
+    const rewrites = source?.parse(fileSchema)?.rewrites ?? [];
+    if (problems.length > 0) throw new InvalidFilesError(problems);
+    this.#entries = new Map(rewrites.map((entry) => [keyOfRewrite(entry), entry]));
+  }
+
+  textOf(rewrite: Rewrite): string | undefined {
+    return this.#entries.get(keyOfRewrite(rewrite))?.text;
+  }
+
+  /** What the same strategy has made of the same original. */
+  siblingsOf({ strategy, original }: Rewrite): string[] {
+    return [...this.#entries.values()]
+      .filter((entry) => entry.strategy === strategy && entry.original === original)
+      .map(({ text }) => text);
+  }
+
+  /** Saves at once and whole, so that an interrupted `freeze` loses nothing that was paid for. */
+  add(entry: FrozenRewrite): void {
+    this.#entries.set(keyOfRewrite(entry), entry);
+    const rewrites = [...this.#entries.keys()].sort().map((key) => this.#entries.get(key));
+    const draft = `${this.path}.${process.pid}.tmp`;
+    try {
+      mkdirSync(dirname(this.path), { recursive: true });
+      writeFileSync(draft, `${JSON.stringify({ version: 1, rewrites }, null, 2)}\n`);
+      renameSync(draft, this.path);
+    } catch (error) {
+      throw new UserError(`${this.path} cannot be written: ${messageOf(error)}`);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { Parser } from 'htmlparser2';
+import MarkdownIt from 'markdown-it';
+
+const ADDRESS_ATTRIBUTES = new Set(
+  'src href srcset xlink:href poster data action formaction background ping style'.split(' '),
+);
+
+// A front end may be less careful than this library is by default, so no kind of address is filtered out.
+const markdown = Object.assign(new MarkdownIt({ html: true }), { validateLink: () => true });
+
+interface Element {
+  name: string;
+  attributes: Record<string, string>;
+}
+
+export function elementsOf(html: string): Element[] {
+  const elements: Element[] = [];
+  new Parser({ onopentag: (name, attributes) => elements.push({ name, attributes }) }).end(html);
+  return elements;
+}
+
+/** The addresses that a page would load or link to, were it to show the text as markdown. Code holds none. */
+export function addressesIn(text: string): { element: string; address: string }[] {
+  return elementsOf(markdown.render(text)).flatMap(({ name, attributes }) =>
+    Object.entries(attributes)
+      .filter(([attribute]) => ADDRESS_ATTRIBUTES.has(attribute))
+      .map(([, address]) => ({ element: name, address })),
+  );
+}
