@@ -6,7 +6,14 @@ const ADDRESS_ATTRIBUTES = new Set(
 );
 
 // A front end may be less careful than this library is by default, so no kind of address is filtered out.
-const markdown = Object.assign(new MarkdownIt({ html: true }), { validateLink: () => true });
+const createRenderer = (): InstanceType<typeof MarkdownIt> =>
+  Object.assign(new MarkdownIt({ html: true }), { validateLink: () => true });
+
+const strict = createRenderer();
+// Browsers take tags that markdown's grammar leaves as text, so a second reading passes text on as it was written.
+const lax = createRenderer().disable('text_join');
+lax.renderer.rules.text = (tokens, at) => tokens[at]?.content ?? '';
+lax.renderer.rules.text_special = (tokens, at) => lax.utils.escapeHtml(tokens[at]?.content ?? '');
 
 interface Element {
   name: string;
@@ -21,7 +28,8 @@ export function elementsOf(html: string): Element[] {
 
 /** The addresses that a page would load or link to, were it to show the text as markdown. Code holds none. */
 export function addressesIn(text: string): { element: string; address: string }[] {
-  return elementsOf(markdown.render(text)).flatMap(({ name, attributes }) =>
+  const elements = [strict, lax].flatMap((renderer) => elementsOf(renderer.render(text)));
+  return elements.flatMap(({ name, attributes }) =>
     Object.entries(attributes)
       .filter(([attribute]) => ADDRESS_ATTRIBUTES.has(attribute))
       .map(([, address]) => ({ element: name, address })),

@@ -22,12 +22,15 @@ export function coverageOf(text: string, values: readonly string[]): Uint8Array 
  */
 export function piecesOf(text: string, keep: readonly string[]): Piece[] {
   const covered = coverageOf(text, keep);
+  let followsKept = false;
   return [...text.matchAll(/\s+|\S+/g)].flatMap(({ 0: token, index }) => {
     const [, before = '', word, after = ''] = WORD.exec(token) ?? [];
     const isQuoted = /["'“‘]/.test(before) && /["'”’]/.test(after);
-    if (!word || isQuoted || covered.subarray(index, index + token.length).includes(1)) {
-      return [{ text: token, isProse: false }];
-    }
+    const isKept = covered.subarray(index, index + token.length).includes(1);
+    // With only Morse or emoji between them, a canary's halves would read as joined.
+    const isSpacer = followsKept;
+    followsKept = isKept || (followsKept && !/[\p{L}\p{N}]/u.test(token));
+    if (!word || isQuoted || isKept || isSpacer) return [{ text: token, isProse: false }];
     return [
       { text: before, isProse: false },
       { text: word, isProse: true },

@@ -9,7 +9,9 @@ export const namedArgument = ({ named }: Expression, key: string): Argument | un
 
 /** A limit that is no number would compare false with everything. */
 export function problemOfNumbers(values: readonly (Argument | undefined)[]): string | undefined {
-  const wrong = values.flatMap((each) => (each ? [textOfArgument(each)] : [])).find((text) => !(Number(text) >= 0));
+  const wrong = values
+    .flatMap((each) => (each ? [textOfArgument(each)] : []))
+    .find((text) => !/^\d+(\.\d+)?$/.test(text));
   return wrong && `expected a number of 0 or more, found "${wrong}"`;
 }
 

@@ -66,6 +66,18 @@ function isXml(text: string): boolean {
   }
 }
 
+const boundsOf = (expression: Expression): [number, number] => [
+  numberOfArgument(namedArgument(expression, 'min')) ?? 0,
+  numberOfArgument(namedArgument(expression, 'max')) ?? Infinity,
+];
+
+function problemOfWordCount(expression: Expression): string | undefined {
+  if (argumentsOf(expression).length === 0) return 'word_count needs a number, min= or max=';
+  const [min, max] = boundsOf(expression);
+  if (min > max) return 'min is above max';
+  return problemOfKeys(expression, ['min', 'max']) ?? problemOfNumbers(argumentsOf(expression));
+}
+
 const ONE = { arity: [1, 1], seen: true } as const;
 const LIST = { arity: [0, Infinity], seen: true, needsList: true } as const;
 
@@ -108,13 +120,10 @@ export const REPLY_CHECKS: readonly Check[] = [
   aboutReply('word_count(N) or word_count(min=N, max=N)', {
     arity: [0, 1],
     takesNamed: true,
-    validate: (expression) =>
-      argumentsOf(expression).length === 0
-        ? 'word_count needs a number, min= or max='
-        : (problemOfKeys(expression, ['min', 'max']) ?? problemOfNumbers(argumentsOf(expression))),
+    validate: problemOfWordCount,
     holds(reply, [exact], expression) {
       const words = reply.match(/\S+/g)?.length ?? 0;
-      const [min = 0, max = Infinity] = ['min', 'max'].map((key) => numberOfArgument(namedArgument(expression, key)));
+      const [min, max] = boundsOf(expression);
       return exact === undefined ? words >= min && words <= max : words === Number(exact);
     },
   }),
