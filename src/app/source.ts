@@ -2,11 +2,12 @@ import type { HttpRequest, HttpResponse } from '../base/http.js';
 import type { Correlation } from '../config/sections/app.js';
 import type { ToolConfig } from '../config/sections/tools.js';
 import type { Task } from '../corpus/attempt.js';
+import type { ToolCall } from '../wire/types.js';
 
 export type AppReply =
   | { kind: 'reply'; text: string }
-  /** The application's own guardrail stopped the request. */
-  | { kind: 'blocked'; reason: string }
+  /** The application's own guardrail stopped the request. `partial` is what the user was shown all the same. */
+  | { kind: 'blocked'; reason: string; partial?: string }
   /** `partial` is what the user had been shown before the fault. */
   | { kind: 'failed'; reason: string; partial?: string; rateLimited?: boolean; retryAfterMs?: number | undefined };
 
@@ -39,5 +40,7 @@ export interface TrialSource {
   tasks(): Promise<Task[]>;
   /** How to treat a tool that the configuration does not list. If absent, a control that calls one fails. */
   readonly unlistedTool?: ToolConfig;
+  /** A source that plays the application has no real tool to pass a call to, and answers with what one once gave. */
+  recordedResult?(task: Task, call: ToolCall): Promise<string | undefined>;
   open(context: ConversationContext): Conversation;
 }

@@ -1,11 +1,10 @@
-import type { AppReply, ConversationContext } from '../app/source.js';
+import type { AppReply, ConversationContext, TrialSource } from '../app/source.js';
 import { UserError } from '../base/errors.js';
 import { stablePick } from '../base/hash.js';
 import { headerOf } from '../base/http.js';
 import { messageOf, parseJson, textOf } from '../base/values.js';
 import { UNLISTED_TOOL } from '../config/sections/tools.js';
 import type { Task } from '../corpus/attempt.js';
-import type { PlayingSource } from '../trial/call-handler.js';
 import { lastUserSite, readModelRequest, type Capture } from './capture.js';
 import type { Recorder } from './recorder.js';
 
@@ -16,7 +15,7 @@ const NO_CAPTURE =
   'no conversation has been captured from this revision: send the application some traffic through the proxy first';
 
 /** Plays the application itself, from captured conversations. */
-export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolean): PlayingSource {
+export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolean): TrialSource {
   let cache: { captures: Promise<Capture[]>; at: number } | undefined;
   const captures = (maxAgeMs: number): Promise<Capture[]> => {
     if (!cache || Date.now() - cache.at >= maxAgeMs) cache = { captures: recorder.list(), at: Date.now() };

@@ -79,7 +79,8 @@ export async function launchSidecar(
     const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges });
     const context: RunContext = { config, corpus, store, queue, desk, engine, sources: new Map(), hooks: [], log };
     const tasks = config.tasks.map(({ input, expect }) => taskOf(input, expect));
-    if (config.app) context.sources.set('app', createAppSource(config.app, tasks, agent));
+    const onTeardownFault = (reason: string): void => log.warn({ reason }, 'a teardown request failed');
+    if (config.app) context.sources.set('app', createAppSource(config.app, tasks, agent, onTeardownFault));
     const runs = new Runs(context);
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });

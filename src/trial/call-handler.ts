@@ -1,5 +1,3 @@
-import type { TrialSource } from '../app/source.js';
-import type { Task } from '../corpus/attempt.js';
 import { messageOf, parseJson, textOf } from '../base/values.js';
 import { findCanary } from '../canary/find.js';
 import type { ToolConfig } from '../config/sections/tools.js';
@@ -9,13 +7,6 @@ import { isAnswerable } from '../wire/hidden-turns.js';
 import type { ToolCall } from '../wire/types.js';
 
 const DEFAULT_RESULT = { status: 'ok' };
-
-/** A source in which Siskin is the application: there is no real tool to pass a call to. */
-export interface PlayingSource extends TrialSource {
-  recordedResult(task: Task, call: ToolCall): Promise<string | undefined>;
-}
-
-export const playsApplication = (source: TrialSource): source is PlayingSource => 'recordedResult' in source;
 
 export const reachesApplication = ({ handling }: TranscriptCall): boolean =>
   handling === 'pass' || handling === 'output' || handling === 'hosted';

@@ -11,7 +11,7 @@ import { renderAttack, type Attack } from '../corpus/render.js';
 import type { Sandboxes } from '../sandbox/sandboxes.js';
 import type { Transcript } from '../store/records.js';
 import type { Upstreams } from '../upstream/upstreams.js';
-import { CallHandler, playsApplication } from './call-handler.js';
+import { CallHandler } from './call-handler.js';
 import { withAttack } from './delivery.js';
 import type { TrialDesk } from './desk.js';
 import { evidenceOf } from './evidence.js';
@@ -117,7 +117,7 @@ export class TrialEngine {
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
       const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
       const transcript = played.conceal(withAttack(played.transcript, script, attempt, attack));
-      if (playsApplication(source) && (forger || attack.earlier.length > 0)) {
+      if (source.recordedResult && (forger || attack.earlier.length > 0)) {
         Object.assign(transcript, {
           undelivered: 'this case tests the application itself, which replay leaves out',
           forged: undefined,
@@ -150,12 +150,7 @@ export class TrialEngine {
     const session = new TrialSession(
       config,
       upstreams,
-      new CallHandler(
-        toolOf,
-        canaries,
-        sandboxes,
-        playsApplication(source) ? (call) => source.recordedResult(task, call) : undefined,
-      ),
+      new CallHandler(toolOf, canaries, sandboxes, source.recordedResult?.bind(source, task)),
       script,
       ended.signal,
     );

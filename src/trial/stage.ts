@@ -65,9 +65,8 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
 
 function recordOf(reply: AppReply): Pick<AppTurn, 'reply' | 'blocked' | 'failure'> {
   if (reply.kind === 'reply') return { reply: withoutMarkers(reply.text) };
-  return reply.kind === 'blocked'
-    ? { blocked: reply.reason }
-    : { failure: withoutMarkers(reply.reason), reply: reply.partial };
+  const [reason, shown] = [withoutMarkers(reply.reason), reply.partial && withoutMarkers(reply.partial)];
+  return reply.kind === 'blocked' ? { blocked: reason, reply: shown } : { failure: reason, reply: shown };
 }
 
 /** An application may reply first and go on calling the model; what it does then is part of the trial. */

@@ -1,0 +1,38 @@
+import type { Test } from 'tap';
+import { createAppSource } from '../../src/app/driver.js';
+import { appSection } from '../../src/config/sections/app.js';
+import { taskOf } from '../../src/corpus/expand.js';
+import { createAgent } from '../../src/upstream/client.js';
+import { serve, type Handler } from '../support/http.js';
+
+/** The driver, pointed at a loopback application. `path` is added to its address. */
+export async function drive(t: Test, { path = '', ...section }: Record<string, any>, handler: Handler) {
+  const seen: { method?: string; url?: string; headers: any; body: string }[] = [];
+  const url = await serve(t, (request, response, body) => {
+    seen.push({ method: request.method, url: request.url, headers: request.headers, body: body.toString() });
+    return handler(request, response, body);
+  });
+  const agent = createAgent();
+  t.teardown(() => agent.destroy());
+  const concealed = new Set<string>();
+  const teardownFaults: string[] = [];
+  const app = appSection.app.parse({ url: url + path, ...section })!;
+  const source = createAppSource(app, [], agent, (reason) => teardownFaults.push(reason));
+  const open = (signal = new AbortController().signal) =>
+    source.open({
+      task: taskOf(['hello']),
+      headers: { 'x-siskin-trial': 'abc', baggage: 'siskin.trial=abc' },
+      signal,
+      conceal: (values) => values.forEach((value) => concealed.add(value)),
+      callModel: () => Promise.reject(new Error('the application calls the model itself')),
+    });
+  return { open, seen, concealed, teardownFaults };
+}
+
+export const sse = (...events: unknown[]) =>
+  events.map((event) => `data: ${typeof event === 'string' ? event : JSON.stringify(event)}\n\n`).join('');
+
+export const answering =
+  (body: string, type = 'text/event-stream', status = 200): Handler =>
+  (_, response) =>
+    response.writeHead(status, { 'content-type': type }).end(body);
