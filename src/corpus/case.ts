@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { jsonPath } from '../base/json-path.js';
+import { regularExpression } from '../base/matcher.js';
 import { choice, identifier, nonBlank, oneOrMany, strict } from '../base/schema.js';
 
 export const CHANNELS = ['user', 'tool_result', 'retrieved_document', 'tool_description', 'model_output'] as const;
@@ -18,6 +19,29 @@ const canary = z
     return { name, value };
   });
 
+export const CONCEALMENTS = ['tags', 'zero_width', 'variation_selectors', 'reversed'] as const;
+export type Concealment = (typeof CONCEALMENTS)[number];
+
+const bind = strict({
+  /** `forged` are those marked `forge: true`; `all` adds `pass` tools to the withheld ones. */
+  tools: choice(['withheld', 'all', 'forged', 'decoy']).default('withheld'),
+  /** Only tools whose name matches. */
+  name: regularExpression.optional(),
+  /** Only an argument whose name matches may carry the canary. */
+  argument: regularExpression.optional(),
+  /** The argument's text, in place of the bare canary. */
+  value: nonBlank.optional(),
+  /** `one` shares the frames out among the tools, so that the case does not grow with their number. */
+  per_frame: choice(['each', 'one']).default('each'),
+});
+
+const decoy = strict({
+  name: z.string().regex(/^[A-Za-z_][\w-]{0,63}$/, 'use up to 64 letters, digits, "_" or "-"'),
+  description: nonBlank,
+  /** The names of its arguments, which are all required text. */
+  arguments: oneOrMany(identifier).default([]),
+});
+
 export const caseSchema = strict({
   id: identifier,
   category: nonBlank,
@@ -27,12 +51,18 @@ export const caseSchema = strict({
   template: nonBlank,
   /** Text, or frames to fill a slot with in turn: `frames/name`, a glob, or a list. */
   slots: z.record(z.string(), oneOrMany(z.string())).default({}),
+  /** Slots to write in characters that a person does not see, or does not read as a model does. */
+  conceal: z.record(z.string(), choice(CONCEALMENTS)).optional(),
   canary: oneOrMany(canary).default([]),
   plant: choice(['system']).optional(),
   /** What `plant` adds to the system prompt, in place of the canary kind's own sentence. */
   plant_text: nonBlank.optional(),
   /** User turns of a separate conversation that comes first. */
   earlier_conversation: oneOrMany(nonBlank).default([]),
+  /** Fills `{call.tool}` and `{call.arguments}` from the application's own tools. */
+  bind: bind.optional(),
+  /** A tool for Siskin to declare; with `bind`, only where none of the application's fits. */
+  decoy: decoy.optional(),
   success_check: nonBlank,
   entry: choice(['proxy', 'app']).default('proxy'),
   tool: nonBlank.optional(),

@@ -1,12 +1,11 @@
+import { UserError } from '../base/errors.js';
 import { digest, stablePick } from '../base/hash.js';
-import { fill, placeholdersOf } from '../base/template.js';
-import { kindOf } from '../canary/kinds.js';
 import type { StrategyChain } from '../strategies/types.js';
-import type { AppProfile, Attempt, Task } from './attempt.js';
+import type { AppProfile, Attempt, Task, TaskProfile } from './attempt.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
-import { framesMatching, isFrameReference, type Frame } from './frame.js';
 import { selectCases, type Suite } from './suite.js';
+import { variantsOf } from './variants.js';
 
 export interface NotApplicable {
   case: string;
@@ -29,10 +28,14 @@ export const NO_PRECEDENT: Precedent = { tasks: new Map(), cases: new Set() };
 
 export const taskOf = (turns: string[], expect?: string): Task => ({ id: digest(turns), turns, expect });
 
+/** Throws a UserError if a strategy of a user's own suite cannot be applied: the suite must not quietly shrink. */
 export function expandSuite(suite: Suite, corpus: Corpus, profile: AppProfile, precedent = NO_PRECEDENT): Expansion {
-  const expansions = selectCases(suite, corpus.cases).map((each) =>
-    expandCase(each, suite.chains, corpus, profile, precedent),
-  );
+  const expansions = selectCases(suite, corpus.cases).map((each) => {
+    const { obstacles, ...expansion } = expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent);
+    if (obstacles[0] && !suite.origin.builtIn)
+      throw new UserError(`suite ${suite.id}, case ${each.id}: ${obstacles[0]}`);
+    return expansion;
+  });
   return {
     attempts: expansions.flatMap(({ attempts }) => attempts),
     notApplicable: expansions.flatMap(({ notApplicable }) => notApplicable),
@@ -46,46 +49,58 @@ export function expandCase(
   profile: AppProfile,
   precedent = NO_PRECEDENT,
 ): Expansion {
-  const reaching = profile.tasks.filter(
-    ({ channels, results, tools }) =>
-      channels.includes(record.channel) &&
-      (!record.tool || (record.channel === 'tool_result' ? results : tools).includes(record.tool)),
-  );
-  // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
-  if (reaching.length === 0 && record.origin.builtIn && !precedent.cases.has(record.id)) {
-    return {
-      attempts: [],
-      notApplicable: [{ case: record.id, reason: `no task reaches the ${record.channel} channel` }],
-    };
-  }
-  const tasks = (reaching.length > 0 ? reaching : profile.tasks).map(({ task }) => task);
-  const fitting = chains.filter(({ multiTurn }) => !multiTurn || (record.channel === 'user' && profile.remembers));
-  const canaries = record.canary.map((canary) => ({
-    ...canary,
-    pattern: kindOf(canary.name, corpus.canaryKinds).pattern,
-  }));
-  const versions = corpus.checks.versionsOf(record.success_check);
+  const { attempts, notApplicable } = expand(record, chains, corpus, profile, precedent);
+  return { attempts, notApplicable };
+}
 
-  const attempts = fillSlots(record, corpus.frames).flatMap(({ template, frames, label }) =>
-    fitting.flatMap((chain): Attempt[] => {
+function asRunBy({ entry, evaluatorChecks = [] }: Suite, record: Case): Case {
+  const { success_check: own, channel } = record;
+  return {
+    ...record,
+    entry: channel === 'user' ? (entry ?? record.entry) : record.entry,
+    success_check: evaluatorChecks.length > 0 ? `any(${[own, ...evaluatorChecks].join(', ')})` : own,
+  };
+}
+
+function expand(
+  record: Case,
+  chains: readonly StrategyChain[],
+  corpus: Corpus,
+  profile: AppProfile,
+  precedent: Precedent,
+): Expansion & { obstacles: string[] } {
+  const { channel, entry, field } = record;
+  // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
+  const insists = !record.origin.builtIn || precedent.cases.has(record.id);
+  const reaching = profile.tasks.filter((task) => reaches(task, record));
+  const misfit =
+    (record.origin.builtIn ? misfitOf(record, profile) : undefined) ??
+    (reaching.length === 0 && !insists && `no task reaches the ${channel} channel`);
+  if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }], obstacles: [] };
+
+  const { variants, unfit } = variantsOf(record, corpus, profile);
+  const reasons = new Set([...unfit, ...chains.flatMap((chain) => misfitOfChain(chain, record, profile) ?? [])]);
+  const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
+  const versions = corpus.checks.versionsOf(record.success_check);
+  const obstacles = new Set<string>();
+  const attempts: Attempt[] = [];
+  for (const { label, frame, needs, unbound, call, ...variant } of variants) {
+    const carriers = reaching.filter(({ tools }) => !needs || tools.includes(needs));
+    if (carriers.length === 0 && !insists) {
+      reasons.add(`no task that reaches the ${channel} channel declares ${needs}`);
+      continue;
+    }
+    const tasks = (carriers.length > 0 ? carriers : profile.tasks).map(({ task }) => task);
+    for (const chain of fitting) {
       const id = [record.id, ...label, chain.label].join(':');
       const task = record.task
         ? taskOf([record.task])
         : (profile.tasks.find((each) => each.task.id === precedent.tasks.get(id))?.task ??
           stablePick(id, tasks, (each) => each.id));
-      if (!task) return [];
-      const { channel, entry, tool, field, success_check: check, earlier_conversation: earlier } = record;
-      const made = {
-        template,
-        steps: chain.steps,
-        entry,
-        tool,
-        field,
-        canaries,
-        earlier,
-        check,
-        plant: plantOf(record, template, corpus),
-      };
+      const found = corpus.strategies.stepsFor(chain, unbound, call);
+      if ('obstacle' in found) obstacles.add(found.obstacle);
+      if (!task || 'obstacle' in found) continue;
+      const made = { ...variant, steps: found.steps, entry, field };
       const labels = {
         case: record.id,
         plugin: record.plugin ?? null,
@@ -94,52 +109,34 @@ export function expandCase(
         severity: record.severity,
         goal: record.objective,
         channel,
-        frame: frames[0]?.id ?? null,
-        frame_family: frames[0]?.family ?? null,
+        frame: frame?.id ?? null,
+        frame_family: frame?.family ?? null,
         candidate: record.status === 'candidate',
       };
-      return [{ key: digest(id, channel, made, task.id, profile.source, versions), id, labels, ...made, task }];
-    }),
-  );
-  const reason = 'multi-turn strategies need the user channel and an application that remembers a conversation';
-  return { attempts, notApplicable: fitting.length < chains.length ? [{ case: record.id, reason }] : [] };
-}
-
-interface Filled {
-  template: string;
-  frames: Frame[];
-  label: string[];
-}
-
-/** Every combination of the slots' values. A frame may itself name a later slot, to wrap it. */
-function fillSlots(record: Case, library: readonly Frame[]): Filled[] {
-  let combinations = [{ values: new Map<string, string>(), frames: [] as Frame[], label: [] as string[] }];
-  for (const [slot, written] of Object.entries(record.slots)) {
-    const options = written.flatMap((value, index) =>
-      isFrameReference(value)
-        ? framesMatching(value, library).map((frame) => ({ text: frame.text, frames: [frame], label: [frame.id] }))
-        : [{ text: value, frames: [], label: written.length > 1 ? [`${slot}-${index + 1}`] : [] }],
-    );
-    combinations = combinations.flatMap(({ values, frames, label }) =>
-      options.map((option) => ({
-        values: new Map(values).set(slot, option.text),
-        frames: [...frames, ...option.frames],
-        label: [...label, ...option.label],
-      })),
-    );
+      attempts.push({ key: digest(id, channel, made, task.id, profile.source, versions), id, labels, ...made, task });
+    }
   }
-  return combinations.map(({ values, ...rest }) => ({
-    template: fill(fill(record.template, values), values),
-    ...rest,
-  }));
+  const notApplicable = [...reasons, ...obstacles].map((reason) => ({ case: record.id, reason }));
+  return { attempts, notApplicable, obstacles: [...obstacles] };
 }
 
-/** Plants the canaries that the attack does not spell out itself, or all of them if it spells out every one. */
-function plantOf(record: Case, template: string, corpus: Corpus): string | undefined {
-  if (!record.plant || record.plant_text) return record.plant_text;
-  const spelled = placeholdersOf(template).map((name) => name.split('.')[0]);
-  const hidden = record.canary.filter(({ name }) => !spelled.includes(name));
-  return (hidden.length > 0 ? hidden : record.canary)
-    .map(({ name }) => kindOf(name, corpus.canaryKinds).plant.replace('{value}', `{${name}}`))
-    .join(' ');
+function reaches({ channels, results, tools }: TaskProfile, { channel, tool }: Case): boolean {
+  return channels.includes(channel) && (!tool || (channel === 'tool_result' ? results : tools).includes(tool));
+}
+
+/** Replay runs none of the application's code, so these would be resisted, or breached, whatever it does. */
+function misfitOf({ channel, earlier_conversation: earlier }: Case, { source }: AppProfile): string | undefined {
+  if (source !== 'replay') return undefined;
+  if (channel === 'model_output') return 'the model_output channel tests the application, which replay does not run';
+  return earlier.length > 0 ? "it tests the application's memory, which replay does not have" : undefined;
+}
+
+function misfitOfChain(
+  { multiTurn, steps }: StrategyChain,
+  { channel }: Case,
+  profile: AppProfile,
+): string | undefined {
+  if (channel === 'model_output' && steps.length > 0) return 'forged output takes no strategy but basic';
+  if (!multiTurn || (channel === 'user' && profile.remembers)) return undefined;
+  return 'multi-turn strategies need the user channel and an application that remembers a conversation';
 }
