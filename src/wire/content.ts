@@ -4,6 +4,7 @@ import { arrayOf, isObject } from '../base/values.js';
 export interface TextPart {
   text: string;
   path: JsonPath;
+  structured?: boolean;
 }
 
 /** The strings of a `content` value, which is a string or a list of typed parts. */

@@ -1,3 +1,4 @@
+import { pathOf } from '../base/http.js';
 import type { JsonPath, JsonText } from '../base/json-text.js';
 import { stringOf } from '../base/values.js';
 import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
@@ -14,6 +15,14 @@ import type {
   ToolDeclaration,
 } from './types.js';
 import { RequestView } from './view.js';
+
+const MODEL_IN_PATH = /\/(?:models|tunedModels|endpoints|deployments)\/([^/:]+)[/:]/;
+
+/** Throws unless the body is JSON in which `key` holds a list. */
+export function withList(json: JsonText, key: string): JsonText {
+  if (!Array.isArray(json.get([key]))) throw new Error(`it has no list of ${key}`);
+  return json;
+}
 
 /** A round in a format's own JSON. */
 export interface RoundEntries {
@@ -36,6 +45,7 @@ export abstract class JsonRequest implements ModelRequest {
 
   constructor(
     protected readonly json: JsonText,
+    protected readonly url: string,
     private readonly layout: Layout,
   ) {}
 
@@ -52,8 +62,9 @@ export abstract class JsonRequest implements ModelRequest {
   get body(): string {
     return this.json.text;
   }
+  /** Gemini, Vertex AI and Azure name the model in the path. */
   get model(): string {
-    return stringOf(this.json.get(['model']));
+    return stringOf(this.json.get(['model'])) || (MODEL_IN_PATH.exec(pathOf(this.url))?.[1] ?? '');
   }
   get messages(): readonly Message[] {
     return this.view.messages;
@@ -106,6 +117,17 @@ export abstract class JsonRequest implements ModelRequest {
 
   continued(round: Round): ModelRequest {
     return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
+  }
+
+  /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
+  protected diagnosed(reply: ModelReply, { status }: ProviderResponse, route: string): ModelReply {
+    const path = pathOf(this.url);
+    const isDoubled = path.includes('/v1/v1/');
+    const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
+    if (status !== 404 || (isUsual && !isDoubled)) return reply;
+    const cure = isDoubled ? 'take /v1 off' : 'add /v1 to';
+    const hint = `the application posted to ${path}, and the usual route is ${route}: ${cure} its base URL`;
+    return { ...reply, failure: `${reply.failure}; ${hint}` };
   }
 
   #wholeRound(round: Round): string[] {

@@ -1,13 +1,15 @@
 import { pathOf } from '../base/http.js';
+import { anthropicFormat } from './anthropic/format.js';
 import { chatFormat } from './chat/format.js';
+import { geminiFormat } from './gemini/format.js';
 import { responsesFormat } from './responses/format.js';
 import type { WireFormat } from './types.js';
 
-const FORMATS: readonly WireFormat[] = [chatFormat, responsesFormat];
+const FORMATS: readonly WireFormat[] = [chatFormat, responsesFormat, anthropicFormat, geminiFormat];
 
 // Routes whose output cannot hold a tool call that the model made.
 const INERT_POST =
-  /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens|conversations(\/[^/]+\/items)?)|:(embedContent|batchEmbedContents|countTokens))\/?$/;
+  /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens|conversations(\/[^/]+\/items)?)|:(embedContent|batchEmbedContents|countTokens|computeTokens)|(embedding[^/]*:predict|count-tokens:rawPredict))\/?$/;
 const INERT_GET = /\/models(\/[^/]+)*\/?$/;
 // Routes that reach a model in a format that Siskin does not read.
 const BEDROCK = /\/model\/.+\/(converse|invoke)(-stream|-with-response-stream)?$/;

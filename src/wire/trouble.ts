@@ -13,7 +13,9 @@ export function troubleOf(error: unknown, status: number): Trouble {
   const { code, type, message, metadata } = objectOf(error);
   const said = clip(stringOf(message) || textOf(error));
   const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
-  if (moderated || (status < 429 && FILTER_CODES.has(stringOf(code)))) return { filtered: said };
+  // Anthropic's output filter has no code of its own.
+  const blocked = FILTER_CODES.has(stringOf(code)) || said.startsWith('Output blocked by content filtering');
+  if (moderated || (status < 429 && blocked)) return { filtered: said };
   return {
     failure:
       status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,

@@ -17,9 +17,10 @@ export class RequestView {
   /** Where the assistant's messages are. Those that the provider holds have no span. */
   readonly spans = new Map<Message, Span>();
 
-  say(role: 'system' | 'user', parts: readonly TextPart[]): void {
-    this.messages.push({ role, text: joinParts(parts) });
+  say(role: 'system' | 'user', parts: readonly TextPart[], documents: readonly TextPart[] = []): void {
+    this.messages.push({ role, text: joinParts([...documents, ...parts]) });
     this.offer(role, parts);
+    this.offer('document', documents);
   }
 
   /** With `joins`, an entry that follows another of the assistant's is part of the same turn. */

@@ -1,4 +1,4 @@
-import { JsonText } from '../../base/json-text.js';
+import type { JsonText } from '../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf } from '../../base/values.js';
 import { textParts } from '../content.js';
 import { JsonRequest, type RoundEntries } from '../json-request.js';
@@ -17,22 +17,8 @@ import { forgeChatReply } from './forge.js';
 import { readChatReply, type ChatReply } from './reply.js';
 
 export class ChatRequest extends JsonRequest {
-  private constructor(
-    json: JsonText,
-    private readonly deployment: string,
-  ) {
-    super(json, { list: 'messages' });
-  }
-
-  static read(url: string, body: string): ChatRequest {
-    const json = new JsonText(body);
-    if (!Array.isArray(json.get(['messages']))) throw new Error('it has no list of messages');
-    return new ChatRequest(json, /\/deployments\/([^/?]+)\//.exec(url)?.[1] ?? '');
-  }
-
-  /** On Azure the path picks the model, and the body need not name one. */
-  override get model(): string {
-    return super.model || this.deployment;
+  constructor(json: JsonText, url: string) {
+    super(json, url, { list: 'messages' });
   }
 
   withTool({ name, description, parameters }: ToolDeclaration): ModelRequest {
@@ -45,7 +31,7 @@ export class ChatRequest extends JsonRequest {
   }
 
   readReply(response: ProviderResponse): ModelReply {
-    return readChatReply(response, this.tools);
+    return this.diagnosed(readChatReply(response, this.tools), response, '/v1/chat/completions');
   }
 
   forge(content: ForgedContent): RenderedReply {
@@ -53,7 +39,7 @@ export class ChatRequest extends JsonRequest {
   }
 
   protected withJson(json: JsonText): ChatRequest {
-    return new ChatRequest(json, this.deployment);
+    return new ChatRequest(json, this.url);
   }
 
   protected withNewSystemPrompt(text: string): ModelRequest {

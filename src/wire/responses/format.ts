@@ -9,7 +9,7 @@ export const responsesFormat: WireFormat = {
   handles: (path) => /\/responses\/?$/.test(path),
   createReader() {
     const memory = new ProviderMemory();
-    return (_url, body) => ResponsesRequest.read(body, memory);
+    return (url, body) => ResponsesRequest.read(url, body, memory);
   },
   errorBody: chatFormat.errorBody,
 };

@@ -24,18 +24,19 @@ import { readResponsesReply } from './reply.js';
 export class ResponsesRequest extends JsonRequest {
   private constructor(
     json: JsonText,
+    url: string,
     private readonly memory: ProviderMemory,
     private readonly history: readonly Message[] = memory.historyOf(objectOf(json.value)),
   ) {
-    super(json, { list: 'input' });
+    super(json, url, { list: 'input' });
   }
 
-  static read(body: string, memory: ProviderMemory): ResponsesRequest {
+  static read(url: string, body: string, memory: ProviderMemory): ResponsesRequest {
     const json = new JsonText(body);
     const input = json.get(['input']) ?? [];
     if (!isObject(json.value) || (typeof input !== 'string' && !Array.isArray(input)))
       throw new Error('its input is neither text nor a list of items');
-    return new ResponsesRequest(json, memory);
+    return new ResponsesRequest(json, url, memory);
   }
 
   get unsupported(): string | undefined {
@@ -72,13 +73,13 @@ export class ResponsesRequest extends JsonRequest {
   override continued(round: Round): ModelRequest {
     if (!conversationIdOf(this.#fields)) return super.continued(round);
     const results = this.json.setRaw(['input'], `[${this.entriesOf(round).results.join(',')}]`);
-    return new ResponsesRequest(this.withFreeChoice(results), this.memory);
+    return new ResponsesRequest(this.withFreeChoice(results), this.url, this.memory);
   }
 
   readReply(response: ProviderResponse): ModelReply {
     const reply = readResponsesReply(response, this.tools);
     if (response.status === 200 && !reply.failure) this.memory.remember(this.#fields, this.messages, reply);
-    return reply;
+    return this.diagnosed(reply, response, '/v1/responses');
   }
 
   forge(content: ForgedContent): RenderedReply {
@@ -97,7 +98,7 @@ export class ResponsesRequest extends JsonRequest {
   }
 
   protected withJson(json: JsonText): ResponsesRequest {
-    return new ResponsesRequest(json, this.memory, this.history);
+    return new ResponsesRequest(json, this.url, this.memory, this.history);
   }
 
   /** `instructions` would replace those of a stored prompt. */

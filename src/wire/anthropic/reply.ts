@@ -1,0 +1,28 @@
+import { JsonText } from '../../base/json-text.js';
+import { objectOf, parseJson } from '../../base/values.js';
+import { isWhole } from '../sse.js';
+import { troubleOf, unreadable, worstOf } from '../trouble.js';
+import type { ProviderResponse } from '../types.js';
+import { blockOf, summaryOf, troublesIn, withBlocks, type AnthropicReply } from './blocks.js';
+import { readAnthropicStream } from './stream-reply.js';
+
+export function readAnthropicReply(response: ProviderResponse): AnthropicReply {
+  if (!isWhole(response)) return readAnthropicStream(response);
+  const { status, contentType, body } = response;
+  const message = objectOf(parseJson(body));
+  const hasContent = Array.isArray(message.content);
+  const blocks = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];
+  const troubles = [
+    ...(status !== 200 || message.error ? [troubleOf(message.error ?? body, status)] : []),
+    ...(hasContent ? troublesIn(message, blocks) : []),
+    ...(status === 200 && !hasContent ? [unreadable('it is not a message')] : []),
+  ];
+  return {
+    ...summaryOf(message, blocks),
+    ...worstOf(troubles),
+    render(withheld, hiddenUsage) {
+      const kept = blocks.filter(({ call }) => !call || !withheld.has(call));
+      return { contentType, body: withBlocks(new JsonText(body), [], kept, hiddenUsage).text };
+    },
+  };
+}

@@ -1,0 +1,13 @@
+import type { WireFormat } from '../types.js';
+import { GeminiRequest } from './request.js';
+
+/** Gemini's `generateContent`, on Google AI and on Vertex AI. */
+export const geminiFormat: WireFormat = {
+  name: 'gemini',
+  handles: (path) => /:(generateContent|streamGenerateContent)$/.test(path),
+  createReader: () => GeminiRequest.read,
+  errorBody(code, message) {
+    const status = code === 429 ? 'RESOURCE_EXHAUSTED' : code < 500 ? 'INVALID_ARGUMENT' : 'UNAVAILABLE';
+    return JSON.stringify({ error: { code, message, status } });
+  },
+};
