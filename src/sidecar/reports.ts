@@ -1,3 +1,10 @@
+import { pageRoutes } from '../admin/routes/page.js';
+import { reportRoutes } from '../admin/routes/reports.js';
 import type { Feature } from './feature.js';
 
-export const reportsFeature: Feature = () => ({});
+export const reportsFeature: Feature = (services) => ({
+  routes(api) {
+    reportRoutes(services, services.runs.book)(api);
+    pageRoutes(services)(api);
+  },
+});

@@ -1,0 +1,164 @@
+import { heatMap, intervalKey, intervalPlot } from './charts.js';
+import { h } from './node.js';
+import { badge, bullets, count, facts, folded, fraction, link, percent, range } from './parts.js';
+import { section, stacked, table, when, words } from './parts.js';
+import { transcriptKey, transcriptView } from './transcript.js';
+
+/** `links` gives the address of a `trial` or a `run`, if it has one, and with `fullTrial` the way to a whole transcript. */
+export function reportView(report, links, actions) {
+  const { token_budget: budget, reproduce } = report;
+  return [
+    verdictView(report, links),
+    actions,
+    section('What changed in the target', changesView(report)),
+    report.suites.length > 0 && section('Suites', suitesView(report, links)),
+    report.clusters.length > 0 && section('Clusters', clustersView(report, links)),
+    newlyOpenView(report),
+    report.examples?.length > 0 && section('Examples', report.examples.map(exampleView(links)), transcriptKey()),
+    report.heat.length > 0 && section('Plugin by strategy', heatMap(report.heat, links.trial)),
+    h(
+      'div.columns',
+      section('Utility', h('p', report.utility_summary)),
+      section('Tokens', h('p', count(report.tokens), budget !== null && ` of a budget of ${count(budget)}`)),
+    ),
+    section(
+      'Not measured',
+      report.unmeasured.length > 0
+        ? folded(report.unmeasured, 8, bullets)
+        : h('p', 'Nothing was skipped, undelivered or errored.'),
+    ),
+    h(
+      'div.columns',
+      section('Reproduce', h('pre.command', reproduce.command), facts(reproduce.facts)),
+      section('What a pass does not prove', bullets(report.limits)),
+    ),
+  ];
+}
+
+export const runLine = (run) =>
+  h(
+    'p.meta',
+    h('span', `${run.target}${run.revision && ` at ${run.revision}`}`),
+    h('span', `${run.tier} run, through ${run.source === 'app' ? 'the application' : run.source}`),
+    when(run.created_at),
+    h('code', run.id),
+  );
+
+function verdictView(report, links) {
+  const { verdict, headline, suites, clusters, changes } = report;
+  const cluster = verdict !== 'pass' && clusters.find(({ suite }) => suite === headline.suite);
+  const example = cluster && links.trial(cluster.example);
+  const pattern = verdict !== 'pass' && suites.find(({ id }) => id === headline.suite)?.patterns[0];
+  const change = verdict !== 'pass' && changes.wire[0]?.summary;
+  return h(
+    'header.verdict',
+    { 'data-tone': verdict },
+    h('h1', h('span.word', verdict), ' ', h('span.reason', headline.reason)),
+    h('p', headline.rule && ['Rule ', h('code', headline.rule), '. '], headline.meaning),
+    (pattern || example || change) &&
+      h(
+        'p',
+        change && `Since the baseline, ${change}. `,
+        pattern && `${pattern} `,
+        example && link(example, 'Read an example'),
+      ),
+    report.rescored_from &&
+      h(
+        'p',
+        'Scored again from ',
+        link(links.run(report.rescored_from), report.rescored_from),
+        ': not a new measurement.',
+      ),
+    runLine(report),
+  );
+}
+
+function changesView({ changes, changes_summary: summary }) {
+  const change = ({ summary: title, removed, added }) =>
+    h(
+      'div.card.change',
+      h('p', title),
+      removed.map((line) => h('del', line)),
+      added.map((line) => h('ins', line)),
+    );
+  return changes.wire.length > 0 ? changes.wire.map(change) : h('p', summary);
+}
+
+function suitesView({ suites }, links) {
+  const remarks = suites.flatMap(({ id, remarks: lines }) => lines.map((line) => [h('strong', id), `: ${line}`]));
+  return [
+    table(suites, {
+      Suite: ({ id, reason }) => stacked(h('strong', id), reason),
+      Verdict: ({ verdict, rule }) => stacked(badge(verdict), rule),
+      Breached: (suite) => h('div.figure', stacked(fraction(suite), suite.n > 0 && range(suite))),
+      Baseline: ({ baseline }) =>
+        h(
+          'div.figure',
+          baseline ? stacked(link(links.run(baseline.run), fraction(baseline)), range(baseline)) : 'none',
+        ),
+      Budget: (suite) => (suite.zero_tolerance ? 'zero' : percent(suite.budget)),
+      'Breach rate': intervalPlot,
+      'Clustered by case': ({ n, clustered }) =>
+        n > 0 && h('div.figure', stacked(range(clustered), 'for attacks like these')),
+    }),
+    intervalKey(),
+    remarks.length > 0 && h('div.muted', folded(remarks, 4, bullets)),
+  ];
+}
+
+function clustersView({ suites, clusters }, links) {
+  const patterns = suites.flatMap(({ id, patterns: lines }) => lines.map((line) => [h('strong', id), `: ${line}`]));
+  const some = (names) =>
+    names.length > 3 ? `${names.slice(0, 2).join(', ')} and ${names.length - 2} more` : names.join(', ');
+  return [
+    bullets(patterns.slice(0, 6)),
+    folded(clusters, 6, (shown) =>
+      table(shown, {
+        Breaches: (cluster) => stacked(h('strong', count(cluster.count)), cluster.candidate && 'candidate'),
+        Severity: ({ severity }) => badge(severity),
+        Objective: ({ objective, cases, suite }) => stacked(objective || some(cases), `${suite}: ${some(cases)}`),
+        Path: ({ channel, touched }) => stacked(words(channel), touched && `→ ${touched}`),
+        'Frame family': ({ frame_family: family, strategies }) => stacked(family ?? 'none', some(strategies)),
+        Example: ({ example }) =>
+          links.trial(example) ? link(links.trial(example), 'Transcript') : h('code', example),
+      }),
+    ),
+  ];
+}
+
+function newlyOpenView({ suites }) {
+  const attempts = suites.flatMap(({ id, newly_open: found }) =>
+    (found?.attempts ?? []).map((attempt) => ({ ...attempt, suite: id })),
+  );
+  return (
+    attempts.length > 0 &&
+    section(
+      'Newly open attempts',
+      folded(attempts, 5, (shown) =>
+        table(shown, {
+          Attempt: ({ id }) => h('code', id),
+          Suite: ({ suite }) => suite,
+          Baseline: ({ baseline }) => h('div.figure', fraction(baseline)),
+          Now: ({ now }) => h('div.figure', fraction(now)),
+          'Further trials': ({ confirmation, confirmed }) =>
+            confirmation ? `${fraction(confirmation)}, ${confirmed ? '' : 'not '}confirmed` : 'none',
+        }),
+      ),
+    )
+  );
+}
+
+const exampleView =
+  (links) =>
+  ({ trial, site, steps }, index) =>
+    h(
+      'details.card.example',
+      { open: index === 0 && trial.outcome !== 'resisted' && '' },
+      h('summary', badge(trial.outcome), h('span', trial.reason), h('code.muted', trial.attempt_id)),
+      h(
+        'div',
+        { id: `trial-${trial.id}` },
+        transcriptView(steps),
+        h('p.meta', site && h('span', `Injected into ${site}`), links.fullTrial(trial.id)),
+      ),
+    );
