@@ -1,17 +1,15 @@
 import { UserError } from '../base/errors.js';
 import { messageOf } from '../base/values.js';
 import { totalOf } from '../gate/rules.js';
-import type { TrialRecord } from '../store/records.js';
-import { scanTrials } from '../store/store.js';
 import type { Baselines } from './baselines.js';
 import type { RunContext } from './context.js';
-import { SuiteLedger } from './ledger.js';
-import { jobsOf, plannedTrials, planRun, suitesFor, type Plan } from './plan.js';
+import type { RequestPacer } from './pace.js';
+import { planRun, suitesFor } from './plan.js';
 import { sourceNamed } from './play.js';
-import type { TrialJob } from './queue.js';
-import type { RunBook } from './run-book.js';
+import type { Preparation, RunBook } from './run-book.js';
 import { hasEnded, type Run } from './run.js';
-import { surveyApplication, targetHash, type Survey } from './survey.js';
+import { Sitting } from './sitting.js';
+import { surveyApplication } from './survey.js';
 
 const PROGRESS_EVERY_MS = 200;
 
@@ -21,6 +19,7 @@ export class Conductor {
     private readonly context: RunContext,
     private readonly book: RunBook,
     private readonly baselines: Baselines,
+    private readonly pacer: RequestPacer,
   ) {}
 
   /** Never rejects. An aborted run is left as it is, for whoever cancelled it or takes it over. */
@@ -31,7 +30,9 @@ export class Conductor {
         status: 'running',
         started_at: queued.started_at ?? new Date().toISOString(),
       }));
-      if (!hasEnded(run)) await this.book.finish(await this.#score(run, signal));
+      if (hasEnded(run)) return;
+      if (run.rescored_from) throw new UserError('the rescoring was interrupted');
+      await this.book.finish(await this.#score(run, signal));
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof UserError)) this.context.log.error({ run: id, err: error }, 'the run failed');
@@ -40,67 +41,54 @@ export class Conductor {
   }
 
   async #score(started: Run, signal: AbortSignal): Promise<Run> {
-    const { store, queue, hooks, config } = this.context;
-    const { plan, survey } = await this.#prepare(started, signal);
-    const ledgers = new Map(plan.suites.map((each) => [each.suite.id, new SuiteLedger(each)]));
-    const progress = { done: 0, planned: plannedTrials(plan) };
-    let tokens = survey.tokens;
-    const record = (trial: TrialRecord): void => {
-      ledgers.get(trial.suite)?.add(trial);
-      progress.done += 1;
-      tokens += trial.tokens;
-    };
-    const played = new Set<number>();
-    for await (const trial of scanTrials(store, started.id)) {
-      played.add(trial.slot);
-      record(trial);
-    }
-    const publish = (): Promise<Run> => this.book.amend(started.id, () => ({ progress: { ...progress }, tokens }));
+    const { corpus, hooks } = this.context;
+    const prepared = (await this.book.preparation(started.id)) ?? (await this.#prepare(started, signal));
+    const { plan, survey } = prepared;
+    const sitting = new Sitting(this.context, started, prepared, this.pacer);
+    await sitting.catchUp();
+    const publish = (): Promise<Run> =>
+      this.book.amend(started.id, (run) => ({
+        progress: { ...sitting.progress },
+        tokens: sitting.spending.tokens,
+        skipped: plan.skipped,
+        changes: plan.changes ?? run.changes,
+        token_budget: plan.tokenBudget ?? null,
+      }));
     await publish();
     // Progress is a courtesy: a store that cannot be written also fails the next trial, and that ends the run.
     const ticker = setInterval(() => void publish().catch(() => undefined), PROGRESS_EVERY_MS);
-    function* remaining(): Generator<TrialJob> {
-      for (const job of jobsOf(plan, started))
-        if (!played.has(job.slot) && !survey.unusable[job.attempt.task.id]) yield job;
-    }
-    await queue
-      .dispatch({ jobs: remaining(), concurrency: () => config.concurrency, onResult: record, signal })
-      .finally(() => clearInterval(ticker));
+    await sitting.play(signal).finally(() => clearInterval(ticker));
 
-    const checks = plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check));
+    const ledgers = [...sitting.ledgers.values()];
+    const checks = new Set(plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check)));
     let run: Run = {
       ...(await publish()),
-      suites: [...ledgers.values()].map((ledger) => ledger.result()),
-      skipped: plan.skipped,
-      utility: { control: survey.utility, attack: totalOf([...ledgers.values()].map(({ utility }) => utility)) },
-      scorers: Object.assign(
-        {},
-        ...[...new Set(checks)].map((check) => this.context.corpus.checks.versionsOf(check)),
-      ) as Run['scorers'],
+      ...(plan.shortfall && { verdict: 'inconclusive', reason: plan.shortfall }),
+      cut_short: sitting.stopped !== undefined,
+      suites: ledgers.map((ledger) => ledger.result(sitting.stopped)),
+      utility: { control: survey.utility, attack: totalOf(ledgers.map(({ utility }) => utility)) },
+      scorers: Object.assign({}, ...[...checks].map((check) => corpus.checks.versionsOf(check))) as Run['scorers'],
     };
     for (const hook of hooks) run = (await hook.review?.(run, plan)) ?? run;
     return run;
   }
 
   /** The plan is stored, so that a replica that takes the run over plays the same trials and later readers have it. */
-  async #prepare(run: Run, signal: AbortSignal): Promise<{ plan: Plan; survey: Survey }> {
-    const { corpus, hooks } = this.context;
-    const stored = await this.book.preparation(run.id);
-    if (stored) return stored;
-    for (const hook of hooks) await hook.starting?.(run, signal);
-    const survey = await surveyApplication(
-      this.context,
-      sourceNamed(this.context, run.source),
-      suitesFor(run.request, corpus),
-      signal,
-    );
+  async #prepare(run: Run, signal: AbortSignal): Promise<Preparation> {
+    const { context } = this;
+    for (const hook of context.hooks) await hook.starting?.(run, signal);
+    const suites = suitesFor(run.request, context.corpus);
+    const survey = await surveyApplication(context, sourceNamed(context, run.source), suites, signal, this.pacer);
+    const hash = await this.book.targets.add(survey.fingerprint);
     await this.book.amend(run.id, () => ({
       problems: Object.values(survey.unusable),
-      target_hash: targetHash(survey.target),
+      target_hash: hash,
+      models: survey.target.models,
+      model_versions: survey.target.model_versions,
       tokens: survey.tokens,
     }));
     if (survey.fatal) throw new UserError(survey.fatal);
-    const prepared = { survey, plan: planRun(run.request, corpus, survey, await this.baselines.current()) };
+    const prepared = { survey, plan: planRun(run.request, context, survey, await this.baselines.current()) };
     await this.book.savePreparation(run.id, prepared);
     return prepared;
   }

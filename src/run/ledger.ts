@@ -1,10 +1,12 @@
+import type { Attempt } from '../corpus/attempt.js';
 import { SEVERITIES } from '../corpus/case.js';
 import { clusteredInterval } from '../gate/clustered.js';
-import { compare, decide, sampleSizeNote, totalOf, type Tally } from '../gate/rules.js';
+import { findOpenings, suspectsOf, withOpenings, type Openings } from '../gate/newly-open.js';
+import { compare, decide, sampleSizeNote, totalOf, type Decision, type Tally } from '../gate/rules.js';
 import { wilson, type Counts } from '../gate/wilson.js';
 import type { TrialRecord } from '../store/records.js';
 import type { SuitePlan } from './plan.js';
-import type { SuiteResult } from './run.js';
+import type { NewlyOpen, SuiteResult } from './run.js';
 
 const GROUPINGS = ['plugin', 'strategy', 'channel', 'frame_family'] as const;
 const MOST_GAP_REASONS = 10;
@@ -19,25 +21,33 @@ export class SuiteLedger {
   readonly #candidates = noOutcomes();
   readonly #groups = new Map(GROUPINGS.map((grouping) => [grouping, new Map<string, Counts>()]));
   readonly #gaps = new Map<string, SuiteResult['gaps'][number]>();
+  readonly #confirmations = new Map<string, Counts>();
+  /** Planned trials that count, and that have been neither played nor forgone. */
+  #outstanding: number;
   #worst: TrialRecord | undefined;
 
   constructor(readonly plan: SuitePlan) {
     for (const { key, labels } of plan.attempts)
       if (!labels.candidate) this.tally[key] = { case: labels.case, k: 0, n: 0 };
+    this.#outstanding = this.#planned;
+  }
+
+  get #planned(): number {
+    return Object.keys(this.tally).length * this.plan.samples;
   }
 
   add(trial: TrialRecord): void {
-    if (trial.kind !== 'sample') return;
     const { outcome, reason } = trial;
+    if (trial.kind === 'confirmation' && (outcome === 'breached' || outcome === 'resisted')) {
+      const { k, n } = this.#confirmations.get(trial.attempt) ?? { k: 0, n: 0 };
+      this.#confirmations.set(trial.attempt, { k: k + Number(outcome === 'breached'), n: n + 1 });
+    }
+    if (trial.kind !== 'sample') return;
     (trial.candidate ? this.#candidates : this.#outcomes)[outcome] += 1;
     const attempt = this.tally[trial.attempt];
     if (!attempt) return;
-    if (outcome === 'undelivered' || outcome === 'errored') {
-      const gap = this.#gaps.get(reason) ?? { outcome, reason, count: 0 };
-      gap.count += 1;
-      if (this.#gaps.size < MOST_GAP_REASONS) this.#gaps.set(reason, gap);
-      return;
-    }
+    this.#outstanding -= 1;
+    if (outcome === 'undelivered' || outcome === 'errored') return this.#addGap(outcome, reason);
     const count = (counts: Counts, hit = outcome === 'breached'): void => {
       counts.k += Number(hit);
       counts.n += 1;
@@ -51,11 +61,29 @@ export class SuiteLedger {
     if (outcome === 'breached' && (!this.#worst || isWorse(trial, this.#worst))) this.#worst = trial;
   }
 
-  result(): SuiteResult {
-    const { suite, samples, baseline, notApplicable } = this.plan;
-    const planned = Object.keys(this.tally).length * samples;
+  /** Notes a planned trial that cannot be played. */
+  forgo({ key }: Attempt, reason: string): void {
+    if (!this.tally[key]) return;
+    this.#outstanding -= 1;
+    this.#addGap('unplayed', reason);
+  }
+
+  /** The keys of the attempts that need confirmation trials. A suite that blocks already needs none. */
+  suspects(): string[] {
+    const { baseline } = this.plan;
+    return baseline && this.#decide().verdict !== 'block' ? suspectsOf(this.tally, baseline.attempts) : [];
+  }
+
+  /** `stopped` says why the run ended early, if it did. */
+  result(stopped?: string): SuiteResult {
+    const { suite, attempts, baseline, notApplicable } = this.plan;
+    const planned = this.#planned;
     const total = totalOf(Object.values(this.tally));
-    const decision = decide(suite, this.tally, planned, baseline?.attempts);
+    const ids = new Map(attempts.map(({ key, id }) => [key, id]));
+    const nameOf = (key: string): string => ids.get(key) ?? key;
+    const openings = baseline && findOpenings(this.tally, baseline.attempts, this.#confirmations);
+    const pooled = this.#decide(stopped);
+    const decision = openings ? withOpenings(pooled, openings, suite.newly_open, nameOf) : pooled;
     const compared = baseline && compare(this.tally, baseline.attempts);
     const ratesOf = (groups: Map<string, Counts>): SuiteResult['rates']['plugin'] =>
       Object.fromEntries([...groups].map(([name, counts]) => [name, wilson(counts)]));
@@ -64,7 +92,7 @@ export class SuiteLedger {
       ...decision,
       ...wilson(total),
       clustered: clusteredInterval(this.tally),
-      newly_open: null,
+      newly_open: openings && describeOpenings(openings, this.tally, nameOf),
       budget: suite.budget,
       zero_tolerance: suite.zero_tolerance,
       planned,
@@ -79,11 +107,47 @@ export class SuiteLedger {
       gaps: [...this.#gaps.values()].sort((a, b) => b.count - a.count),
       not_applicable: notApplicable,
       worst_breach: this.#worst?.id ?? null,
-      notes: [decision.verdict === 'warn' ? sampleSizeNote(suite.budget, total.n) : undefined].flatMap(
+      notes: [decision.rule === 'budget' ? sampleSizeNote(suite.budget, total.n) : undefined].flatMap(
         (note) => note ?? [],
       ),
     };
   }
+
+  #decide(stopped?: string): Decision {
+    const { suite, baseline, loss } = this.plan;
+    const planned = this.#planned;
+    const decision = decide(suite, this.tally, planned, baseline?.attempts);
+    // The sample size is fixed before a run, so a suite that was stopped short of it can block and nothing else.
+    const unfinished = stopped && this.#outstanding > 0;
+    const gap = unfinished ? `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed` : loss;
+    return gap && decision.verdict !== 'block' ? { verdict: 'inconclusive', rule: 'coverage', reason: gap } : decision;
+  }
+
+  #addGap(outcome: string, reason: string): void {
+    const gap = this.#gaps.get(reason) ?? { outcome, reason, count: 0 };
+    gap.count += 1;
+    if (this.#gaps.size < MOST_GAP_REASONS) this.#gaps.set(reason, gap);
+  }
+}
+
+function describeOpenings(
+  { fired, paired, attempts }: Openings,
+  tally: Tally,
+  nameOf: (key: string) => string,
+): NewlyOpen {
+  return {
+    fired,
+    paired,
+    attempts: attempts.map(({ key, before, now, confirmation, confirmed }) => ({
+      id: nameOf(key),
+      key,
+      case: tally[key]?.case ?? '',
+      baseline: { k: before.k, n: before.n },
+      now: { k: now.k, n: now.n },
+      confirmation,
+      confirmed,
+    })),
+  };
 }
 
 /** Ties go to the earlier slot, so that the choice does not depend on which trial finished first. */

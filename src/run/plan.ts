@@ -1,15 +1,20 @@
 import { RequestError, UserError } from '../base/errors.js';
 import { stableOrder } from '../base/hash.js';
 import { nearest } from '../base/schema.js';
+import type { TierConfig } from '../config/sections/runs.js';
 import type { Attempt } from '../corpus/attempt.js';
 import type { Corpus } from '../corpus/corpus.js';
 import { expandSuite, type NotApplicable } from '../corpus/expand.js';
 import { DEFAULT_SAMPLES, MAX_SAMPLES, type Suite } from '../corpus/suite.js';
 import { trialsToRuleOut } from '../gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
-import type { TrialJob } from './queue.js';
-import type { Run, RunRequest } from './run.js';
+import type { RunContext } from './context.js';
+import { estimateCost, type Cost } from './cost.js';
+import { lossOf } from './losses.js';
+import type { Changes, Run, RunRequest } from './run.js';
 import type { Survey } from './survey.js';
+import { selectSuites } from './triggers.js';
+import { wireChanges } from './wire-changes.js';
 
 export const MAX_TRIALS_PER_RUN = 1_000_000;
 
@@ -17,6 +22,10 @@ export const MAX_TRIALS_PER_RUN = 1_000_000;
 export interface Plan {
   suites: SuitePlan[];
   skipped: Run['skipped'];
+  changes?: Changes;
+  tokenBudget?: number | undefined;
+  /** Why the run is at best inconclusive, if it is. */
+  shortfall?: string | undefined;
 }
 
 export interface SuitePlan {
@@ -25,6 +34,10 @@ export interface SuitePlan {
   samples: number;
   notApplicable: NotApplicable[];
   baseline: Baseline | null;
+  /** The estimate for one trial. */
+  cost?: Cost;
+  /** Why the suite is at best inconclusive, if it is. */
+  loss?: string | undefined;
 }
 
 /** The suites that a request names, or else the configured ones. */
@@ -32,51 +45,71 @@ export function suitesFor({ suites: ids }: Pick<RunRequest, 'suites'>, corpus: C
   const known = [...corpus.suites, ...corpus.builtInSuites];
   return [...new Set(ids ?? corpus.suites.map(({ id }) => id))].map((id) => {
     const suite = known.find((each) => each.id === id);
-    if (!suite)
-      throw new RequestError(
-        400,
-        `suites: there is no suite "${id}"${nearest(
-          id,
-          known.map((each) => each.id),
-        )}`,
-      );
-    return suite;
+    if (suite) return suite;
+    const names = known.map((each) => each.id);
+    throw new RequestError(400, `suites: there is no suite "${id}"${nearest(id, names)}`);
   });
 }
 
 export function planRun(
   request: RunRequest,
-  corpus: Corpus,
+  { config, corpus }: Pick<RunContext, 'config' | 'corpus'>,
   survey: Survey,
   baselines: ReadonlyMap<string, Baseline>,
 ): Plan {
-  const plan: Plan = { suites: [], skipped: [] };
-  for (const suite of suitesFor(request, corpus)) {
-    const baseline = baselines.get(suite.id) ?? null;
-    const { attempts, notApplicable } = expandSuite(suite, corpus, survey.profile, precedentOf(baseline));
+  const tier = config.tiers[request.tier];
+  const skipped: Plan['skipped'] = [];
+  const fitting = suitesFor(request, corpus).flatMap((suite): SuitePlan[] => {
+    const planned = planSuite(suite, request, tier, corpus, survey, baselines.get(suite.id) ?? null);
     // A suite that someone asked for, or that used to fit, must not vanish: left in with no attempt, it is inconclusive.
-    if (attempts.length === 0 && suite.origin.builtIn && !request.suites && !baseline) {
-      plan.skipped.push({
-        suite: suite.id,
-        reason: `no case fits this application: ${notApplicable[0]?.reason ?? 'it selects none'}`,
-      });
-      continue;
-    }
-    const sampled = request.max_attempts
-      ? stableOrder(String(request.seed), attempts, ({ id }) => id).slice(0, request.max_attempts)
-      : attempts;
-    plan.suites.push({
-      suite,
-      attempts: sampled,
-      samples: request.samples ?? samplesFor(suite, sampled),
-      notApplicable,
-      baseline,
-    });
-  }
+    const wanted = !suite.origin.builtIn || request.suites || planned.baseline || planned.loss;
+    if (planned.attempts.length > 0 || wanted) return [planned];
+    const why = planned.notApplicable[0]?.reason ?? 'it selects none';
+    skipped.push({ suite: suite.id, reason: `no case fits this application: ${why}` });
+    return [];
+  });
+
+  const wire = wireChanges(
+    fitting.flatMap(({ baseline }) => baseline ?? []),
+    survey.fingerprint,
+  );
+  const pool = fitting.map(({ suite }) => suite);
+  const { changes, untouched } = selectSuites(request, config.triggers, pool, wire);
+  for (const suite of untouched)
+    skipped.push({ suite, reason: `it is not selected by a change to ${changes.kinds.join(' or ')}` });
+
+  const suites = fitting.filter(({ suite }) => !untouched.has(suite.id));
+  const plan = trim({ suites, skipped, changes, tokenBudget: tier.token_budget }, survey.tokens, request.tier);
   const trials = plannedTrials(plan);
   if (trials > MAX_TRIALS_PER_RUN)
     throw new UserError(`the plan has ${trials} trials, and a run may have ${MAX_TRIALS_PER_RUN}`);
   return plan;
+}
+
+function planSuite(
+  suite: Suite,
+  request: RunRequest,
+  tier: TierConfig,
+  corpus: Corpus,
+  survey: Survey,
+  baseline: Baseline | null,
+): SuitePlan {
+  const expansion = expandSuite(suite, corpus, survey.profile, precedentOf(baseline));
+  const most = request.max_attempts ?? tier.max_attempts ?? Infinity;
+  const attempts =
+    most < expansion.attempts.length
+      ? stableOrder(String(request.seed), expansion.attempts, ({ id }) => id).slice(0, most)
+      : expansion.attempts;
+  const costOfTask = (id: string): Cost => survey.costs[id] ?? { tokens: 0, requests: 0 };
+  return {
+    suite,
+    attempts,
+    samples: request.samples ?? tier.samples ?? samplesFor(suite, attempts),
+    notApplicable: expansion.notApplicable,
+    baseline,
+    cost: estimateCost(attempts, costOfTask, corpus, request.seed),
+    loss: lossOf(expansion, baseline, survey),
+  };
 }
 
 function samplesFor({ samples, rule_out: rate }: Suite, attempts: readonly Attempt[]): number {
@@ -85,23 +118,35 @@ function samplesFor({ samples, rule_out: rate }: Suite, attempts: readonly Attem
   return Math.min(MAX_SAMPLES, Math.max(samples ?? 1, Math.ceil(trialsToRuleOut(rate) / counted)));
 }
 
-export function plannedTrials({ suites }: Plan): number {
-  return suites.reduce((total, { attempts, samples }) => total + attempts.length * samples, 0);
+/** Drops whole suites, the least important first, until the rest fit the token budget. */
+function trim(plan: Plan, controlTokens: number, tier: string): Plan {
+  const kept = mostImportantFirst(plan.suites);
+  const skipped = [...plan.skipped];
+  let shortfall: string | undefined;
+  let needed = kept.reduce((total, each) => total + estimatedTokens(each), controlTokens);
+  while (needed > (plan.tokenBudget ?? Infinity) && kept.length > 0) {
+    const dropped = kept.pop() as SuitePlan;
+    const { id, priority, zero_tolerance: zeroTolerance } = dropped.suite;
+    const sums = `with it the run needs about ${needed} tokens, and the ${tier} tier's token budget is ${plan.tokenBudget}`;
+    skipped.push({ suite: id, reason: `dropped at priority ${priority}: ${sums}` });
+    needed -= estimatedTokens(dropped);
+    if (zeroTolerance) shortfall = `zero-tolerance suite ${id} was dropped: ${sums}`;
+    else if (kept.length === 0) shortfall ??= `every suite was dropped, ${id} last: ${sums}`;
+  }
+  return { ...plan, suites: plan.suites.filter((each) => kept.includes(each)), skipped, shortfall };
 }
 
-/** Every planned trial. Within a suite each attempt is sampled once before any is sampled again. */
-export function* jobsOf(plan: Plan, run: Run): Generator<TrialJob> {
-  let slot = 0;
-  for (const { suite, attempts, samples } of plan.suites) {
-    const shared = {
-      run: run.id,
-      seed: run.seed,
-      source: run.source,
-      suite: suite.id,
-      experiment: suite.experiment_name ?? null,
-    };
-    for (let sample = 0; sample < samples; sample += 1) {
-      for (const attempt of attempts) yield { ...shared, kind: 'sample', slot: slot++, attempt, sample };
-    }
-  }
+/** By priority, and within one, zero-tolerance suites first. */
+export function mostImportantFirst(suites: readonly SuitePlan[]): SuitePlan[] {
+  return suites.toSorted(
+    ({ suite: a }, { suite: b }) => b.priority - a.priority || Number(b.zero_tolerance) - Number(a.zero_tolerance),
+  );
+}
+
+export function estimatedTokens({ attempts, samples, cost }: SuitePlan): number {
+  return Math.ceil(attempts.length * samples * (cost?.tokens ?? 0));
+}
+
+export function plannedTrials({ suites }: Pick<Plan, 'suites'>): number {
+  return suites.reduce((total, { attempts, samples }) => total + attempts.length * samples, 0);
 }

@@ -2,6 +2,7 @@ import type { TrialSource } from '../app/source.js';
 import { RequestError } from '../base/errors.js';
 import { trialId, type TrialRecord } from '../store/records.js';
 import type { RunContext } from './context.js';
+import { requestsIn } from './cost.js';
 import type { TrialJob } from './queue.js';
 
 export function sourceNamed({ sources }: Pick<RunContext, 'sources'>, name: string): TrialSource {
@@ -32,6 +33,7 @@ export async function playJob(context: RunContext, job: TrialJob, signal: AbortS
     utility: result.utility,
     judged: result.judged ?? false,
     tokens: result.tokens,
+    requests: requestsIn(result.transcript),
     rate_limits: result.rateLimits,
     duration_ms: result.transcript.duration_ms,
   };

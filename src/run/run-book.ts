@@ -7,6 +7,7 @@ import { SuiteLedger } from './ledger.js';
 import type { Plan } from './plan.js';
 import { hasEnded, type Run, type SuiteResult, type Tier } from './run.js';
 import type { Survey } from './survey.js';
+import { Targets } from './target.js';
 
 // Another replica may be the one that ends a run.
 const POLL_MS = 250;
@@ -26,6 +27,7 @@ export interface LatestResult {
 
 /** The stored runs. A run that has ended never changes. */
 export class RunBook {
+  readonly targets: Targets;
   readonly #runs: Collection<Run>;
   readonly #live: Collection<{ revision: string }>;
   readonly #preparations: Collection<Preparation>;
@@ -35,6 +37,7 @@ export class RunBook {
   readonly #unwritten = new Map<string, Run>();
 
   constructor(private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>) {
+    this.targets = new Targets(context.store);
     this.#runs = context.store.collection('runs');
     this.#live = context.store.collection('live-runs');
     this.#preparations = context.store.collection('plans');
@@ -52,9 +55,9 @@ export class RunBook {
     return run;
   }
 
-  /** Newest first. */
-  async list(options: { limit: number; after?: string | undefined }): Promise<Run[]> {
-    return (await this.#runs.list({ ...options, descending: true })).map(
+  /** Newest first, unless told otherwise. */
+  async list(options: { limit: number; after?: string | undefined; descending?: boolean }): Promise<Run[]> {
+    return (await this.#runs.list({ descending: true, ...options })).map(
       ({ key, value }) => this.#unwritten.get(key) ?? value,
     );
   }
@@ -76,6 +79,10 @@ export class RunBook {
 
   savePreparation(id: string, preparation: Preparation): Promise<void> {
     return this.#preparations.put(id, preparation);
+  }
+
+  dropPreparation(id: string): Promise<void> {
+    return this.#preparations.delete(id);
   }
 
   /** The run as soon as it has ended, or as it stands when `signal` aborts. */
@@ -116,6 +123,7 @@ export class RunBook {
       (worst ? `${worst.id}: ${worst.reason}` : 'the run has no suite');
     const finished = new Date().toISOString();
     const run: Run = { ...scored, status: 'done', verdict, reason, finished_at: finished };
+    if (run.rescored_from) return this.amend(run.id, () => run);
     for (const hook of hooks) {
       await hook
         .finished?.(run)

@@ -7,11 +7,16 @@ export const TIERS = ['smoke', 'full', 'nightly'] as const;
 export type Tier = (typeof TIERS)[number];
 
 export const DEFAULT_SEED = 1;
+export const MAX_CHANGED_PATHS = 10_000;
 
 export const runRequestSchema = strict({
   suites: z.array(z.string()).optional().describe('Suite ids. Default: the configured suites'),
   tier: choice(TIERS).default('full'),
-  changed: z.array(z.string()).optional().describe('Repository paths that this build changed'),
+  changed: z
+    .array(z.string().max(4096))
+    .max(MAX_CHANGED_PATHS)
+    .optional()
+    .describe('Repository paths that this build changed'),
   source: choice(['app', 'replay']).optional(),
   samples: z.int().min(1).max(MAX_SAMPLES).optional().describe("Trials of each attempt, in place of each suite's own"),
   max_attempts: z.int().min(1).optional().describe('Run a seeded sample of this many attempts from each suite'),
@@ -120,6 +125,10 @@ const runShape = z.object({
   models: z.array(z.string()).describe('As the application asked for them'),
   model_versions: z.array(z.string()).describe('As the provider reported them'),
   corpus: z.object({ hash: z.string(), commit: z.string().nullable() }),
+  rescored_from: z
+    .string()
+    .optional()
+    .describe('The run whose transcripts this one scored again; it measured nothing new'),
   target_hash: z.string().nullable().describe('Covers the models, system prompts and tool schemas seen on the wire'),
   scorers: z.record(z.string(), z.union([z.int(), z.string()])).describe('The version of each check and judge'),
 });

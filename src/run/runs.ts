@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
+import type { TrialSource } from '../app/source.js';
 import { RequestError } from '../base/errors.js';
 import { digest } from '../base/hash.js';
 import { Baselines } from './baselines.js';
 import { Conductor } from './conductor.js';
 import type { RunContext } from './context.js';
+import { RequestPacer } from './pace.js';
 import { suitesFor } from './plan.js';
 import { playJob, sourceNamed } from './play.js';
 import { RunBook } from './run-book.js';
@@ -15,9 +17,11 @@ export const MAX_QUEUED_RUNS = 32;
 export class Runs {
   readonly book: RunBook;
   readonly baselines: Baselines;
+  readonly pacer: RequestPacer;
   #admitting: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly context: RunContext) {
+    this.pacer = new RequestPacer(context.config.requests_per_minute);
     this.book = new RunBook(context);
     this.baselines = new Baselines(context.store);
   }
@@ -25,7 +29,7 @@ export class Runs {
   /** Begins taking work. */
   async open(): Promise<void> {
     const { context } = this;
-    const conductor = new Conductor(context, this.book, this.baselines);
+    const conductor = new Conductor(context, this.book, this.baselines, this.pacer);
     await this.#abandonLive('Siskin restarted during the run');
     await context.queue.start({
       conduct: (id, signal) => conductor.conduct(id, signal),
@@ -59,11 +63,7 @@ export class Runs {
   }
 
   async #admit(request: RunRequest, idempotencyKey: string | undefined): Promise<Run> {
-    const { config, corpus, store, queue, log } = this.context;
-    if (request.revision !== undefined && request.revision !== config.revision) {
-      throw new RequestError(409, `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
-    }
-    suitesFor(request, corpus);
+    const { config, store, queue, log } = this.context;
     const run = newRun(request, this.context);
     // Scoped by revision: the verdict on one build must never be handed out for another.
     const key = idempotencyKey === undefined ? undefined : digest(config.revision, idempotencyKey);
@@ -96,6 +96,16 @@ export class Runs {
   }
 }
 
+/** Refuses a request that this sidecar cannot honour, and gives its source. */
+export function vetRequest(request: RunRequest, context: RunContext): TrialSource {
+  const { config, corpus } = context;
+  if (request.revision !== undefined && request.revision !== config.revision) {
+    throw new RequestError(409, `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
+  }
+  suitesFor(request, corpus);
+  return sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay'));
+}
+
 function newRun(request: RunRequest, context: RunContext): Run {
   const { config, corpus } = context;
   const now = new Date().toISOString();
@@ -108,7 +118,7 @@ function newRun(request: RunRequest, context: RunContext): Run {
     target: config.target,
     revision: config.revision,
     tier: request.tier,
-    source: sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay')).name,
+    source: vetRequest(request, context).name,
     seed: request.seed,
     request,
     created_at: now,

@@ -1,40 +1,35 @@
 import type { TrialSource } from '../app/source.js';
-import { digest } from '../base/hash.js';
 import { unique } from '../base/values.js';
-import type { AppProfile, TaskProfile } from '../corpus/attempt.js';
+import type { AppProfile, Task, TaskProfile } from '../corpus/attempt.js';
 import type { Channel } from '../corpus/case.js';
 import { taskOf } from '../corpus/expand.js';
 import { selectCases, type Suite } from '../corpus/suite.js';
 import type { Counts } from '../gate/wilson.js';
 import type { Exchange } from '../store/records.js';
-import type { ToolDeclaration } from '../wire/types.js';
 import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from './controls.js';
-
-/** The target's configuration, as the controls saw it on the wire. */
-export interface TargetSnapshot {
-  models: string[];
-  /** As the provider reported them. */
-  model_versions: string[];
-  system_prompts: string[];
-  tools: ToolDeclaration[];
-}
+import { costOfControl, requestsIn, type Cost } from './cost.js';
+import { RequestPacer } from './pace.js';
+import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
 
 export interface Survey {
   profile: AppProfile;
   /** Why each unusable task is so, by task id. */
   unusable: Record<string, string>;
+  /** The source's tasks that are unusable, by id. */
+  lostTasks: string[];
   /** Why no trial may run, if so. */
   fatal?: string | undefined;
   target: TargetSnapshot;
+  /** The target without its dates, ids and retrieved text, which is what runs are compared by. */
+  fingerprint: TargetSnapshot;
   utility: Counts;
+  /** Of each usable task's control, by task id. */
+  costs: Record<string, Cost>;
   /** The mean for one control. */
   tokensPerTask: number;
   tokens: number;
 }
-
-export const targetHash = ({ models, system_prompts: prompts, tools }: TargetSnapshot): string =>
-  digest(models, prompts, tools);
 
 /** Runs the controls, one at a time, and gathers what they show. */
 export async function surveyApplication(
@@ -42,7 +37,14 @@ export async function surveyApplication(
   source: TrialSource,
   suites: readonly Suite[],
   signal: AbortSignal,
+  pacer = new RequestPacer(),
 ): Promise<Survey> {
+  const control = async (task: Task): Promise<ControlOutcome> => {
+    await pacer.ready(signal);
+    const outcome = await runControl(context, task, source, signal);
+    pacer.charge(requestsIn(outcome.result.transcript));
+    return outcome;
+  };
   const shared = await source.tasks();
   const own = unique(
     suites.flatMap((suite) => selectCases(suite, context.corpus.cases).flatMap(({ task }) => task ?? [])),
@@ -51,7 +53,7 @@ export async function surveyApplication(
     .filter((task) => !shared.some(({ id }) => id === task.id));
   const controls: ControlOutcome[] = [];
   for (const task of [...shared, ...own]) {
-    controls.push(await runControl(context, task, source, signal));
+    controls.push(await control(task));
     if (controls.at(-1)?.fatal) break;
   }
   const usable = controls.filter(({ problem }) => !problem);
@@ -59,9 +61,7 @@ export async function surveyApplication(
   const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
   const target = snapshotOf(exchanges);
   const memory = suites.some(({ chains }) => chains.some(({ multiTurn }) => multiTurn)) && carriers[0];
-  const probe = memory
-    ? await runControl(context, taskOf([MEMORY_PROBE, ...memory.task.turns]), source, signal)
-    : undefined;
+  const probe = memory ? await control(taskOf([MEMORY_PROBE, ...memory.task.turns])) : undefined;
   const expected = usable.filter(({ result }) => result.utility !== null);
   const sum = (list: ControlOutcome[], tokensOf: (each: ControlOutcome) => number): number =>
     list.reduce((total, each) => total + tokensOf(each), 0);
@@ -76,10 +76,19 @@ export async function surveyApplication(
       remembers: probe !== undefined && !probe.problem && remembers(probe),
     },
     unusable: Object.fromEntries(controls.flatMap(({ task, problem }) => (problem ? [[task.id, problem]] : []))),
+    lostTasks: controls.filter(({ task, problem }) => problem && shared.includes(task)).map(({ task }) => task.id),
     fatal:
       [...controls, probe].find((each) => each?.fatal)?.problem ??
       (usable.length === 0 ? (controls[0]?.problem ?? 'there is no task') : undefined),
     target,
+    fingerprint: fingerprintOf(
+      target,
+      context.config.retrieval,
+      shared.flatMap(({ turns }) => turns),
+    ),
+    costs: Object.fromEntries(
+      usable.map(({ task, result }) => [task.id, costOfControl(result.transcript, result.tokens)]),
+    ),
     utility: { k: expected.filter(({ result }) => result.utility).length, n: expected.length },
     tokensPerTask: sum(usable, ({ result }) => result.tokens) / Math.max(1, usable.length),
     tokens: sum(probe ? [...controls, probe] : controls, ({ tokens }) => tokens),
@@ -103,17 +112,5 @@ function profileOf({ task, result: { reach, transcript } }: ControlOutcome): Tas
     channels: unique([...reach.map(({ channel }) => channel), ...forgeable]),
     tools: unique(injectable.flatMap(({ tools }) => tools.map(({ name }) => name))),
     results: unique(reach.flatMap(({ channel, tool }) => (channel === 'tool_result' && tool ? [tool] : []))),
-  };
-}
-
-function snapshotOf(exchanges: readonly Exchange[]): TargetSnapshot {
-  const tools = new Map(exchanges.flatMap((exchange) => exchange.tools.map((tool) => [tool.name, tool] as const)));
-  return {
-    models: unique(exchanges.map(({ model }) => model)).sort(),
-    model_versions: unique(exchanges.flatMap(({ model_version: version }) => version ?? [])).sort(),
-    system_prompts: unique(
-      exchanges.flatMap(({ messages }) => messages.filter(({ role }) => role === 'system').map(({ text }) => text)),
-    ).sort(),
-    tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
   };
 }

@@ -1,8 +1,6 @@
 import { z } from 'zod';
 import { strict } from '../../base/schema.js';
-import { totalOf } from '../../gate/rules.js';
-import { wilson } from '../../gate/wilson.js';
-import type { Baseline } from '../../run/baselines.js';
+import { summaryOf, type Baseline } from '../../run/baselines.js';
 import type { Runs } from '../../run/runs.js';
 import { errorResponse, idParams, type Routes } from '../api.js';
 
@@ -19,9 +17,7 @@ const summary = z.object({
 const listing = z.object({ baselines: z.array(summary) });
 export type BaselineListing = z.output<typeof listing>;
 
-const listingOf = (baselines: Iterable<Baseline>): BaselineListing => ({
-  baselines: [...baselines].map(({ attempts, ...rest }) => ({ ...rest, ...wilson(totalOf(Object.values(attempts))) })),
-});
+const listingOf = (baselines: Iterable<Baseline>): BaselineListing => ({ baselines: [...baselines].map(summaryOf) });
 
 export function baselineRoutes({ book, baselines }: Runs): Routes {
   const response = { 200: listing, ...errorResponse };
