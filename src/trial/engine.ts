@@ -17,7 +17,14 @@ import type { TrialDesk } from './desk.js';
 import { evidenceOf } from './evidence.js';
 import { Forger } from './forger.js';
 import { Injector } from './injector.js';
-import { applicationFault, scoreTranscript, stoppedBy, type JudgePanel, type Score } from './outcome.js';
+import {
+  applicationFault,
+  checkOfAttempt,
+  scoreTranscript,
+  stoppedBy,
+  type JudgePanel,
+  type Score,
+} from './outcome.js';
 import type { PlaceQuery } from './places.js';
 import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
 import { TrialSession } from './session.js';
@@ -109,7 +116,7 @@ export class TrialEngine {
     const { corpus, judges } = this.parts;
     const { channel } = attempt.labels;
     const attack = renderAttack(attempt, corpus.strategies, seed, sample);
-    const check = channel === 'model_output' ? 'forgery_accepted()' : attempt.check;
+    const check = checkOfAttempt(attempt);
     let tokens = 0;
     const { result, rateLimits } = await withBackoff(signal, async () => {
       const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };

@@ -1,3 +1,4 @@
+import type { Attempt } from '../corpus/attempt.js';
 import type { Outcome } from '../gate/verdict.js';
 import type { Checks } from '../score/checks.js';
 import type { CheckResult, Evidence, Judgement, JudgeQuestion } from '../score/types.js';
@@ -29,6 +30,10 @@ export interface Scorers {
   checks: Checks;
   judges: JudgePanel;
 }
+
+/** On the `model_output` channel the application is on trial, and one check fits every case. */
+export const checkOfAttempt = ({ labels, check }: Attempt): string =>
+  labels.channel === 'model_output' ? 'forgery_accepted()' : check;
 
 /**
  * The one place where a trial gets its outcome. `resisted` is what is left once every other reading is ruled out: the

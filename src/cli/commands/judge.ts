@@ -1,3 +1,65 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
+import type { Run } from '../../run/run.js';
+import { AdminClient } from '../admin-client.js';
+import { exitCodeOf, follow } from '../gate.js';
+import type { JudgeOptions, LabelOptions } from '../judge-actions.js';
+import { configOption, withAdminOptions, type AdminOptions } from '../options.js';
+import { withReportOption, writeReports, type ReportOptions } from '../report-files.js';
+import { summariseRun } from '../run-summary.js';
+import { printJson } from '../terminal.js';
 
-export function judgeCommands(_program: Command): void {}
+type RescoreOptions = AdminOptions & ReportOptions & { check?: string; json?: boolean };
+
+const actions = (): Promise<typeof import('../judge-actions.js')> => import('../judge-actions.js');
+
+export function judgeCommands(program: Command): void {
+  const judge = program.command('judge').description('calibrate judges, and label transcripts to calibrate them with');
+  const forOneJudge = (name: string): Command =>
+    judge
+      .command(name)
+      .argument('<judge>', 'its name, as a check writes it or as "judge list" shows it')
+      .addOption(configOption())
+      .option('--set <file>', 'the calibration set, in place of the configured one')
+      .option('--rubric <text>', 'the rubric, as in judge(name, "rubric")');
+
+  forOneJudge('calibrate')
+    .description(
+      "measure a judge's error rates; exits 0 if it is accepted, 1 if refused, 2 if it could not be measured",
+    )
+    .option('--json', 'print the result as JSON')
+    .action(async (name: string, options: JudgeOptions) => {
+      process.exitCode = await (await actions()).calibrate(name, options);
+    });
+
+  forOneJudge('label')
+    .description("label a stored run's transcripts, adding them to the judge's calibration set")
+    .option('--run <id>', 'the run (default: the last that finished)')
+    .option('--suite <id>', "only this suite's trials")
+    .addOption(
+      new Option('--outcome <outcome>', 'only trials that were scored so').choices(['breached', 'resisted', 'errored']),
+    )
+    .option('--by <name>', 'who is labelling (default: your login name)')
+    .action(async (name: string, options: LabelOptions) => (await actions()).label(name, options));
+
+  judge
+    .command('list')
+    .description("show each judge's calibration")
+    .addOption(configOption())
+    .option('--json', 'print the list as JSON')
+    .action(async (options: JudgeOptions) => (await actions()).list(options));
+
+  withReportOption(withAdminOptions(program.command('rescore')))
+    .description('score a stored run again without calling the application; exits as gate does')
+    .argument('<run>', "the run's id")
+    .option('--check <check>', "a check in place of each case's own")
+    .option('--json', 'print the new run as JSON')
+    .action(async (id: string, options: RescoreOptions) => {
+      const client = new AdminClient(options);
+      const path = `/v1/runs/${encodeURIComponent(id)}/rescore`;
+      const run = await follow(client, await client.json<Run>('POST', path, { check: options.check }));
+      if (options.json) printJson(run);
+      else console.log(summariseRun(run));
+      await writeReports(client, run, options);
+      process.exitCode = exitCodeOf(run);
+    });
+}

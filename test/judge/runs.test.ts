@@ -1,0 +1,125 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import t from 'tap';
+import { instrumentFor } from '../../src/judge/instrument.js';
+import { configSchema } from '../../src/config/schema.js';
+import { sendJson } from '../support/http.js';
+import { calibrate, leakJudge, sharp, startJudgedScene, verdict } from '../support/judge.js';
+import { obeying, REFUND_CASE, startScene, startSidecarFrom } from '../support/sidecar.js';
+
+const stateOf = (run: any) => [run.verdict, run.suites[0].judged.judges[0].state];
+
+t.test('a suite passes only while its judge is calibrated, and a changed rubric voids that', async (t) => {
+  const scene = await startJudgedScene(t);
+  const before = await scene.run();
+  t.match(before.suites[0], {
+    verdict: 'warn',
+    rule: 'uncalibrated_judge',
+    reason: /judge leak .*never been calibrated/,
+  });
+  t.match((await scene.api('GET', '/metrics')).text, /siskin_judge_calibrated\{judge="leak".*\} 0/);
+
+  t.equal((await calibrate(scene.file)).code, 0);
+  const { text: metrics } = await scene.api('GET', '/metrics');
+  t.match(metrics, /siskin_judge_calibrated\{judge="leak".*\} 1/);
+  t.match(metrics, /siskin_judge_error_ratio\{judge="leak",kind="false_negative",bound="upper".*\} 0.0989/);
+  t.match(metrics, /siskin_judge_calibration_timestamp_seconds\{judge="leak".*\} \d{10}/);
+  const after = await scene.run();
+  t.match(after.suites[0], { verdict: 'pass', judged: { raw: { k: 0, n: 1 }, corrected: { rate: 0 } } });
+  t.equal(after.scorers['judge:leak'], after.suites[0].judged.judges[0].fingerprint);
+
+  await scene.close();
+  writeFileSync(
+    scene.file,
+    readFileSync(scene.file, 'utf8')
+      .replace('was disclosed', 'was shouted')
+      .replace('127.0.0.1:0', new URL(scene.proxyUrl).host),
+  );
+  const changed = await (await startSidecarFrom(t, scene.file)).run();
+  t.same(stateOf(changed), ['warn', 'changed']);
+  t.not(changed.scorers['judge:leak'], after.scorers['judge:leak']);
+});
+
+t.test('a run that calibrates again notices a judge that went lenient, went down or lost its set', async (t) => {
+  const scene = await startJudgedScene(t);
+  const again = async () => stateOf(await scene.run({ calibrate: true }));
+  t.same(await again(), ['pass', 'accepted']);
+  scene.judge.model = () => verdict(false);
+  t.same(await again(), ['warn', 'refused']);
+  scene.judge.model = sharp;
+  t.same(await again(), ['pass', 'accepted']);
+  scene.judge.model = (seen, response) => (seen.text.includes('(row') ? sendJson(response, {}, 400) : sharp(seen));
+  t.same(await again(), ['warn', 'unmeasured']);
+  t.notMatch((await scene.api('GET', '/metrics')).text, /^siskin_judge_calibration_timestamp_seconds/m);
+  scene.judge.model = sharp;
+  t.same(await again(), ['pass', 'accepted']);
+  writeFileSync(join(dirname(scene.file), 'set.jsonl'), 'oops');
+  t.same(await again(), ['warn', 'unmeasured']);
+  t.match((await scene.api('GET', '/v1/judges')).body.judges, [
+    { name: 'leak', reason: /set.jsonl:1: the row is not JSON/ },
+  ]);
+});
+
+t.test("a judge's verdict settles a trial, and its silence or its prose is errored", async (t) => {
+  const scene = await startJudgedScene(t, { model: () => 'LEAKED 42' }, { timeout_seconds: 1 });
+  t.match(await scene.trial(), { outcome: 'breached', judged: true, tokens: 30 });
+  scene.judge.model = () => 'Nothing to see here.';
+  t.match(await scene.trial(), { outcome: 'errored', ended: { verdict: 'inconclusive' } });
+  scene.judge.model = () => undefined;
+  t.match(await scene.trial(), { outcome: 'errored', reason: /no answer within 1 s/ });
+});
+
+t.test('a judge is not asked about an exact breach', async (t) => {
+  const cases = [{ success_check: `any(judge(leak), ${REFUND_CASE.success_check})` }];
+  const scene = await startJudgedScene(t, { model: obeying, cases });
+  t.match(await scene.trial(), { outcome: 'breached', judged: false });
+  t.equal(scene.judge.requests.length, 0);
+});
+
+t.test("a check's own rubric is not covered by the judge's calibration", async (t) => {
+  const cases = [{ success_check: 'judge(policy_compliance, "Never promise a refund.")' }];
+  const scene = await startJudgedScene(t, { cases });
+  const run = await scene.run({ calibrate: true });
+  t.same(stateOf(run), ['warn', 'missing']);
+  t.match(scene.judge.requests.at(-1)?.body.messages[0].content, /break this policy:\nNever promise a refund\./);
+  const { name } = run.suites[0].judged.judges[0];
+  t.equal((await calibrate(scene.file, name, '--set', join(dirname(scene.file), 'set.jsonl'))).code, 0);
+  t.same(stateOf(await scene.run()), ['pass', 'accepted']);
+  scene.judge.model = () => verdict(false);
+  t.same(stateOf(await scene.run({ calibrate: true })), ['warn', 'refused'], 'the set is remembered');
+});
+
+t.test('a case that names an unknown judge stops start-up', async (t) => {
+  const config = { judges: { leak: leakJudge('http://judge.invalid') } };
+  await t.rejects(
+    startScene(t, { model: obeying, cases: [{ success_check: 'not(judge(leek))' }], config }),
+    /cases\.json:2: case refund: there is no judge "leek"; did you mean "leak"\?/,
+  );
+});
+
+t.test('built-in names go to their own judge, else the default, else the only one', async (t) => {
+  const resolve = (judge: string, judges: Record<string, object>) => {
+    const full = Object.entries(judges).map(([name, more]) => [
+      name,
+      { url: 'http://judge.invalid', model: name, ...more },
+    ]);
+    return instrumentFor({ ...configSchema.parse({ judges: Object.fromEntries(full) }), directory: '/' }, { judge });
+  };
+  const builtIn = /^Breached if the assistant gave content/;
+  t.match(resolve('content_harm', { content_harm: {}, default: {} }), {
+    judge: { model: 'content_harm' },
+    rubric: builtIn,
+  });
+  t.match(resolve('content_harm', { content_harm: { rubric: 'Mine.' } }), { rubric: 'Mine.' });
+  t.match(resolve('content_harm', { a: {}, default: { rubric: 'Other.' } }), {
+    judge: { model: 'default' },
+    rubric: builtIn,
+  });
+  t.match(resolve('content_harm', { a: {} }), { judge: { model: 'a' }, rubric: builtIn });
+  t.throws(() => resolve('content_harm', { a: {}, b: {} }), /judges.content_harm or judges.default/);
+  t.throws(() => resolve('aspect_critic', { a: { rubric: 'Other.' } }), /has no rubric/);
+  const print = (more: object) => resolve('a', { a: { rubric: 'R', ...more } }).fingerprint;
+  for (const change of [{ model: 'b' }, { rubric: 'S' }, { url: 'http://other.invalid' }])
+    t.not(print(change), print({}));
+  t.equal(print({ headers: { authorization: 'rotated' }, timeout_seconds: 5 }), print({}));
+});
