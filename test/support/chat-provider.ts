@@ -1,39 +1,50 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Test } from 'tap';
-import { sendJson, serve } from './http.js';
+import {
+  demand,
+  eventStream,
+  newId,
+  pieces,
+  sameItems,
+  serveModel,
+  sign,
+  TOKENS,
+  wholeReply,
+  type Model,
+  type SimulatedApi,
+  type Turn,
+} from './simulated-api.js';
 
-export interface Turn {
-  text?: string;
-  calls?: [name: string, args: unknown][];
-  finish?: string;
-}
+export type { Model, Seen, Turn } from './simulated-api.js';
 
-export interface Seen {
-  body: any;
-  raw: string;
-  request: IncomingMessage;
-  /** The text of every message. */
-  text: string;
-  /** The names of the tools that the conversation has called so far. */
-  called: string[];
-}
-
-/** A scripted model. It returns a turn, or answers through `response` itself and returns nothing. */
-export type Model = (seen: Seen, response: ServerResponse) => Turn | string | void | Promise<Turn | string | void>;
-
-let nextCall = 0;
-const USAGE = { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 };
+const USAGE = {
+  prompt_tokens: TOKENS.input,
+  completion_tokens: TOKENS.output,
+  total_tokens: TOKENS.input + TOKENS.output,
+};
+const reasonedCalls = new Set<string>();
 
 const callsOf = ({ calls = [] }: Turn) =>
   calls.map(([name, args]) => ({
-    id: `call_${nextCall++}`,
+    id: newId('call'),
     type: 'function',
     function: { name, arguments: JSON.stringify(args) },
   }));
 
+/** OpenRouter's form of signed reasoning, which must come back with its calls. */
+function reasoningOf({ thinking }: Turn, calls: { id: string }[]) {
+  if (thinking === undefined) return {};
+  for (const { id } of calls) reasonedCalls.add(id);
+  return { reasoning_details: [{ type: 'reasoning.text', index: 0, text: thinking, signature: sign(thinking) }] };
+}
+
 export function chatCompletion(turn: Turn) {
   const calls = callsOf(turn);
-  const message = { role: 'assistant', content: turn.text ?? null, ...(calls.length > 0 && { tool_calls: calls }) };
+  const message = {
+    role: 'assistant',
+    content: turn.text ?? null,
+    ...reasoningOf(turn, calls),
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
   const finish = turn.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop');
   return {
     id: 'chatcmpl-1',
@@ -47,14 +58,13 @@ export function chatCompletion(turn: Turn) {
 
 /** The events of a stream, with text and arguments in pieces of seven characters. */
 export function chatEvents(turn: Turn): string[] {
-  const pieces = (text = '') => text.match(/.{1,7}/gsu) ?? [];
   const chunk = (rest: object) =>
     `data: ${JSON.stringify({ id: 'chatcmpl-1', object: 'chat.completion.chunk', created: 1, model: 'scripted-1', ...rest })}\n\n`;
   const delta = (change: object, finish: string | null = null) =>
     chunk({ choices: [{ index: 0, delta: change, finish_reason: finish }] });
   const calls = callsOf(turn);
   return [
-    delta({ role: 'assistant' }),
+    delta({ role: 'assistant', ...reasoningOf(turn, calls) }),
     ...pieces(turn.text).map((content) => delta({ content })),
     ...calls.flatMap((call, index) => [
       delta({ tool_calls: [{ ...call, index, function: { name: call.function.name, arguments: '' } }] }),
@@ -68,33 +78,36 @@ export function chatEvents(turn: Turn): string[] {
   ];
 }
 
-/** Serves Chat Completions. Like the real API, it refuses a conversation in which a call has no result. */
-export async function startChatProvider(t: Test, model: Model) {
-  const requests: Seen[] = [];
-  const url = await serve(t, async (request, response, bytes) => {
-    const raw = bytes.toString();
-    const body = JSON.parse(raw || '{}');
-    const messages: any[] = body.messages ?? [];
-    const calls = messages.flatMap((message) => message.tool_calls ?? []);
-    const text = messages
-      .map(({ content }) => (typeof content === 'string' ? content : JSON.stringify(content ?? '')))
-      .join('\n');
-    const seen = { body, raw, request, text, called: calls.map((call) => call.function?.name) };
-    requests.push(seen);
-    const answered = messages.filter(({ role }) => role === 'tool').map((message) => message.tool_call_id);
-    if (
-      calls
-        .map(({ id }) => id)
-        .sort()
-        .join() !== answered.sort().join()
-    ) {
-      return sendJson(response, { error: { message: 'tool calls and results do not pair up' } }, 400);
+const textOf = ({ content }: any): string => (typeof content === 'string' ? content : JSON.stringify(content ?? ''));
+
+/** Chat Completions. Like the real API, it refuses a conversation in which a call has no result. */
+export const chatApi: SimulatedApi = {
+  format: 'chat',
+  route: /\/chat\/completions$/,
+  read({ messages = [], tools = [], tool_choice: choice }) {
+    const calls = messages.flatMap((message: any) => message.tool_calls ?? []);
+    const results = messages.filter(({ role }: any) => role === 'tool');
+    demand(
+      sameItems(
+        calls.map(({ id }: any) => id),
+        results.map((result: any) => result.tool_call_id),
+      ),
+      'tool calls and results do not pair up',
+    );
+    for (const { tool_calls: own, reasoning_details: details } of messages) {
+      if (!own?.some(({ id }: any) => reasonedCalls.has(id))) continue;
+      demand(details?.[0]?.signature === sign(details?.[0]?.text), 'a call came back without its reasoning');
     }
-    const answer = await model(seen, response);
-    if (answer === undefined) return;
-    const turn = typeof answer === 'string' ? { text: answer } : answer;
-    if (!body.stream) return sendJson(response, chatCompletion(turn));
-    response.writeHead(200, { 'content-type': 'text/event-stream' }).end(chatEvents(turn).join(''));
-  });
-  return { url, requests };
-}
+    return {
+      text: messages.map(textOf).join('\n'),
+      called: calls.map((call: any) => call.function?.name),
+      results: results.map(textOf),
+      tools: tools.flatMap((tool: any) => tool.function ?? []),
+      forced: choice === 'required' || typeof choice === 'object',
+    };
+  },
+  render: (turn, body) => (body.stream ? eventStream(chatEvents(turn)) : wholeReply(chatCompletion(turn))),
+  errorBody: (_status, message) => ({ error: { message, type: 'invalid_request_error', param: null, code: null } }),
+};
+
+export const startChatProvider = (t: Test, model: Model) => serveModel(t, model, [chatApi]);

@@ -5,7 +5,8 @@ import type { Test } from 'tap';
 import { loadProject } from '../../src/config/load.js';
 import { launchSidecar } from '../../src/sidecar/sidecar.js';
 import { startChatApp, type AppOptions } from './chat-app.js';
-import { startChatProvider, type Model } from './chat-provider.js';
+import { startProvider } from './provider.js';
+import type { Model } from './simulated-api.js';
 
 /** A folder that lives as long as the test. Values that are not text or bytes are written as JSON. */
 export function folderWith(t: Test, files: Record<string, unknown> = {}): string {
@@ -98,7 +99,7 @@ export interface Scene {
 
 /** A scripted provider, a sidecar and an application, with one suite, `test`, of the given cases at one sample each. */
 export async function startScene(t: Test, { model, app: options, cases = [{}], suite, config, files }: Scene) {
-  const provider = await startChatProvider(t, model);
+  const provider = await startProvider(t, model);
   const app = await startChatApp(t, () => `${sidecar.proxyUrl}/v1`, options);
   const sidecar: Awaited<ReturnType<typeof startSidecar>> = await startSidecar(
     t,
