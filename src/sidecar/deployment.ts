@@ -1,3 +1,15 @@
+import { flaggerRoutes } from '../admin/routes/flagger.js';
+import { registerBuildInfo } from '../metrics/build-info.js';
+import { registerRunMetrics } from '../metrics/run-metrics.js';
+import { registerSuiteMetrics } from '../metrics/suite-metrics.js';
+import { registerTrialMetrics } from '../metrics/trial-metrics.js';
 import type { Feature } from './feature.js';
 
-export const deploymentFeature: Feature = () => ({});
+/** What the cluster around Siskin reads: Prometheus its metrics, and Flagger its verdicts. */
+export const deploymentFeature: Feature = ({ config, corpus, store, runs, registry, hooks }) => {
+  const configured = corpus.suites.map(({ id }) => id);
+  registerBuildInfo(registry, config.revision);
+  registerSuiteMetrics(registry, runs.book, new Set([...configured, ...corpus.builtInSuites.map(({ id }) => id)]));
+  hooks.push(registerTrialMetrics(registry, configured), registerRunMetrics(registry, runs.book));
+  return { routes: flaggerRoutes(config, runs, store) };
+};

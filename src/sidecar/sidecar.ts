@@ -9,7 +9,6 @@ import { createAppSource } from '../app/driver.js';
 import type { Project } from '../config/load.js';
 import { taskOf } from '../corpus/expand.js';
 import { registerProxyMetrics } from '../metrics/proxy-metrics.js';
-import { registerSuiteMetrics } from '../metrics/suite-metrics.js';
 import { createProxy } from '../proxy/server.js';
 import type { RunContext } from '../run/context.js';
 import { Runs } from '../run/runs.js';
@@ -84,13 +83,6 @@ export async function launchSidecar(
     const runs = new Runs(context);
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });
-    context.hooks.push(
-      registerSuiteMetrics(
-        registry,
-        runs.book,
-        corpus.suites.map(({ id }) => id),
-      ),
-    );
     const services: Services = { ...context, runs, judges, upstreams, agent, registry };
     const wirings = FEATURES.map((feature) => feature(services));
 
