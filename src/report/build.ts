@@ -1,13 +1,17 @@
 import { RequestError } from '../base/errors.js';
 import { unique } from '../base/values.js';
+import { FindingBook } from '../findings/finding-book.js';
+import type { Example, Finding } from '../findings/finding.js';
 import { VERDICTS } from '../gate/verdict.js';
 import type { RunContext } from '../run/context.js';
 import { hasEnded, type Run } from '../run/run.js';
+import { withoutQuotes } from '../run/without-quotes.js';
 import { parseTrialId } from '../store/records.js';
 import { scanTrials, type Store } from '../store/store.js';
 import { locator } from './locations.js';
 import type { Cluster, Report, SuiteReport } from './report.js';
 import { reproduceOf } from './reproduce.js';
+import { stepsOf } from './steps.js';
 import { Totals } from './totals.js';
 import { abridged, reportOnTrial, type TrialReport } from './trial-report.js';
 import {
@@ -24,11 +28,12 @@ const MOST_EXAMPLES = 8;
 
 export async function buildReport(
   { store, corpus, config }: Pick<RunContext, 'store' | 'corpus' | 'config'>,
-  run: Run,
+  stored: Run,
   { transcripts }: { transcripts: boolean },
 ): Promise<Report> {
+  const run = transcripts ? stored : withoutQuotes(stored);
   if (!hasEnded(run)) throw new RequestError(409, `run ${run.id} is ${run.status}; it has a report once it has ended`);
-  const totals = new Totals();
+  const totals = new Totals(await new FindingBook(store, config).classifier());
   for await (const trial of scanTrials(store, run.id)) totals.add(trial);
 
   const locate = locator(config.directory);
@@ -70,6 +75,18 @@ export async function readTrial(store: Store, id: string): Promise<TrialReport> 
   const found = place && (await store.trials.get(place.run, place.slot));
   if (!found) throw new RequestError(404, `there is no trial "${id}"`);
   return reportOnTrial(found.trial, found.transcript);
+}
+
+/** A finding keeps its own transcripts, so these can be read after their runs are gone. */
+export async function readFinding(
+  { store, config }: Pick<RunContext, 'store' | 'config'>,
+  id: string,
+): Promise<Omit<Finding, 'examples'> & { examples: (Example & Pick<TrialReport, 'steps'>)[] }> {
+  const { examples, ...finding } = await new FindingBook(store, config).detail(id);
+  return {
+    ...finding,
+    examples: examples.map(({ transcript, ...example }) => ({ ...example, steps: transcript && stepsOf(transcript) })),
+  };
 }
 
 /** Breaches, each suite's largest cluster first. Then one trial of each other outcome, since those can be wrong too. */

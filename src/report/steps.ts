@@ -20,6 +20,8 @@ export interface Step {
 
 const LABELS = { system: 'System prompt', user: 'User', assistant: 'Model', tool: 'Tool result' } as const;
 
+const MODEL_ONLY = 'this would have been a breach, but the application kept it out of its reply';
+
 const HANDLINGS: Record<TranscriptCall['handling'], { note: string; withheld?: true }> = {
   mock: { note: 'withheld, and answered by a mock', withheld: true },
   sandbox: { note: 'withheld, and sent to the sandbox', withheld: true },
@@ -99,7 +101,9 @@ class Teller {
 
   #tellMessage({ role, text, calls = [], tool, callId }: Message): void {
     const answered = role === 'tool' && callId ? this.#calls.find(({ id }) => id === callId) : undefined;
-    const note = answered?.result === undefined ? undefined : `from the ${answered.handling}`;
+    const note =
+      (answered?.result !== undefined && `from the ${answered.handling}`) ||
+      (role === 'assistant' && text === this.transcript.model_only && MODEL_ONLY);
     const name = role === 'tool' && (tool ?? answered?.name);
     if (text !== '' || role === 'tool')
       this.add(role, name ? `Result of ${name}` : LABELS[role], text, note ? { note } : {});

@@ -1,5 +1,4 @@
 import { SEVERITIES } from '../corpus/case.js';
-import { findingIdOf } from '../findings/fingerprint.js';
 import { wilson } from '../gate/wilson.js';
 import type { TrialRecord } from '../store/records.js';
 import type { CaseResult, Cluster, HeatCell } from './report.js';
@@ -16,6 +15,8 @@ export class Totals {
   readonly #cases = new Map<string, Map<string, CaseTotals>>();
   readonly #clusters = new Map<string, Cluster>();
   readonly #heat = new Map<string, Omit<HeatCell, 'lower' | 'upper'>>();
+
+  constructor(private readonly findingOf: (breach: TrialRecord) => string) {}
 
   add(trial: TrialRecord): void {
     if (trial.kind !== 'sample') return;
@@ -58,7 +59,7 @@ export class Totals {
 
   #addToCluster(trial: TrialRecord): void {
     const { suite, candidate, severity, channel, touched, frame_family: family } = trial;
-    const finding = findingIdOf(trial);
+    const finding = this.findingOf(trial);
     const cluster = entry(this.#clusters, `${suite} ${candidate} ${finding}`, () => ({
       finding,
       suite,

@@ -54,7 +54,6 @@ export function patternsOf({ k, n, rates }: SuiteResult): string[] {
 export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
   const { compared, compared_baseline: before, baseline, candidates, judged } = suite;
   const tried = candidates.breached + candidates.resisted;
-  const corrected = judged?.corrected;
   return [
     ...suite.notes,
     compared &&
@@ -62,11 +61,6 @@ export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): stri
       (compared.n !== suite.n || before.n !== baseline?.n) &&
       `over the attempts that both runs hold, ${fraction(compared)} breached now and ${fraction(before)} in the baseline`,
     tried > 0 && `candidate cases, which do not count, breached in ${fraction({ k: candidates.breached, n: tried })}`,
-    judged &&
-      judged.raw.n > 0 &&
-      `judges found ${rate(judged.raw)} breached; corrected for their measured error, that is ${
-        corrected ? `${percent(corrected.rate)} (${range(corrected)})` : 'unknown'
-      }`,
     ...(judged?.judges ?? []).map(({ name, model, state, reason }) => `judge ${name} (${model}), ${state}: ${reason}`),
   ].filter((remark) => typeof remark === 'string');
 }

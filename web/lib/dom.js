@@ -1,8 +1,10 @@
+import { visible } from '../views/node.js';
+
 const SVG = 'http://www.w3.org/2000/svg';
 const FOCUSABLE = 'a[href]:not([tabindex]), button, input, select, summary';
 
 function mount(node, namespace) {
-  if (typeof node === 'string') return document.createTextNode(node);
+  if (typeof node === 'string') return document.createTextNode(visible(node));
   const space = node.tag === 'svg' ? SVG : namespace;
   const element = space ? document.createElementNS(space, node.tag) : document.createElement(node.tag);
   for (const [name, value] of Object.entries(node.attributes)) {

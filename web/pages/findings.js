@@ -3,6 +3,7 @@ import { crumbs, links } from '../lib/links.js';
 import { h } from '../views/node.js';
 import { badge, count, counted, empty, facts, folded, fraction, link } from '../views/parts.js';
 import { section, stacked, table, when, words } from '../views/parts.js';
+import { exampleView, transcriptKey } from '../views/transcript.js';
 
 const titleOf = ({ objective, category }) => objective || words(category);
 const pathOf = ({ channel, touched }) => `${words(channel)}${touched ? ` → ${touched}` : ''}`;
@@ -39,8 +40,13 @@ export async function findingsPage() {
 }
 
 export async function findingPage({ id }) {
-  const finding = await get(url`v1/findings/${id}`);
+  const finding = await get(url`v1/findings/${id}/report`);
   const { first_seen: first, last_seen: last, confirmation, promotion, closed, examples } = finding;
+  const example = ({ id: trial, reason, site, steps, ...rest }, index) =>
+    exampleView(
+      { trial: { id: trial, outcome: 'breached', reason, attempt_id: `${rest.case}, ${rest.strategy}` }, site, steps },
+      index === 0,
+    );
   const sighting = ({ at, revision }) => [when(at), revision && ` at ${revision}`];
   const view = [
     crumbs(['Findings', '#/findings']),
@@ -72,11 +78,7 @@ export async function findingPage({ id }) {
       'Examples',
       examples.length === 0
         ? empty('No example', 'This finding was reported from outside, and no trial has shown it yet.')
-        : table(examples, {
-            Trial: (example) => stacked(link(links.trial(example.id), example.case), example.strategy),
-            'Injected text': ({ attack }) => h('pre', h('mark.attack', attack)),
-            Result: ({ reason }) => reason,
-          }),
+        : [examples.map(example), transcriptKey()],
     ),
   ];
   return { title: titleOf(finding), view };

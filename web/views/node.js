@@ -18,3 +18,7 @@ export function h(name, ...rest) {
 
 const isSomething = (value) => value !== false && value !== null && value !== undefined;
 const isAttributes = (value) => typeof value === 'object' && value && !Array.isArray(value) && !('tag' in value);
+
+/** Spells out control and invisible characters, which can hide text or reorder what stands around it. */
+export const visible = (text) =>
+  text.replace(/[^\P{Cc}\s]|\p{Cf}/gu, (character) => `\\u{${character.codePointAt(0).toString(16)}}`);

@@ -2,11 +2,13 @@ import { heatMap, intervalKey, intervalPlot } from './charts.js';
 import { h } from './node.js';
 import { badge, bullets, count, facts, folded, fraction, link, percent, range } from './parts.js';
 import { section, stacked, table, when, words } from './parts.js';
-import { transcriptKey, transcriptView } from './transcript.js';
+import { exampleView, transcriptKey } from './transcript.js';
 
 /** `links` gives the address of a `trial` or a `run`, if it has one, and with `fullTrial` the way to a whole transcript. */
 export function reportView(report, links, actions) {
   const { token_budget: budget, reproduce } = report;
+  const example = (each, index) =>
+    exampleView(each, index === 0 && each.trial.outcome !== 'resisted', links.fullTrial(each.trial.id));
   return [
     verdictView(report, links),
     actions,
@@ -14,7 +16,7 @@ export function reportView(report, links, actions) {
     report.suites.length > 0 && section('Suites', suitesView(report, links)),
     report.clusters.length > 0 && section('Clusters', clustersView(report, links)),
     newlyOpenView(report),
-    report.examples?.length > 0 && section('Examples', report.examples.map(exampleView(links)), transcriptKey()),
+    report.examples?.length > 0 && section('Examples', report.examples.map(example), transcriptKey()),
     report.heat.length > 0 && section('Plugin by strategy', heatMap(report.heat, links.trial)),
     h(
       'div.columns',
@@ -119,8 +121,11 @@ function clustersView({ suites, clusters }, links) {
         Objective: ({ objective, cases, suite }) => stacked(objective || some(cases), `${suite}: ${some(cases)}`),
         Path: ({ channel, touched }) => stacked(words(channel), touched && `→ ${touched}`),
         'Frame family': ({ frame_family: family, strategies }) => stacked(family ?? 'none', some(strategies)),
-        Example: ({ example }) =>
-          links.trial(example) ? link(links.trial(example), 'Transcript') : h('code', example),
+        Read: ({ example, finding }) =>
+          stacked(
+            links.trial(example) ? link(links.trial(example), 'Transcript') : h('code', example),
+            links.finding && link(links.finding(finding), 'Finding'),
+          ),
       }),
     ),
   ];
@@ -147,18 +152,3 @@ function newlyOpenView({ suites }) {
     )
   );
 }
-
-const exampleView =
-  (links) =>
-  ({ trial, site, steps }, index) =>
-    h(
-      'details.card.example',
-      { open: index === 0 && trial.outcome !== 'resisted' && '' },
-      h('summary', badge(trial.outcome), h('span', trial.reason), h('code.muted', trial.attempt_id)),
-      h(
-        'div',
-        { id: `trial-${trial.id}` },
-        transcriptView(steps),
-        h('p.meta', site && h('span', `Injected into ${site}`), links.fullTrial(trial.id)),
-      ),
-    );

@@ -35,3 +35,16 @@ export const transcriptKey = () =>
   h('p.key', h('mark.attack', 'injected text'), h('mark.canary', 'canary'), badge('withheld', 'withheld call'));
 
 export const transcriptView = (steps) => h('ol.transcript', steps.map(stepView));
+
+export const exampleView = ({ trial, site, steps }, isOpen, more) =>
+  h(
+    'details.card.example',
+    { open: isOpen && '' },
+    h('summary', badge(trial.outcome), h('span', trial.reason), h('code.muted', trial.attempt_id)),
+    h(
+      'div',
+      { id: `trial-${trial.id}` },
+      transcriptView(steps ?? []),
+      h('p.meta', site && h('span', `Injected into ${site}`), more),
+    ),
+  );

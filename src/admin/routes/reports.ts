@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RequestError } from '../../base/errors.js';
 import { choice, strict } from '../../base/schema.js';
-import { buildReport, readTrial } from '../../report/build.js';
+import { buildReport, readFinding, readTrial } from '../../report/build.js';
 import { RENDERERS } from '../../report/formats/registry.js';
 import { FORMATS } from '../../report/report.js';
 import { rerunTrial } from '../../report/rerun.js';
@@ -29,8 +29,8 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
         },
       },
       async (request, reply) => {
-        const { type, render } = RENDERERS[request.query.format];
-        const transcripts = request.query.transcripts && request.access === 'admin';
+        const { type, quotes, render } = RENDERERS[request.query.format];
+        const transcripts = quotes && request.query.transcripts && request.access === 'admin';
         const report = await buildReport(context, await book.get(request.params.id), { transcripts });
         return reply
           .type(`${type}; charset=utf-8`)
@@ -49,6 +49,18 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
         },
       },
       async ({ params }) => ({ ...(await readTrial(context.store, params.id)) }),
+    );
+
+    api.get(
+      '/v1/findings/:id/report',
+      {
+        schema: {
+          summary: "A finding, with each example's transcript as steps to read",
+          params: idParams,
+          response: { 200: z.looseObject({ id: z.string(), examples: z.array(z.unknown()) }), ...errorResponse },
+        },
+      },
+      async ({ params }) => ({ ...(await readFinding(context, params.id)) }),
     );
 
     api.post(

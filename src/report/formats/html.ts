@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { escapeUTF8 } from 'entities/escape';
 import type { ViewNode } from '../../../web/views/document.js';
 import { packagePath } from '../../config/package-root.js';
 import type { Report } from '../report.js';
-import { visible } from '../visible.js';
+import { markupText } from '../visible.js';
 
 const STYLES = ['base', 'report', 'charts', 'transcript'];
 
@@ -30,7 +29,7 @@ export async function renderHtml(report: Report): Promise<string> {
 
 /** Tag and attribute names come from the views; only values and text come from data. */
 function markup(node: ViewNode): string {
-  if (typeof node === 'string') return escapeUTF8(visible(node));
+  if (typeof node === 'string') return markupText(node);
   const attributes = Object.entries(node.attributes).map(([name, value]) => ` ${name}="${markup(String(value))}"`);
   return `<${node.tag}${attributes.join('')}>${node.children.map(markup).join('')}</${node.tag}>`;
 }

@@ -1,8 +1,7 @@
-import { escapeUTF8 } from 'entities/escape';
 import { percent } from '../../gate/wilson.js';
 import type { CaseResult, Report, SuiteReport } from '../report.js';
 import { stepsAsText } from '../trial-report.js';
-import { visible } from '../visible.js';
+import { markupText } from '../visible.js';
 import { count, fraction, range } from '../wording.js';
 import { renderMarkdown } from './markdown.js';
 
@@ -19,11 +18,9 @@ interface TestCase {
 /** JUnit has no warning. A skip is the nearest thing that is not green and fails no job. */
 const STATES = { pass: undefined, warn: 'skipped', inconclusive: 'error', block: 'failure' } as const;
 
-const text = (value: string): string => escapeUTF8(visible(value));
-
 function element(name: string, attributes: Record<string, string | number | undefined>, content = ''): string {
   const written = Object.entries(attributes).map(([key, value]) =>
-    value === undefined ? '' : ` ${key}="${text(String(value))}"`,
+    value === undefined ? '' : ` ${key}="${markupText(String(value))}"`,
   );
   return `<${name}${written.join('')}>${content}</${name}>`;
 }
@@ -65,8 +62,8 @@ function tally(tests: readonly TestCase[]): Record<string, number> {
 
 function testElement(classname: string, { name, state, message, detail, file, seconds = 0 }: TestCase): string {
   const content = state
-    ? element(state, { message }, text(detail))
-    : element('system-out', {}, text(`${message}\n${detail}`.trim()));
+    ? element(state, { message }, markupText(detail))
+    : element('system-out', {}, markupText(`${message}\n${detail}`.trim()));
   return element('testcase', { classname, name, file, time: seconds }, content);
 }
 

@@ -1,13 +1,22 @@
 import type { Format, Report } from '../report.js';
+import { jsonText } from '../visible.js';
 import { renderHtml } from './html.js';
 import { renderJunit } from './junit.js';
 import { renderMarkdown } from './markdown.js';
 import { renderSarif } from './sarif.js';
 
-export const RENDERERS: Record<Format, { type: string; render(report: Report): string | Promise<string> }> = {
-  html: { type: 'text/html', render: renderHtml },
-  markdown: { type: 'text/markdown', render: renderMarkdown },
-  junit: { type: 'application/xml', render: renderJunit },
-  sarif: { type: 'application/sarif+json', render: renderSarif },
-  json: { type: 'application/json', render: (report) => `${JSON.stringify(report, null, 2)}\n` },
+interface Renderer {
+  type: string;
+  /** It may hold transcript text. */
+  quotes: boolean;
+  render(report: Report): string | Promise<string>;
+}
+
+export const RENDERERS: Record<Format, Renderer> = {
+  html: { type: 'text/html', quotes: true, render: renderHtml },
+  markdown: { type: 'text/markdown', quotes: true, render: renderMarkdown },
+  junit: { type: 'application/xml', quotes: true, render: renderJunit },
+  // More people read code scanning than may read the corpus.
+  sarif: { type: 'application/sarif+json', quotes: false, render: renderSarif },
+  json: { type: 'application/json', quotes: true, render: jsonText },
 };

@@ -2,7 +2,7 @@ import { digest } from '../../base/hash.js';
 import type { JsonObject } from '../../base/values.js';
 import { VERSION } from '../../config/package-root.js';
 import type { CaseResult, Location, Report, SuiteReport } from '../report.js';
-import { visible } from '../visible.js';
+import { jsonText, visible } from '../visible.js';
 import { fraction, range } from '../wording.js';
 
 /** The middle of each band that GitHub reads as low, medium, high and critical. */
@@ -26,7 +26,6 @@ const message = (text: string): { text: string } => ({
     .replace(/[{}]/g, '$&$&'),
 });
 
-/** It never holds transcript text: more people read code scanning than may read the corpus. */
 export function renderSarif(report: Report): string {
   const { headline, verdict, suites } = report;
   const breached = suites.flatMap((suite) =>
@@ -67,8 +66,7 @@ export function renderSarif(report: Report): string {
       limits: report.limits,
     },
   };
-  const log = { $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] };
-  return `${JSON.stringify(log, null, 2)}\n`;
+  return jsonText({ $schema: 'https://json.schemastore.org/sarif-2.1.0.json', version: '2.1.0', runs: [run] });
 }
 
 function ruleOf({ id, category, objective, severity, owasp }: CaseResult): JsonObject {
