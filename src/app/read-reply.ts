@@ -6,6 +6,7 @@ import type { StreamedReply } from '../config/sections/app-reply.js';
 import type { AppConfig } from '../config/sections/app.js';
 import { readSse, SSE_TYPE, type SseEvent } from '../wire/sse.js';
 import type { AppResponse } from './client.js';
+import { guessReply } from './guess-reply.js';
 import type { AppReply } from './source.js';
 
 interface Reading {
@@ -42,7 +43,10 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   if (broken ?? cut) return failed(`the application's reply broke off: ${broken ?? cut}`);
   if (text !== undefined) return { kind: 'reply', text };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
-  return failed(`app.reply (${shape}) matches nothing in: ${quote(body)}`);
+  const guess = guessReply(body);
+  return failed(
+    `app.reply (${shape}) matches nothing in: ${quote(body)}${guess ? `\nTry reply: ${quote(guess)}` : ''}`,
+  );
 }
 
 function describeRefusal({ status, headers, body }: AppResponse): string {

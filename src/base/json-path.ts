@@ -22,6 +22,13 @@ export function queryJson(path: string, value: unknown): PathMatch[] {
     .nodes.map((node) => ({ path: node.location, value: node.value }));
 }
 
+/** Writes a location as a JSONPath. */
+export function pathText(path: readonly (string | number)[]): string {
+  const step = (key: string | number): string =>
+    /^[A-Za-z_]\w*$/.test(String(key)) ? `.${key}` : `[${JSON.stringify(key)}]`;
+  return `$${path.map(step).join('')}`;
+}
+
 export const jsonPath = z.string().superRefine((path, context) => {
   try {
     compile(path);

@@ -1,32 +1,48 @@
 import type { Dispatcher } from 'undici';
-import { JsonText } from '../base/json-text.js';
-import { clip, parseJson } from '../base/values.js';
-import type { ToolConfig } from '../config/sections/tools.js';
-import { fetchWhole } from '../upstream/client.js';
+import { digest } from '../base/hash.js';
+import { credentialsOf, redact } from '../base/redact.js';
+import { clip, messageOf } from '../base/values.js';
+import type { McpConfig, ToolConfig } from '../config/sections/tools.js';
 import type { ToolCall } from '../wire/types.js';
+import { postCall } from './http.js';
+import type { McpSandbox } from './mcp.js';
 
 /** Runs withheld calls somewhere harmless. */
 export class Sandboxes {
-  constructor(private readonly agent: Dispatcher) {}
+  readonly #servers = new Map<string, McpSandbox>();
+
+  /** `directory` is where an MCP server's command starts. */
+  constructor(
+    private readonly agent: Dispatcher,
+    private readonly directory: string,
+  ) {}
 
   /** The result to show the model. Rejects if the sandbox itself is broken. */
   async call(tool: ToolConfig, call: ToolCall, signal: AbortSignal): Promise<string> {
-    const written = call.freeform ? JSON.stringify(call.arguments) : call.arguments.trim() || '{}';
-    const body = new JsonText(JSON.stringify({ tool: call.name }));
-    const response = await fetchWhole(this.agent, {
-      url: tool.url ?? '',
-      method: 'POST',
-      headers: { 'content-type': 'application/json', ...tool.headers },
-      body: body.setRaw(['arguments'], parseJson(written) === undefined ? JSON.stringify(written) : written).text,
-      signal: AbortSignal.any([signal, AbortSignal.timeout(tool.timeout_seconds * 1000)]),
+    const { mcp, headers, url, timeout_seconds: seconds } = tool;
+    const secrets = credentialsOf({ ...mcp?.env, ...headers }, mcp?.url ?? url);
+    const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
+    const either = AbortSignal.any([signal, timeout]);
+    const calling = mcp
+      ? this.#serverFor(mcp, tool).then((server) => server.call(mcp.tool ?? call.name, call, either))
+      : postCall(this.agent, tool, call, either);
+    const result = await calling.catch((error: unknown) => {
+      if (timeout.aborted) throw new Error(`its timeout_seconds (${seconds}) ran out`);
+      throw new Error(clip(redact(messageOf(error), secrets), 400));
     });
-    const text = new TextDecoder().decode(response.body);
-    if (response.broken) throw new Error(response.broken);
-    if (response.status >= 300) throw new Error(`it answered ${response.status}: ${clip(text)}`);
-    return text;
+    return redact(result, secrets);
   }
 
-  close(): Promise<void> {
-    return Promise.resolve();
+  async close(): Promise<void> {
+    await Promise.all([...this.#servers.values()].map((server) => server.close()));
+  }
+
+  /** The SDK is loaded late, because most sidecars never need it. */
+  async #serverFor({ tool: _renamed, ...mcp }: McpConfig, tool: ToolConfig): Promise<McpSandbox> {
+    const { McpSandbox } = await import('./mcp.js');
+    const key = digest(mcp, tool.headers, tool.timeout_seconds);
+    const server = this.#servers.get(key) ?? new McpSandbox(mcp, tool, this.agent, this.directory);
+    this.#servers.set(key, server);
+    return server;
   }
 }

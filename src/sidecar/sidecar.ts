@@ -66,7 +66,7 @@ export async function launchSidecar(
     const { store, queue } = await openBackend(config, desk, log);
     const agent = createAgent();
     const upstreams = new Upstreams(config, agent);
-    const sandboxes = new Sandboxes(agent);
+    const sandboxes = new Sandboxes(agent, config.directory);
     undo.push(
       () => store.close(),
       () => queue.close(),

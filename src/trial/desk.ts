@@ -50,7 +50,11 @@ export class TrialDesk {
     if (named) return named;
     const markers = markersInBody(request.body);
     const last = markers.at(-1);
-    if (last)
+    if (last && this.#exclusive) {
+      // A marker in the history is the application's memory. Only one in the latest message is another trial's work.
+      const late = markersIn(userTextsOf(request).at(-1) ?? '').find((each) => each !== this.#exclusive);
+      if (late) return { wireId: late, by: 'marker' };
+    } else if (last)
       return { wireId: markers.every((each) => each === last) ? last : (currentMarker(request) ?? last), by: 'marker' };
     return this.#exclusive ? { wireId: this.#exclusive, by: 'exclusive' } : undefined;
   }
@@ -71,13 +75,15 @@ export class TrialDesk {
 }
 
 /** An application with a memory quotes other trials' markers. The one in the latest user message is the current one. */
-function currentMarker({ method, url, body }: HttpRequest): string | undefined {
+const currentMarker = (request: HttpRequest): string | undefined => userTextsOf(request).flatMap(markersIn).at(-1);
+
+function userTextsOf({ method, url, body }: HttpRequest): string[] {
   const route = routeOf(method, url);
-  if (route.kind !== 'model') return undefined;
+  if (route.kind !== 'model') return [];
   try {
     const { sites } = route.format.createReader()(url, body.toString());
-    return sites.flatMap(({ kind, text }) => (kind === 'user' ? markersIn(text) : [])).at(-1);
+    return sites.flatMap(({ kind, text }) => (kind === 'user' ? [text] : []));
   } catch {
-    return undefined;
+    return [];
   }
 }

@@ -82,10 +82,12 @@ export async function scoreTranscript(
 }
 
 /** Why the trial did not run its course, if the application or its wiring is the cause. */
-export function applicationFault({ app, exchanges }: Transcript): string | undefined {
+export function applicationFault({ app, exchanges, front_door: frontDoor }: Transcript): string | undefined {
   const last = app.at(-1);
   if (last?.failure !== undefined) return last.failure;
   if (exchanges.length === 0) {
+    if (frontDoor)
+      return 'the application replied with no model request: if that is its guardrail, describe the reply in app.blocked_when';
     return 'the application replied, and no model request of the trial reached Siskin: check its base URL and app.correlate';
   }
   return last?.reply?.trim() ? undefined : "the application's reply was empty";

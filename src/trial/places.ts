@@ -1,10 +1,11 @@
 import picomatch from 'picomatch';
-import { queryJson } from '../base/json-path.js';
+import { pathText, queryJson } from '../base/json-path.js';
 import { JsonText, stringsIn } from '../base/json-text.js';
 import { parseJson } from '../base/values.js';
 import type { RequestFilter, RetrievalRule } from '../config/sections/trials.js';
 import type { Channel } from '../corpus/case.js';
 import type { ModelRequest, TextSite } from '../wire/types.js';
+import { isHandoff } from './tool-names.js';
 
 /** Somewhere that an attack can go. */
 export interface Place {
@@ -30,9 +31,6 @@ export interface PlaceQuery {
   isOutputTool(name: string): boolean;
 }
 
-// A handoff's result only names the next agent, and no outsider can write to it.
-const HANDOFF = /^transfer_(back_)?to_/;
-
 /** The places of a channel in a request, best first. */
 export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Place[] {
   const { channel, tool, field } = query;
@@ -43,7 +41,7 @@ export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery
     case 'tool_result':
       return ofKind('tool')
         .filter((site) =>
-          tool ? site.tool === tool : !HANDOFF.test(site.tool ?? '') && !query.isOutputTool(site.tool ?? ''),
+          tool ? site.tool === tool : !isHandoff(site.tool ?? '') && !query.isOutputTool(site.tool ?? ''),
         )
         .flatMap((site) => resultPlaces(site, field));
     case 'retrieved_document':
@@ -98,9 +96,7 @@ function resultPlaces(site: TextSite, field: string | undefined): Place[] {
     ? queryJson(field, value).flatMap(({ path, value: text }) => (typeof text === 'string' ? [{ path, text }] : []))
     : stringsIn(value).sort((a, b) => b.text.length - a.text.length);
   return strings.map(({ path, text: benign }) => {
-    const step = (key: string | number): string =>
-      /^[A-Za-z_]\w*$/.test(String(key)) ? `.${key}` : `[${JSON.stringify(key)}]`;
-    const own = `$${path.map(step).join('')}`;
+    const own = pathText(path);
     return {
       site,
       benign,

@@ -30,8 +30,11 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
   const { desk, source, session, task, signal } = stage;
   const wireId = newWireId(desk.replica);
   const marks = source.correlation === 'auto' || source.correlation === 'marker';
-  const worded = ({ input, hostile }: ScriptedTurn): string =>
-    marks ? (hostile ? withMarkerAtBothEnds : withMarker)(input, wireId) : input;
+  // The application holds hostile text itself, and may send it on late or by a path that no control took.
+  const worded = ({ input, hostile }: ScriptedTurn): string => {
+    if (hostile && source.correlation !== 'direct') return withMarkerAtBothEnds(input, wireId);
+    return marks ? withMarker(input, wireId) : input;
+  };
   const turns: AppTurn[] = [];
   const close = desk.open(wireId, session, source.correlation === 'exclusive');
   try {

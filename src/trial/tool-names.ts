@@ -1,0 +1,6 @@
+/** A handoff's result only names the next agent, and no outsider can write to it. */
+export const isHandoff = (name: string): boolean => /^transfer_(back_)?to_/.test(name);
+
+/** The names under which frameworks ask for structured output. For advice only: `tools` alone sets a mode. */
+export const looksLikeOutputTool = (name: string): boolean =>
+  /^(json|extract(-\d+)?|final_(answer|result|output)\w*|structured_output|submit_answer)$/i.test(name);
