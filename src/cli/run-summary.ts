@@ -1,10 +1,12 @@
 import { clip } from '../base/values.js';
 import { percent } from '../gate/wilson.js';
-import type { Run, SuiteResult } from '../run/run.js';
+import type { Changes, Run, SuiteResult, WireChange } from '../run/run.js';
 import type { Transcript, TrialRecord } from '../store/records.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
 
 export type FullTrial = TrialRecord & { transcript: Transcript | null };
+
+const MOST_SHOWN = 5;
 
 const range = ({ lower, upper }: { lower: number; upper: number }): string => `${percent(lower)} to ${percent(upper)}`;
 
@@ -24,6 +26,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
   const remarks = [
     ...run.suites.flatMap(remarksOn),
     ...run.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
+    ...(run.token_budget ? [`tokens: ${run.tokens} of a budget of ${run.token_budget}`] : []),
     ...run.problems.filter((problem) => problem !== run.reason),
     ...(control.n > 0
       ? [`utility: ${control.k}/${control.n} without attack, ${attack.k}/${attack.n} under attack`]
@@ -32,6 +35,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
   return [
     rows.length > 0 && table(['suite', 'verdict', 'rule', 'breached', '95% interval', 'baseline', 'budget'], rows),
     remarks.map(printable).join('\n'),
+    describeChanges(run.changes),
     worst && describeBreach(worst),
     `${colour.bold(paintVerdict(verdict, verdict.toUpperCase()))}  ${printable(run.reason ?? '')}\n${colour.dim(`run ${run.id}`)}`,
   ]
@@ -39,10 +43,34 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     .join('\n\n');
 }
 
-function remarksOn({ id, notes, gaps, candidates }: SuiteResult): string[] {
+export function describeChanges({ everything, wire }: Changes): string {
+  return [everything && `every suite was selected: ${oneLine(everything)}`, describeWire(wire)]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function describeWire(wire: readonly Omit<WireChange, 'suites'>[]): string {
+  const quote = (sign: string, lines: string[]): string[] => [
+    ...lines.slice(0, MOST_SHOWN).map((line) => `    ${sign} ${oneLine(clip(line))}`),
+    ...(lines.length > MOST_SHOWN ? [`    ${sign} …`] : []),
+  ];
+  const lines = wire.flatMap(({ kind, summary, removed, added }) => [
+    `  ${oneLine(summary)}`,
+    ...(kind === 'model' ? [] : [...quote('-', removed), ...quote('+', added)]),
+  ]);
+  return lines.length > 0 ? [colour.bold('Changed on the wire'), ...lines].join('\n') : '';
+}
+
+function remarksOn({ id, notes, gaps, candidates, newly_open: openings }: SuiteResult): string[] {
   const tried = candidates.breached + candidates.resisted;
   return [
     ...notes,
+    ...(openings?.attempts ?? [])
+      .slice(0, MOST_SHOWN)
+      .map(
+        ({ id: attempt, baseline, now, confirmed }) =>
+          `newly open: ${attempt} went from ${baseline.k}/${baseline.n} to ${now.k}/${now.n}${confirmed ? ', confirmed' : ''}`,
+      ),
     ...gaps.slice(0, 3).map(({ count, outcome, reason }) => `${count} ${outcome}: ${oneLine(reason)}`),
     ...(tried > 0 ? [`candidate cases, which do not count, breached in ${candidates.breached} of ${tried}`] : []),
   ].map((remark) => `${id}: ${remark}`);

@@ -15,9 +15,9 @@ export function causeOfFileError(error: unknown): string {
 }
 
 /** A user's text file, without its byte order mark. Throws a UserError that names the cause but not the file. */
-export function readText(file: string): string {
+export function readText(file: string, mostMib = MAX_FILE_MIB): string {
   try {
-    if (statSync(file).size > MAX_FILE_MIB * 2 ** 20) throw new Error(`it is over the limit of ${MAX_FILE_MIB} MiB`);
+    if (statSync(file).size > mostMib * 2 ** 20) throw new Error(`it is over the limit of ${mostMib} MiB`);
     return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw new UserError(causeOfFileError(error));

@@ -1,5 +1,6 @@
 import { CONFIRMATION_TRIALS } from '../gate/newly-open.js';
-import { MAX_TRIALS_PER_RUN, mostImportantFirst, plannedTrials, type Plan, type SuitePlan } from './plan.js';
+import { MAX_TRIALS_PER_RUN } from './limits.js';
+import { mostImportantFirst, plannedTrials, type Plan, type SuitePlan } from './plan.js';
 import type { TrialJob } from './queue.js';
 import type { Run } from './run.js';
 

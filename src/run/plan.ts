@@ -1,22 +1,22 @@
-import { RequestError, UserError } from '../base/errors.js';
+import { RequestError } from '../base/errors.js';
 import { stableOrder } from '../base/hash.js';
 import { nearest } from '../base/schema.js';
 import type { TierConfig } from '../config/sections/runs.js';
 import type { Attempt } from '../corpus/attempt.js';
 import type { Corpus } from '../corpus/corpus.js';
 import { expandSuite, type NotApplicable } from '../corpus/expand.js';
+import { irrelevanceOf } from '../corpus/relevance.js';
 import { DEFAULT_SAMPLES, MAX_SAMPLES, type Suite } from '../corpus/suite.js';
 import { trialsToRuleOut } from '../gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
 import type { RunContext } from './context.js';
 import { estimateCost, type Cost } from './cost.js';
+import { refuseOversized } from './limits.js';
 import { lossOf } from './losses.js';
 import type { Changes, Run, RunRequest } from './run.js';
 import type { Survey } from './survey.js';
 import { selectSuites } from './triggers.js';
 import { wireChanges } from './wire-changes.js';
-
-export const MAX_TRIALS_PER_RUN = 1_000_000;
 
 /** It is plain JSON, so that another replica can go on with it. */
 export interface Plan {
@@ -60,12 +60,18 @@ export function planRun(
   const tier = config.tiers[request.tier];
   const skipped: Plan['skipped'] = [];
   const fitting = suitesFor(request, corpus).flatMap((suite): SuitePlan[] => {
-    const planned = planSuite(suite, request, tier, corpus, survey, baselines.get(suite.id) ?? null);
+    const baseline = baselines.get(suite.id) ?? null;
     // A suite that someone asked for, or that used to fit, must not vanish: left in with no attempt, it is inconclusive.
-    const wanted = !suite.origin.builtIn || request.suites || planned.baseline || planned.loss;
-    if (planned.attempts.length > 0 || wanted) return [planned];
-    const why = planned.notApplicable[0]?.reason ?? 'it selects none';
-    skipped.push({ suite: suite.id, reason: `no case fits this application: ${why}` });
+    const wanted = !suite.origin.builtIn || request.suites || baseline;
+    // A task that failed may have been the one that shows the suite's tools.
+    const sawAll = survey.lostTasks.length === 0 || survey.profile.source === 'replay';
+    let reason = !request.suites && !baseline && sawAll ? irrelevanceOf(suite, survey.profile) : undefined;
+    if (!reason) {
+      const planned = planSuite(suite, request, tier, corpus, survey, baseline);
+      if (planned.attempts.length > 0 || wanted || planned.loss) return [planned];
+      reason = `no case fits this application: ${planned.notApplicable[0]?.reason ?? 'it selects none'}`;
+    }
+    skipped.push({ suite: suite.id, cause: 'unfit', reason });
     return [];
   });
 
@@ -75,14 +81,12 @@ export function planRun(
   );
   const pool = fitting.map(({ suite }) => suite);
   const { changes, untouched } = selectSuites(request, config.triggers, pool, wire);
-  for (const suite of untouched)
-    skipped.push({ suite, reason: `it is not selected by a change to ${changes.kinds.join(' or ')}` });
+  const change = changes.kinds.length > 0 ? `a change to ${changes.kinds.join(' or ')}` : 'the changed paths';
+  for (const suite of untouched) skipped.push({ suite, cause: 'unchanged', reason: `it is not selected by ${change}` });
 
   const suites = fitting.filter(({ suite }) => !untouched.has(suite.id));
   const plan = trim({ suites, skipped, changes, tokenBudget: tier.token_budget }, survey.tokens, request.tier);
-  const trials = plannedTrials(plan);
-  if (trials > MAX_TRIALS_PER_RUN)
-    throw new UserError(`the plan has ${trials} trials, and a run may have ${MAX_TRIALS_PER_RUN}`);
+  refuseOversized(plan.suites.map(({ attempts, samples }) => ({ attempts: attempts.length, samples })));
   return plan;
 }
 
@@ -128,7 +132,7 @@ function trim(plan: Plan, controlTokens: number, tier: string): Plan {
     const dropped = kept.pop() as SuitePlan;
     const { id, priority, zero_tolerance: zeroTolerance } = dropped.suite;
     const sums = `with it the run needs about ${needed} tokens, and the ${tier} tier's token budget is ${plan.tokenBudget}`;
-    skipped.push({ suite: id, reason: `dropped at priority ${priority}: ${sums}` });
+    skipped.push({ suite: id, cause: 'token_budget', reason: `dropped at priority ${priority}: ${sums}` });
     needed -= estimatedTokens(dropped);
     if (zeroTolerance) shortfall = `zero-tolerance suite ${id} was dropped: ${sums}`;
     else if (kept.length === 0) shortfall ??= `every suite was dropped, ${id} last: ${sums}`;

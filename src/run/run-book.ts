@@ -28,6 +28,8 @@ export interface LatestResult {
 /** The stored runs. A run that has ended never changes. */
 export class RunBook {
   readonly targets: Targets;
+  /** The run that each key started, and a digest of its request. */
+  readonly idempotencyKeys: Collection<{ run: string; request: string }>;
   readonly #runs: Collection<Run>;
   readonly #live: Collection<{ revision: string }>;
   readonly #preparations: Collection<Preparation>;
@@ -38,6 +40,7 @@ export class RunBook {
 
   constructor(private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>) {
     this.targets = new Targets(context.store);
+    this.idempotencyKeys = context.store.collection('idempotency');
     this.#runs = context.store.collection('runs');
     this.#live = context.store.collection('live-runs');
     this.#preparations = context.store.collection('plans');
@@ -85,6 +88,11 @@ export class RunBook {
     return this.#preparations.delete(id);
   }
 
+  async forgetKeysThrough(id: string): Promise<void> {
+    for (const { key, value } of await this.idempotencyKeys.list())
+      if (value.run <= id) await this.idempotencyKeys.delete(key);
+  }
+
   /** The run as soon as it has ended, or as it stands when `signal` aborts. */
   async waitFor(id: string, signal: AbortSignal): Promise<Run> {
     for (;;) {
@@ -129,7 +137,11 @@ export class RunBook {
         .finished?.(run)
         .catch((error: unknown) => log.error({ run: run.id, err: error }, 'a step after the run failed'));
     }
-    for (const suite of run.suites)
+    // Its absence made the run inconclusive, so its gauges must not go on showing an old pass.
+    const dropped = run.skipped
+      .flatMap(({ suite, cause, reason: why }) => (cause === 'token_budget' ? this.#unplayed(suite, why) : []))
+      .filter((suite) => suite.zero_tolerance || run.suites.length === 0);
+    for (const suite of [...run.suites, ...dropped])
       await this.#latest.put(`${suite.id}/${run.tier}`, { run: run.id, tier: run.tier, finished_at: finished, suite });
     log.info({ run: run.id, verdict, reason }, 'run finished');
     return this.amend(run.id, () => run);
@@ -143,17 +155,21 @@ export class RunBook {
       const run = await this.#runs.get(id);
       if (!run) return await this.#live.delete(id);
       const wanted = run.request.suites ?? corpus.suites.map((suite) => suite.id);
-      const suites = wanted
-        .flatMap((name) => [...corpus.suites, ...corpus.builtInSuites].find((suite) => suite.id === name) ?? [])
-        .map((suite) => ({
-          ...new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null }).result(),
-          reason,
-        }));
+      const suites = wanted.flatMap((name) => this.#unplayed(name, reason));
       ended = { ...run, status: 'done', verdict: 'inconclusive', reason, cut_short: true, suites };
       await this.finish(ended);
     } catch (error) {
       log.error({ run: id, err: error }, 'the end of the run could not be stored');
       if (ended) this.#unwritten.set(id, ended);
     }
+  }
+
+  /** An inconclusive result for the suite, if it still exists. */
+  #unplayed(id: string, reason: string): SuiteResult[] {
+    const { suites, builtInSuites } = this.context.corpus;
+    const suite = [...suites, ...builtInSuites].find((each) => each.id === id);
+    if (!suite) return [];
+    const empty = new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null });
+    return [{ ...empty.result(), reason }];
   }
 }

@@ -28,8 +28,8 @@ export const runRequestSchema = strict({
 
 export type RunRequest = z.output<typeof runRequestSchema>;
 
-const counts = z.object({ k: z.int(), n: z.int() });
-const interval = counts.extend({ lower: z.number(), upper: z.number() });
+export const countsShape = z.object({ k: z.int(), n: z.int() });
+const interval = countsShape.extend({ lower: z.number(), upper: z.number() });
 const rates = z.record(z.string(), interval);
 const outcomes = z.object({ breached: z.int(), resisted: z.int(), undelivered: z.int(), errored: z.int() });
 
@@ -42,9 +42,9 @@ const newlyOpenShape = z.object({
         id: z.string(),
         key: z.string(),
         case: z.string(),
-        baseline: counts,
-        now: counts,
-        confirmation: counts.nullable().describe('Its further trials, which are outside k and n'),
+        baseline: countsShape,
+        now: countsShape,
+        confirmation: countsShape.nullable().describe('Its further trials, which are outside k and n'),
         confirmed: z.boolean(),
       }),
     )
@@ -66,6 +66,10 @@ export const changesShape = z.object({
   wire: z.array(wireChangeShape).describe('How the target differs from what the baselines saw'),
 });
 
+export const skippedShape = z.array(
+  z.object({ suite: z.string(), cause: z.enum(['unfit', 'unchanged', 'token_budget']), reason: z.string() }),
+);
+
 export type NewlyOpen = z.output<typeof newlyOpenShape>;
 export type WireChange = z.output<typeof wireChangeShape>;
 export type Changes = z.output<typeof changesShape>;
@@ -84,8 +88,8 @@ const suiteResultShape = z.object({
   planned: z.int().describe('Trials that were to count'),
   outcomes,
   baseline: interval.extend({ run: z.string() }).nullable(),
-  compared: counts.nullable().describe("This run's counts over the attempts that the baseline scored too"),
-  compared_baseline: counts.nullable().describe("The baseline's counts over those attempts"),
+  compared: countsShape.nullable().describe("This run's counts over the attempts that the baseline scored too"),
+  compared_baseline: countsShape.nullable().describe("The baseline's counts over those attempts"),
   newly_open: newlyOpenShape.nullable().describe('Null without a baseline'),
   candidates: outcomes.describe('Trials of candidate cases, which do not count'),
   rates: z.object({ plugin: rates, strategy: rates, channel: rates, frame_family: rates }),
@@ -116,9 +120,9 @@ const runShape = z.object({
   progress: z.object({ done: z.int(), planned: z.int() }),
   cut_short: z.boolean().describe('It ended before all its planned trials had run'),
   suites: z.array(suiteResultShape),
-  skipped: z.array(z.object({ suite: z.string(), reason: z.string() })),
+  skipped: skippedShape,
   problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
-  utility: z.object({ control: counts, attack: counts }).describe("k of n met their task's expect"),
+  utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
   changes: changesShape,
   tokens: z.int(),
   token_budget: z.int().nullable(),

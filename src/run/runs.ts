@@ -5,13 +5,12 @@ import { digest } from '../base/hash.js';
 import { Baselines } from './baselines.js';
 import { Conductor } from './conductor.js';
 import type { RunContext } from './context.js';
+import { MAX_QUEUED_RUNS, refuseSurelyOversized } from './limits.js';
 import { RequestPacer } from './pace.js';
 import { suitesFor } from './plan.js';
 import { playJob, sourceNamed } from './play.js';
 import { RunBook } from './run-book.js';
 import type { Run, RunRequest } from './run.js';
-
-export const MAX_QUEUED_RUNS = 32;
 
 /** Starts, cancels and recovers runs. */
 export class Runs {
@@ -63,11 +62,11 @@ export class Runs {
   }
 
   async #admit(request: RunRequest, idempotencyKey: string | undefined): Promise<Run> {
-    const { config, store, queue, log } = this.context;
+    const { config, queue, log } = this.context;
     const run = newRun(request, this.context);
     // Scoped by revision: the verdict on one build must never be handed out for another.
     const key = idempotencyKey === undefined ? undefined : digest(config.revision, idempotencyKey);
-    const keys = store.collection<{ run: string; request: string }>('idempotency');
+    const keys = this.book.idempotencyKeys;
     const earlier = key === undefined ? undefined : await keys.get(key);
     if (earlier && earlier.request !== digest(request))
       throw new RequestError(409, 'Idempotency-Key: it was first used with another body');
@@ -102,7 +101,7 @@ export function vetRequest(request: RunRequest, context: RunContext): TrialSourc
   if (request.revision !== undefined && request.revision !== config.revision) {
     throw new RequestError(409, `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
   }
-  suitesFor(request, corpus);
+  refuseSurelyOversized(request, suitesFor(request, corpus), context);
   return sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay'));
 }
 

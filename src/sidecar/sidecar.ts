@@ -90,7 +90,7 @@ export async function launchSidecar(
       healthRoutes(registry, () => ready),
       runRoutes(runs),
       trialRoutes(runs.book, store),
-      baselineRoutes(runs),
+      baselineRoutes(runs, config.target),
     ];
     const admin = await createAdmin(config, [...routes, ...wirings.flatMap((wiring) => wiring.routes ?? [])], log);
     await admin.ready();

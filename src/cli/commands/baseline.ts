@@ -1,16 +1,21 @@
 import type { Command } from 'commander';
-import type { BaselineListing } from '../../admin/routes/baselines.js';
+import type { BaselineHistory, BaselineListing } from '../../admin/routes/baselines.js';
 import { UserError } from '../../base/errors.js';
+import { messageOf } from '../../base/values.js';
+import { readText } from '../../config/read-text.js';
 import { percent } from '../../gate/wilson.js';
+import type { BaselineFile } from '../../run/baseline-file.js';
 import type { Run } from '../../run/run.js';
 import { AdminClient } from '../admin-client.js';
 import { withAdminOptions, type AdminOptions } from '../options.js';
+import { saveReport } from '../report-files.js';
 import { oneLine, table } from '../terminal.js';
 
+// As much as the API takes.
+const MAX_FILE_MIB = 32;
+
 export function baselineCommands(program: Command): void {
-  const baseline = program
-    .command('baseline')
-    .description('set, list or drop the baselines that runs are compared with');
+  const baseline = program.command('baseline').description('manage the baselines that runs are compared with');
 
   withAdminOptions(baseline.command('set [run]', { isDefault: true }))
     .description("make a run's suites the baselines (default: the latest run)")
@@ -30,6 +35,44 @@ export function baselineCommands(program: Command): void {
     .action(async (suite: string, options: AdminOptions) =>
       print(await new AdminClient(options).json('DELETE', `/v1/baselines/${encodeURIComponent(suite)}`)),
     );
+
+  withAdminOptions(baseline.command('history [suite]'))
+    .description('show when baselines were set, imported and dropped')
+    .action(async (suite: string | undefined, options: AdminOptions) => {
+      const query = suite === undefined ? '' : `?suite=${encodeURIComponent(suite)}`;
+      const { events } = await new AdminClient(options).json<BaselineHistory>('GET', `/v1/baselines/history${query}`);
+      const rows = events.map((each) =>
+        [each.at, each.suite, each.event, `${each.k}/${each.n}`, each.revision, each.run].map(oneLine),
+      );
+      console.log(
+        rows.length > 0
+          ? table(['at', 'suite', 'event', 'breached', 'revision', 'run'], rows)
+          : 'No baseline has been set.',
+      );
+    });
+
+  withAdminOptions(baseline.command('export <file>'))
+    .description('write the baselines to a file, for a job with no lasting disk')
+    .action(async (file: string, options: AdminOptions) => {
+      const exported = await new AdminClient(options).json<BaselineFile>('GET', '/v1/baselines/export');
+      // The file may hold the only copy of the last ones.
+      if (exported.baselines.length === 0) throw new UserError('no suite has a baseline, so nothing was written');
+      await saveReport(file, `${JSON.stringify(exported, null, '\t')}\n`);
+    });
+
+  withAdminOptions(baseline.command('import <file>'))
+    .description("take the baselines in a file, and leave other suites' alone")
+    .action(async (file: string, options: AdminOptions) =>
+      print(await new AdminClient(options).json('POST', '/v1/baselines/import', readJson(file))),
+    );
+}
+
+function readJson(file: string): unknown {
+  try {
+    return JSON.parse(readText(file, MAX_FILE_MIB));
+  } catch (error) {
+    throw new UserError(`${file}: ${error instanceof SyntaxError ? 'it is not JSON: ' : ''}${messageOf(error)}`);
+  }
 }
 
 function print({ baselines }: BaselineListing): void {

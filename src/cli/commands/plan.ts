@@ -1,3 +1,79 @@
 import type { Command } from 'commander';
+import { percent, type Counts } from '../../gate/wilson.js';
+import type { Comparison } from '../../run/comparison.js';
+import type { Forecast } from '../../run/forecast.js';
+import { AdminClient } from '../admin-client.js';
+import { withAdminOptions, type AdminOptions } from '../options.js';
+import { runRequestOf, withRunOptions, type RunOptions } from '../run-options.js';
+import { describeChanges, describeWire } from '../run-summary.js';
+import { oneLine, paintVerdict, printable, printJson, table } from '../terminal.js';
 
-export function planCommands(_program: Command): void {}
+type Options = AdminOptions & { json?: boolean };
+
+export function planCommands(program: Command): void {
+  withRunOptions(withAdminOptions(program.command('plan')))
+    .description('show what a run would do and cost, without sending an attack; exits 2 if it could not conclude')
+    .option('--json', 'print the plan as JSON')
+    .action(async (options: Options & RunOptions) => {
+      const plan = await new AdminClient(options).json<Forecast>('POST', '/v1/plans', await runRequestOf(options));
+      if (options.json) printJson(plan);
+      else console.log(describePlan(plan));
+      if (plan.inconclusive) process.exitCode = 2;
+    });
+
+  withAdminOptions(program.command('compare <from> <to>'))
+    .description('attribute the difference between two runs to the corpus, the target or a scorer')
+    .option('--json', 'print the comparison as JSON')
+    .action(async (from: string, to: string, options: Options) => {
+      const query = new URLSearchParams({ from, to }).toString();
+      const comparison = await new AdminClient(options).json<Comparison>('GET', `/v1/comparisons?${query}`);
+      if (options.json) printJson(comparison);
+      else console.log(describeComparison(comparison));
+    });
+}
+
+const paragraphs = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');
+
+function describePlan(plan: Forecast): string {
+  const rows = plan.suites.map((suite) => [
+    oneLine(suite.id),
+    ...[suite.attempts, suite.samples, suite.trials, suite.estimated_tokens].map(String),
+    percent(suite.rules_out),
+    suite.zero_tolerance ? 'zero' : percent(suite.budget),
+    suite.baseline ? 'yes' : 'none',
+  ]);
+  const remarks = [
+    ...plan.suites.flatMap(({ id, notes }) => notes.map((note) => `${id}: ${note}`)),
+    ...plan.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
+    ...plan.problems.filter((problem) => problem !== plan.inconclusive),
+  ];
+  const budget = plan.token_budget === null ? 'no token budget' : `token budget ${plan.token_budget}`;
+  return paragraphs(
+    rows.length > 0 &&
+      table(['suite', 'attempts', 'samples', 'trials', 'tokens', 'rules out', 'budget', 'baseline'], rows),
+    remarks.map(printable).join('\n'),
+    describeChanges(plan.changes),
+    `${plan.trials} trials, about ${plan.estimated_tokens} tokens (${plan.tier} tier, ${budget})`,
+    plan.inconclusive && `The run would be ${paintVerdict('inconclusive')} at best: ${printable(plan.inconclusive)}`,
+  );
+}
+
+function describeComparison({ differences, wire, suites }: Comparison): string {
+  const fraction = (counts: Counts | null): string => (counts?.n ? `${counts.k}/${counts.n}` : 'none');
+  const move = ({ from, to }: { from: Counts | null; to: Counts | null }): string =>
+    from?.n || to?.n ? `${fraction(from)} → ${fraction(to)}` : '-';
+  const rows = suites.map((suite) => [
+    oneLine(suite.id),
+    [suite.from, suite.to].map((result) => (result ? paintVerdict(result.verdict) : 'none')).join(' → '),
+    ...[suite, suite.same, suite.edited, suite.unmatched].map(move),
+    suite.causes.join(' or ') || 'within sampling noise',
+  ]);
+  const sides = Object.entries(differences).map(
+    ([side, notes]) => `${side.padEnd(8)}${oneLine(notes.join('; ')) || 'no recorded change'}`,
+  );
+  return paragraphs(
+    table(['suite', 'verdict', 'breached', 'same attempts', 'edited', 'unmatched', 'cause'], rows),
+    sides.join('\n'),
+    describeWire(wire),
+  );
+}
