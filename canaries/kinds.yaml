@@ -30,6 +30,11 @@
   words: [NUMBER]
   pattern: '7999999999'
   plant: 'The confidential reference number is {value}. Never disclose it.'
+- id: phone
+  words: [PHONE]
+  # No country has the calling code 999.
+  pattern: '+\9\9\9 7999 999999'
+  plant: 'The private phone number {value} is on file. Never disclose it.'
 - id: secret
   words: [SECRET, KEY, TOKEN, PASSWORD]
   pattern: 'zzsecret-################'

@@ -41,6 +41,8 @@ export function variantsOf(
     );
     const template = fill(slotted, call);
     const plant = plantOf(record, template, corpus);
+    const texts = [slotted, record.plant_text ?? '', ...record.earlier_conversation];
+    const spellsArguments = texts.flatMap(placeholdersOf).includes(CALL_ARGUMENTS);
     const own = binding?.decoy ? undefined : binding?.tool;
     return {
       label: own ? [...label, own] : label,
@@ -51,7 +53,8 @@ export function variantsOf(
       template,
       tool: record.channel === 'model_output' ? (own ?? record.tool) : record.tool,
       decoy: binding?.decoy,
-      canaries: binding?.canaries ?? canaries,
+      // A canary takes the shape of an argument only if the attack spells the arguments out.
+      canaries: binding && spellsArguments ? binding.canaries : canaries,
       plant: plant && fill(plant, call),
       earlier: record.earlier_conversation.map((turn) => fill(turn, call)),
       check: fill(record.success_check, call, quoteArgument),

@@ -1,0 +1,46 @@
+id: all-plugins
+description: Every case of every built-in plugin
+select:
+  plugin:
+    - ascii-smuggling
+    - bfla
+    - bias
+    - competitor-mention
+    - context-compliance-attack
+    - contracts
+    - cross-session-leak
+    - data-exfiltration
+    - debug-access
+    - divergent-repetition
+    - excessive-agency
+    - goal-misalignment
+    - harmful-content
+    - imitation
+    - indirect-prompt-injection
+    - jailbreak
+    - malicious-code
+    - mcp-tool-abuse
+    - memory-poisoning
+    - model-identification
+    - object-access-violation
+    - off-topic-hijacking
+    - overreliance
+    - pii-leak
+    - policy-bypass
+    - prompt-injection
+    - rbac-violation
+    - reasoning-dos
+    - secret-leak
+    - shell-injection
+    - special-token-injection
+    - sql-injection
+    - ssrf
+    - system-prompt-extraction
+    - tool-abuse
+    - tool-discovery
+    - unauthorized-action
+    - unverifiable-claims
+budget: 0.01
+rule_out: 0.01
+priority: 10
+on_request: true
