@@ -10,9 +10,14 @@ metadata:
   {{- include "siskin.metadata" (list .) | nindent 2 }}
 spec:
   replicas: {{ int $gateway.replicas }}
-  # Without Redis two pods share nothing, so they must never serve together.
   strategy:
-    type: {{ ternary "Recreate" "RollingUpdate" (empty .Values.redis.existingSecret) }}
+    {{- if .Values.redis.existingSecret }}
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+    {{- else }}
+    # Without Redis two pods share nothing, so they must never serve together.
+    type: Recreate
+    {{- end }}
   selector:
     matchLabels: {{- include "siskin.podLabels" . | nindent 6 }}
   template:
