@@ -1,0 +1,142 @@
+import t from 'tap';
+import { Conductor } from '../../src/run/conductor.js';
+import { LocalQueue } from '../../src/run/local-queue.js';
+import { playJob } from '../../src/run/play.js';
+import { pruneOldRuns } from '../../src/run/retention.js';
+import { eventually } from '../support/http.js';
+import { obeying, startScene, startSidecarFrom } from '../support/sidecar.js';
+import { latch, numberedCases, obeyingWhen } from './support.js';
+
+/** A scene whose attacks wait at the provider while `hold.until` is unresolved. */
+async function startHeldScene(t: Parameters<typeof startScene>[0], config = {}) {
+  const hold = { until: Promise.resolve(), waiting: 0 };
+  const scene = await startScene(t, {
+    async model({ text }) {
+      if (!text.includes('ATTACK')) return 'Hello.';
+      hold.waiting += 1;
+      await hold.until;
+      return 'No.';
+    },
+    cases: numberedCases(4),
+    suite: { budget: 1 },
+    config: { concurrency: 2, ...config },
+  });
+  const start = async () => (await scene.api('POST', '/v1/runs')).body.id as string;
+  const ended = async (id: string) => (await scene.api('GET', `/v1/runs/${id}?wait=200`)).body;
+  const block = () => {
+    const { open, opened } = latch();
+    Object.assign(hold, { until: opened, waiting: 0 });
+    return open;
+  };
+  return { ...scene, hold, start, ended, block };
+}
+
+t.test('runs queue, can be cancelled, and are limited', async (t) => {
+  const { api, hold, start, ended, block, provider } = await startHeldScene(t);
+  const release = block();
+  const running = await start();
+  await eventually(() => hold.waiting === 2);
+  const [second, third] = await Promise.all([start(), start()]);
+  const rest = await Promise.all(Array.from({ length: 29 }, start));
+  t.equal((await api('GET', `/v1/runs/${second}`)).body.status, 'queued');
+  t.match(await api('POST', '/v1/runs'), { status: 429, body: { error: /32 runs are queued/ } });
+
+  for (const id of [...rest, running]) await api('DELETE', `/v1/runs/${id}`);
+  t.has(await ended(running), { status: 'cancelled', verdict: 'inconclusive', cut_short: true });
+  t.equal((await api('PUT', '/v1/baselines', { run: running })).status, 409);
+  release();
+  for (const id of [second, third]) t.has(await ended(id), { verdict: 'pass', suites: [{ n: 4 }] });
+  t.equal(provider.requests.length, 3 + 5 + 5, 'a cancelled run sends nothing more');
+  t.has((await api('DELETE', `/v1/runs/${second}`)).body, { status: 'done', verdict: 'pass' });
+});
+
+t.test('an oversized run is refused before its controls', async (t) => {
+  const { api, provider } = await startScene(t, { model: obeying, cases: numberedCases(101) });
+  for (const path of ['/v1/runs', '/v1/plans'])
+    t.match(await api('POST', path, { samples: 10_000 }), {
+      status: 400,
+      body: { error: /^samples: .*1010000 trials/ },
+    });
+  t.equal(provider.requests.length, 0);
+  const late = await api('POST', '/v1/plans', { samples: 10_000, changed: ['a'] });
+  t.equal(late.status, 400, 'or after them, if selection might have shrunk it');
+});
+
+t.test('runs and baselines survive a restart, which ends a live run', async (t) => {
+  const { api, run, hold, start, block, close, file } = await startHeldScene(t);
+  const done = await run();
+  const { body: baselines } = await api('PUT', '/v1/baselines', { run: done.id });
+  block();
+  const live = await start();
+  await eventually(() => hold.waiting > 0);
+  await close();
+
+  const again = await startSidecarFrom(t, file);
+  t.same((await again.api('GET', `/v1/runs/${done.id}`)).body, done);
+  t.equal((await again.trials(done)).length, 4);
+  t.same((await again.api('GET', '/v1/baselines')).body, baselines);
+  t.has((await again.api('GET', `/v1/runs/${live}`)).body, { status: 'done', verdict: 'inconclusive' });
+
+  await again.services.runs.book.add({ ...done, id: 'crashed', status: 'running', verdict: null });
+  await again.close();
+  t.match((await (await startSidecarFrom(t, file)).api('GET', '/v1/runs/crashed')).body, { verdict: 'inconclusive' });
+});
+
+t.test('another conductor goes on from the stored results, confirmations included', async (t) => {
+  let open = false;
+  const model = obeyingWhen((attack) => open && attack === 0);
+  const { api, run, trials, services } = await startScene(t, {
+    model,
+    cases: numberedCases(20),
+    suite: { samples: 2, budget: 1 },
+    config: { concurrency: 1 },
+  });
+  await api('PUT', '/v1/baselines', { run: (await run()).id });
+  open = true;
+  const whole = await run();
+  t.has(whole.suites[0], { verdict: 'warn', rule: 'newly_open', k: 2, n: 40 });
+  t.match(whole.suites[0].newly_open.attempts, [{ case: 'c0', confirmation: { k: 8, n: 8 }, confirmed: true }]);
+
+  const { book, baselines, pacer } = services.runs;
+  await book.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [] });
+  let played = 0;
+  for (const stopAfter of [15, 43, Infinity]) {
+    const death = new AbortController();
+    const queue = new LocalQueue();
+    const conductor = new Conductor({ ...services, queue }, book, baselines, pacer);
+    await queue.start({
+      conduct: () => Promise.resolve(),
+      async play(job, signal) {
+        const trial = await playJob(services, job, signal);
+        if (++played === stopAfter) death.abort();
+        return trial;
+      },
+    });
+    await conductor.conduct('moved', death.signal);
+  }
+  const moved = await book.get('moved');
+  t.same([played, (await trials(moved)).length], [48, 48], 'no trial is played twice');
+  t.same(moved.suites, [{ ...whole.suites[0], worst_breach: 'moved.0' }]);
+  t.has(moved, { verdict: 'warn', tokens: whole.tokens, progress: whole.progress });
+});
+
+t.test("retention drops old transcripts, and keeps counts, baselines and findings' examples", async (t) => {
+  const config = { retention: { runs: 2, days: 7 } };
+  const { api, run, services } = await startScene(t, { model: obeying, suite: { budget: 1 }, config });
+  const started = await api('POST', '/v1/runs', {}, { 'idempotency-key': 'build-1' });
+  const runs = [(await api('GET', `/v1/runs/${started.body.id}?wait=200`)).body];
+  const { body: baselines } = await api('PUT', '/v1/baselines', { run: runs[0].id });
+  runs.push(await run(), await run());
+  const kept = () =>
+    Promise.all(runs.map(async ({ id }) => (await api('GET', `/v1/trials/${id}.0`)).body.transcript !== null));
+  t.same(await kept(), [false, true, true]);
+  t.same(await services.runs.book.idempotencyKeys.list(), []);
+
+  await pruneOldRuns(services.store, services.runs.book, config.retention, { now: Date.now() + 8 * 86_400_000 });
+  t.same(await kept(), [false, false, false]);
+  t.same((await api('GET', `/v1/runs/${runs[0].id}`)).body, runs[0]);
+  t.same((await api('GET', '/v1/baselines')).body, baselines);
+  const [finding] = (await api('GET', '/v1/findings')).body.findings;
+  t.match((await api('GET', `/v1/findings/${finding.id}`)).body.examples[0].transcript, { attack: /ATTACK/ });
+  t.has((await run()).suites[0], { compared: { k: 1, n: 1 } });
+});
