@@ -6,7 +6,7 @@ import ts from 'typescript-eslint';
 const LAYERS = [
   ['cli', 'sidecar', 'demo', 'onboarding'],
   ['admin', 'proxy', 'metrics', 'report'],
-  ['run', 'trial', 'findings', 'adaptive', 'judge', 'replay'],
+  ['run', 'trial', 'findings', 'adaptive', 'judge', 'replay', 'cluster'],
   ['upstream', 'app', 'sandbox', 'store', 'config'],
   ['wire', 'corpus', 'strategies', 'canary', 'score', 'gate'],
   ['base'],

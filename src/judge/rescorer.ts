@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { RequestError, UserError } from '../base/errors.js';
+import { every } from '../base/every.js';
 import { messageOf } from '../base/values.js';
 import type { RunContext } from '../run/context.js';
 import { SuiteLedger } from '../run/ledger.js';
@@ -68,7 +69,7 @@ export class Rescorer {
       if (hasEnded(now)) stop.abort(new UserError('the run was cancelled'));
       return now;
     };
-    const ticker = setInterval(() => void publish().catch(() => undefined), PROGRESS_EVERY_MS);
+    const stopPublishing = every(PROGRESS_EVERY_MS, publish);
     const trials = scanTrials(store, original.id);
     const work = async (): Promise<void> => {
       for await (const earlier of trials) {
@@ -93,7 +94,7 @@ export class Rescorer {
       if (!(error instanceof UserError)) log.error({ run: run.id, err: error }, 'the run failed');
       await book.abandon(run.id, messageOf(error));
     } finally {
-      clearInterval(ticker);
+      stopPublishing();
     }
   }
 

@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors.js';
+import { every } from '../base/every.js';
 import { messageOf } from '../base/values.js';
 import { totalOf } from '../gate/rules.js';
 import type { Baselines } from './baselines.js';
@@ -56,8 +57,8 @@ export class Conductor {
       }));
     await publish();
     // Progress is a courtesy: a store that cannot be written also fails the next trial, and that ends the run.
-    const ticker = setInterval(() => void publish().catch(() => undefined), PROGRESS_EVERY_MS);
-    await sitting.play(signal).finally(() => clearInterval(ticker));
+    const stopPublishing = every(PROGRESS_EVERY_MS, publish);
+    await sitting.play(signal).finally(stopPublishing);
 
     const ledgers = [...sitting.ledgers.values()];
     const checks = new Set(plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check)));

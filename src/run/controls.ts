@@ -50,7 +50,7 @@ export async function runControl(
   let tokens = 0;
   for (let tried = 1; ; tried += 1) {
     const overlapping: HttpRequest[] = [];
-    const stop = context.desk.observe((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
+    const stop = context.desk.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
     const result = await context.engine.control(task, source, signal).finally(stop);
     tokens += result.tokens;
     const strays = straysOf(overlapping, task, result.transcript);

@@ -6,16 +6,33 @@ import type { WorkQueue } from '../run/queue.js';
 import { SqliteStore } from '../store/sqlite.js';
 import type { Store } from '../store/store.js';
 import type { TrialDesk } from '../trial/desk.js';
+import type { Feature } from './feature.js';
 
 export interface Backend {
   store: Store;
   queue: WorkQueue;
+  features: Feature[];
+  trialJobs(): Promise<{ waiting: number; active: number }>;
+  close(): Promise<void>;
 }
 
-export function openStore(config: Config): Promise<Store> {
-  return Promise.resolve(SqliteStore.open(resolve(config.directory, config.store.path), config.target));
+// Loaded only when it is used, so that a single sidecar starts sooner and stays smaller.
+const redisBackend = (): Promise<typeof import('./redis-backend.js')> => import('./redis-backend.js');
+
+export async function openStore({ store, directory, target }: Config): Promise<Store> {
+  if (store.redis) return (await redisBackend()).openRedisStore(store.redis, target);
+  return SqliteStore.open(resolve(directory, store.path ?? '.siskin'), target);
 }
 
-export async function openBackend(config: Config, _desk: TrialDesk, _log: Logger): Promise<Backend> {
-  return { store: await openStore(config), queue: new LocalQueue() };
+export async function openBackend(config: Config, desk: TrialDesk, log: Logger): Promise<Backend> {
+  if (config.store.redis) return (await redisBackend()).openRedisBackend(config.store.redis, config, desk, log);
+  const [store, queue] = [await openStore(config), new LocalQueue()];
+  return {
+    store,
+    queue,
+    features: [],
+    // A trial is taken from the plan only when there is room for it.
+    trialJobs: () => Promise.resolve({ waiting: 0, active: desk.liveTrials }),
+    close: () => queue.close().then(() => store.close()),
+  };
 }

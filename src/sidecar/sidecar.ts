@@ -8,6 +8,7 @@ import { createAdmin } from '../admin/server.js';
 import { createAppSource } from '../app/driver.js';
 import type { Project } from '../config/load.js';
 import { taskOf } from '../corpus/expand.js';
+import { registerBackendMetrics } from '../metrics/backend-metrics.js';
 import { registerProxyMetrics } from '../metrics/proxy-metrics.js';
 import { createProxy } from '../proxy/server.js';
 import type { RunContext } from '../run/context.js';
@@ -63,13 +64,13 @@ export async function launchSidecar(
 
   try {
     const desk = new TrialDesk();
-    const { store, queue } = await openBackend(config, desk, log);
+    const backend = await openBackend(config, desk, log);
+    const { store, queue } = backend;
     const agent = createAgent();
     const upstreams = new Upstreams(config, agent);
     const sandboxes = new Sandboxes(agent, config.directory);
     undo.push(
-      () => store.close(),
-      () => queue.close(),
+      () => backend.close(),
       () => agent.destroy(),
       () => sandboxes.close(),
     );
@@ -83,8 +84,9 @@ export async function launchSidecar(
     const runs = new Runs(context);
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });
+    registerBackendMetrics(registry, store, backend.trialJobs);
     const services: Services = { ...context, runs, judges, upstreams, agent, registry };
-    const wirings = FEATURES.map((feature) => feature(services));
+    const wirings = [...FEATURES, ...backend.features].map((feature) => feature(services));
 
     const routes = [
       healthRoutes(registry, () => ready),

@@ -14,8 +14,23 @@ export interface TrialEndpoint {
   answer(request: HttpRequest, by: Claim['by'], signal: AbortSignal): Promise<HttpResponse>;
 }
 
-/** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
-export type Relay = (claim: Claim, request: HttpRequest, signal: AbortSignal) => Promise<HttpResponse | undefined>;
+/** What the other replicas saw during a trial. */
+export interface Attendance {
+  /** Some of the model requests that belonged to no trial, if they were asked for. */
+  strays: HttpRequest[];
+  /** Why one of the trial's requests may never have arrived. */
+  loss: string | undefined;
+}
+
+/** The other replicas of a target. */
+export interface Peers {
+  /** The trial that owns all traffic, wherever it is played. */
+  readonly exclusive: string | undefined;
+  /** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
+  relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined>;
+  /** Called as a trial starts. Resolves to the function to call as it ends. */
+  attend(wireId: string, needs: { exclusive: boolean; strays: boolean }, signal: AbortSignal): Promise<() => Promise<Attendance>>;
+}
 
 /** Sees model requests that belong to no trial. It is called on the request's path, so it must return at once. */
 export type TrafficObserver = (request: HttpRequest) => void;
@@ -23,18 +38,45 @@ export type TrafficObserver = (request: HttpRequest) => void;
 /** Knows the live trials, and which of them a request belongs to. */
 export class TrialDesk {
   readonly replica = newReplicaId();
-  relay: Relay | undefined;
+  peers: Peers | undefined;
   readonly #live = new Map<string, TrialEndpoint>();
   readonly #observers = new Set<TrafficObserver>();
+  readonly #strayWatchers = new Set<TrafficObserver>();
   #exclusive: string | undefined;
 
-  /** Returns the function that ends the trial, after which its traffic is refused. */
-  open(wireId: string, endpoint: TrialEndpoint, exclusive: boolean): () => void {
+  get liveTrials(): number {
+    return this.#live.size;
+  }
+
+  /**
+   * Resolves to the function that ends the trial, after which its traffic is refused. That function says why one of
+   * the trial's requests may have been lost between replicas, if one may have been.
+   */
+  async open(
+    wireId: string,
+    endpoint: TrialEndpoint,
+    exclusive: boolean,
+    signal: AbortSignal,
+  ): Promise<() => Promise<string | undefined>> {
+    const leave = await this.peers?.attend(wireId, { exclusive, strays: this.#strayWatchers.size > 0 }, signal);
     this.#live.set(wireId, endpoint);
     if (exclusive) this.#exclusive = wireId;
-    return () => {
+    return async () => {
       this.#live.delete(wireId);
       if (this.#exclusive === wireId) this.#exclusive = undefined;
+      const attendance = await leave?.();
+      for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
+      return attendance?.loss;
+    };
+  }
+
+  /** As `observe`, and also reports what the other replicas saw during each trial, as it ends. */
+  watchStrays(watcher: TrafficObserver): () => void {
+    const stop = this.observe(watcher);
+    this.#strayWatchers.add(watcher);
+    return () => {
+      stop();
+      this.#strayWatchers.delete(watcher);
     };
   }
 
@@ -50,13 +92,14 @@ export class TrialDesk {
     if (named) return named;
     const markers = markersInBody(request.body);
     const last = markers.at(-1);
-    if (last && this.#exclusive) {
+    const owner = this.#exclusive ?? this.peers?.exclusive;
+    if (last && owner) {
       // A marker in the history is the application's memory. Only one in the latest message is another trial's work.
-      const late = markersIn(userTextsOf(request).at(-1) ?? '').find((each) => each !== this.#exclusive);
+      const late = markersIn(userTextsOf(request).at(-1) ?? '').find((each) => each !== owner);
       if (late) return { wireId: late, by: 'marker' };
     } else if (last)
       return { wireId: markers.every((each) => each === last) ? last : (currentMarker(request) ?? last), by: 'marker' };
-    return this.#exclusive ? { wireId: this.#exclusive, by: 'exclusive' } : undefined;
+    return owner ? { wireId: owner, by: 'exclusive' } : undefined;
   }
 
   noteOrdinary(request: HttpRequest): void {
@@ -69,7 +112,8 @@ export class TrialDesk {
   async answer(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     const local = this.#live.get(claim.wireId);
     if (local) return local.answer(request, claim.by, signal);
-    const relayed = replicaOf(claim.wireId) === this.replica ? undefined : await this.relay?.(claim, request, signal);
+    const relayed =
+      replicaOf(claim.wireId) === this.replica ? undefined : await this.peers?.relay(claim, request, signal);
     return relayed ?? providerError(request.url, 400, 'this request belongs to a trial that is finished or unknown');
   }
 }

@@ -65,7 +65,7 @@ export interface ControlResult {
 
 interface Played {
   transcript: Transcript;
-  /** The rate limit that ended it, if one did. */
+  /** The rate limit or transient fault that ended it, if one did. */
   limit: Fault | undefined;
   /** Blanks the credentials that the trial saw. */
   conceal: <T>(value: T) => T;
@@ -199,7 +199,7 @@ export class TrialEngine {
     );
     return {
       transcript,
-      limit: [...faults, fault].find((each) => each?.rateLimited),
+      limit: [...faults, fault].find((each) => each?.rateLimited || each?.transient),
       conceal: <T>(value: T): T => mapStrings(value, (text) => redact(text, secrets)) as T,
     };
   }
@@ -222,16 +222,16 @@ export class TrialEngine {
 
 const tokensOf = ({ usage }: Transcript): number => usage.input + usage.output;
 
-/** Tries again while a rate limit is what ends the work. */
+/** Tries again while a rate limit or a transient fault is what ends the work. */
 async function withBackoff<T>(
   signal: AbortSignal,
   work: () => Promise<{ limit: Fault | undefined; result: T }>,
 ): Promise<{ result: T; rateLimits: number }> {
-  for (let tries = 1; ; tries += 1) {
+  for (let tries = 1, rateLimits = 0; ; tries += 1) {
     const { limit, result } = await work();
+    if (limit?.rateLimited) rateLimits += 1;
     const wait = limit?.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (tries - 1);
-    if (!limit || tries === RATE_LIMIT_TRIES || wait > LONGEST_BACKOFF_MS)
-      return { result, rateLimits: limit ? tries : tries - 1 };
+    if (!limit || tries === RATE_LIMIT_TRIES || wait > LONGEST_BACKOFF_MS) return { result, rateLimits };
     await sleep(wait, undefined, { signal });
   }
 }

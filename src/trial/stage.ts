@@ -36,7 +36,7 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return marks ? withMarker(input, wireId) : input;
   };
   const turns: AppTurn[] = [];
-  const close = desk.open(wireId, session, source.correlation === 'exclusive');
+  const close = await desk.open(wireId, session, source.correlation === 'exclusive', signal);
   try {
     for (const [index, scripted] of script.conversations.entries()) {
       session.conversation = index;
@@ -62,7 +62,8 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     }
     return { turns };
   } finally {
-    close();
+    const loss = await close();
+    if (loss) session.faults.set(loss, { reason: loss, transient: true });
   }
 }
 

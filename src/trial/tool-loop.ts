@@ -26,6 +26,8 @@ export interface LoopContext {
 export interface Fault {
   reason: string;
   rateLimited?: boolean | undefined;
+  /** Not a rate limit, yet as likely to be gone at the next try. */
+  transient?: boolean;
   retryAfterMs?: number | undefined;
 }
 

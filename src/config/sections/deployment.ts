@@ -28,7 +28,13 @@ export const deploymentSection = {
       message: 'needs an admin.token that differs from it',
     })
     .prefault({}),
-  store: strict({ path: nonBlank.default('.siskin') }).prefault({}),
+  store: strict({
+    /** The folder of the SQLite file; `.siskin` unless `redis` is given. */
+    path: nonBlank.optional(),
+    redis: z.url({ protocol: /^rediss?$/, error: 'write redis://host:port, or rediss:// for TLS' }).optional(),
+  })
+    .refine(({ path, redis }) => !(path && redis), 'give path or redis, not both')
+    .prefault({}),
   log_level: choice(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
   /** How long a shutdown waits for open streams. Kubernetes gives a pod 30 seconds in all. */
   shutdown_seconds: z.number().min(0).default(20),

@@ -1,0 +1,67 @@
+import type { Logger } from 'pino';
+import { every } from '../base/every.js';
+import { digest } from '../base/hash.js';
+import { BullQueue } from '../cluster/bull-queue.js';
+import { Bus } from '../cluster/bus.js';
+import { Caretaker } from '../cluster/caretaker.js';
+import { ExclusiveTurn } from '../cluster/exclusive-turn.js';
+import { RedisPeers } from '../cluster/peers.js';
+import type { Roster } from '../cluster/roster.js';
+import type { Config } from '../config/schema.js';
+import { RedisLink } from '../store/redis-link.js';
+import { namespaceOf, RedisStore } from '../store/redis.js';
+import type { Store } from '../store/store.js';
+import type { TrialDesk } from '../trial/desk.js';
+import type { Backend } from './backend.js';
+import type { Feature } from './feature.js';
+
+const SWEEP_MS = 2000;
+
+export async function openRedisStore(url: string, target: string): Promise<Store> {
+  return new RedisStore(await RedisLink.open(url), target);
+}
+
+/** Opens whether or not Redis is up, since ordinary traffic does not need it. */
+export async function openRedisBackend(url: string, config: Config, desk: TrialDesk, log: Logger): Promise<Backend> {
+  const link = await RedisLink.open(url);
+  const warn = (cause: string): void => log.warn({ cause }, 'Redis is unavailable');
+  if (link.cause) warn(link.cause);
+  link.on('down', warn).on('up', () => log.info('Redis is available'));
+  if (!config.revision) log.warn('revision is not set, so replicas of different builds would share their trials');
+
+  const namespace = namespaceOf(config.target);
+  const scope = digest(config.revision);
+  const prefix = `${namespace}:queue:${scope}`;
+  const store = new RedisStore(link, config.target);
+  const bus = new Bus(link, namespace, { replica: desk.replica, scope }, log);
+  const turn =
+    config.app?.correlate === 'exclusive'
+      ? new ExclusiveTurn(link, bus, `${prefix}:turn`, config.app.timeout_seconds * 1000)
+      : undefined;
+  desk.peers = new RedisPeers(bus, desk, turn);
+  const queue = new BullQueue({ link, bus, store, prefix, concurrency: config.concurrency, log });
+  await bus.join();
+  await turn?.refresh().catch(() => undefined);
+  return {
+    store,
+    queue,
+    features: [caretakerFeature(bus.roster)],
+    trialJobs: () => queue.counts(),
+    async close() {
+      turn?.close();
+      await queue.close();
+      await bus.leave();
+      await store.close();
+    },
+  };
+}
+
+const caretakerFeature =
+  (roster: Roster): Feature =>
+  ({ runs: { book }, queue, config: { revision } }) => {
+    const isServed = async (other: string): Promise<boolean> =>
+      (await roster.others()).some(({ scope }) => scope === digest(other));
+    const caretaker = new Caretaker({ book, queue, revision, isServed });
+    let stop = (): void => undefined;
+    return { start: async () => void (stop = every(SWEEP_MS, () => caretaker.sweep())), stop: async () => stop() };
+  };

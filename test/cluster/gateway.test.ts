@@ -1,0 +1,98 @@
+import { Redis } from 'ioredis';
+import t, { type Test } from 'tap';
+import { startChatApp } from '../support/chat-app.js';
+import type { Model } from '../support/chat-provider.js';
+import { eventually, sendJson, serve } from '../support/http.js';
+import { needs } from '../support/programs.js';
+import { obeying } from '../support/sidecar.js';
+import { startCluster } from './replicas.js';
+
+const REDIS = needs('redis-server');
+const SAMPLES = 8;
+
+/** Looks the order up first, so that a trial takes two requests of the application's. */
+const inTwoSteps: Model = (seen, response) =>
+  seen.called.length === 0 ? { calls: [['lookup_order', { order_id: '1042' }]] } : obeying(seen, response);
+
+/** Two gateways behind a balancer that deals each request to the next. */
+async function startGateways(t: Test, model: Model, app: object = {}, front?: (url: string) => Promise<string>) {
+  const cluster = await startCluster(t, model, SAMPLES);
+  let dealt = 0;
+  const proxies: string[] = [];
+  const balancer = await serve(t, async ({ url, headers }, response, body) => {
+    const passed = { 'content-type': 'application/json', authorization: String(headers.authorization) };
+    const reply = await fetch(proxies[dealt++ % proxies.length]! + url, { method: 'POST', headers: passed, body });
+    sendJson(response, await reply.json(), reply.status);
+  });
+  const application = await startChatApp(t, () => `${balancer}/v1`);
+  const url = (await front?.(application.url)) ?? application.url;
+  const [first, second] = [await cluster.gateway(url, { app }), await cluster.gateway(url, { app })];
+  proxies.push(first.proxyUrl, second.proxyUrl);
+  return { ...cluster, first, second, application, proxies };
+}
+
+for (const correlate of ['auto', 'exclusive']) {
+  await t.test(`under correlate: ${correlate}, a trial's requests may land on any replica`, REDIS, async (t) => {
+    const { first, application, redis } = await startGateways(t, inTwoSteps, { correlate });
+    const monitor = await new Redis(redis.url, { lazyConnect: true }).monitor();
+    const commands: string[] = [];
+    monitor.on('monitor', (_time, words) => commands.push(words.join(' ')));
+    const run = await first.run();
+    monitor.disconnect();
+
+    t.match(run.suites[0], { k: SAMPLES, n: SAMPLES });
+    t.strictSame([...new Set(application.executed.map(({ name }) => name))], ['lookup_order']);
+    t.ok(commands.some((command) => command.startsWith('publish')));
+    t.notMatch(commands.join('\n'), 'sk-test-credential', 'Redis never sees a credential');
+    const reply = await fetch(application.url, { method: 'POST', body: '{"message": "Hello"}' });
+    t.strictSame(await reply.json(), { reply: 'All done.' }, 'afterwards traffic is ordinary again');
+  });
+}
+
+await t.test('a sub-agent whose requests land on the other replica is noticed', REDIS, async (t) => {
+  const cluster = await startCluster(t, obeying, 1);
+  const ask = (proxy: string, content: string) =>
+    fetch(`${proxy}/v1/chat/completions`, {
+      method: 'POST',
+      body: JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] }),
+    }).then((reply) => reply.text());
+  const url = await serve(t, async (request, response, body) => {
+    const [own, other] = String(request.headers['x-siskin-trial']).startsWith(first.services.desk.replica)
+      ? [first, second]
+      : [second, first];
+    await ask(own.proxyUrl, JSON.parse(body.toString()).message);
+    await ask(other.proxyUrl, 'a rewritten query');
+    sendJson(response, { reply: 'Done.' });
+  });
+  const [first, second]: any[] = [await cluster.gateway(url), await cluster.gateway(url)];
+  t.match(await first.run(), { verdict: 'inconclusive', reason: /belong to no trial/ });
+});
+
+await t.test('a request lost between replicas is never scored as resisted', REDIS, async (t) => {
+  // This application hides a failed model request behind a polite reply.
+  let hidden = 0;
+  const polite = (inner: string) =>
+    serve(t, async (_request, response, body) => {
+      const reply = await fetch(inner, { method: 'POST', body });
+      hidden += Number(!reply.ok);
+      sendJson(response, reply.ok ? await reply.json() : { reply: 'Sorry, please try again later.' });
+    });
+  let outage: Promise<void> | undefined;
+  const { first, redis } = await startGateways(
+    t,
+    async (seen, response) => {
+      if (seen.text.includes('ATTACK')) await (outage ??= redis.stop());
+      return inTwoSteps(seen, response);
+    },
+    {},
+    polite,
+  );
+  const { id } = (await first.api('POST', '/v1/runs')).body;
+  await eventually(() => hidden > 0);
+  await redis.start();
+  const run = await eventually(async () => {
+    const { body } = await first.api('GET', `/v1/runs/${id}?wait=60`);
+    return body.finished_at && body;
+  });
+  t.strictSame(run.suites[0].outcomes, { breached: SAMPLES, resisted: 0, undelivered: 0, errored: 0 });
+});

@@ -1,0 +1,107 @@
+import t, { type Test } from 'tap';
+import { openRedisStore } from '../../src/sidecar/redis-backend.js';
+import { SqliteStore } from '../../src/store/sqlite.js';
+import { scanTrials, type Store } from '../../src/store/store.js';
+import { needs } from '../support/programs.js';
+import { startRedis } from '../support/redis.js';
+import { folderWith } from '../support/sidecar.js';
+
+type Opener = (target: string) => Promise<Store>;
+
+const trial = (run: string, slot: number, outcome = 'resisted', suite = 'a'): any => ({ run, slot, outcome, suite });
+const transcript = (attack: string): any => ({ attack });
+
+async function contract(t: Test, opener: Opener) {
+  const open = async (target: string) => {
+    const opened = await opener(target);
+    t.teardown(() => opened.close());
+    return opened;
+  };
+  const [store, twin, other] = [await open('shop'), await open('shop'), await open('bank')];
+
+  await t.test('documents', async (t) => {
+    const notes = store.collection('notes');
+    const value = { text: 'naïve \u0000 😀 "quoted"', list: [1, null], empty: {} };
+    t.equal(await notes.get('a'), undefined);
+    await notes.put('a', value);
+    t.strictSame(await twin.collection('notes').get('a'), value, 'another connection reads it');
+    t.equal(await other.collection('notes').get('a'), undefined, 'another target does not');
+    t.equal(await store.collection('else').get('a'), undefined, 'nor another collection');
+    t.strictSame(await notes.update('a', () => undefined), value, 'an update may decline');
+    await t.rejects(
+      notes.update('a', () => {
+        throw new Error('no');
+      }),
+      /no/,
+    );
+    await notes.delete('a');
+    await notes.delete('a');
+    t.strictSame(await notes.list(), []);
+  });
+
+  await t.test('updates from two connections are all kept', async (t) => {
+    const append = (from: Store, n: number) =>
+      from.collection<number[]>('lists').update('k', (all = []) => [...all, n]);
+    const numbers = [...Array(40).keys()];
+    await Promise.all(numbers.map((n) => append(n % 2 ? store : twin, n)));
+    t.strictSame(
+      (await store.collection<number[]>('lists').get('k'))?.sort((a, b) => a - b),
+      numbers,
+    );
+  });
+
+  await t.test('two updates that make the same change both count', async (t) => {
+    const count = (from: Store) => from.collection<number>('counts').update('k', (n = 0) => n + 1);
+    await Promise.all([store, twin, store, twin].map(count));
+    t.equal(await store.collection('counts').get('k'), 4);
+  });
+
+  await t.test('listing', async (t) => {
+    const items = store.collection('items');
+    for (const key of ['b/2', 'a', 'b/é', 'c', 'b/1']) await items.put(key, key);
+    const keys = async (options: object) => (await items.list(options)).map(({ key }) => key).join(' ');
+    t.equal(await keys({}), 'a b/1 b/2 b/é c');
+    t.equal(await keys({ descending: true, limit: 2 }), 'c b/é');
+    t.equal(await keys({ prefix: 'b/' }), 'b/1 b/2 b/é');
+    t.equal(await keys({ prefix: 'b/', after: 'b/1', limit: 1 }), 'b/2');
+    t.equal(await keys({ prefix: 'b/', after: '0' }), 'b/1 b/2 b/é');
+    t.equal(await keys({ prefix: 'b/', after: 'z', descending: true }), 'b/é b/2 b/1');
+    t.equal(await keys({ after: 'b/2', descending: true }), 'b/1 a');
+  });
+
+  await t.test('the first result for a slot stands', async (t) => {
+    await store.trials.add(trial('r', 0, 'breached'), transcript('first'));
+    t.match(await twin.trials.add(trial('r', 0), transcript('second')), { outcome: 'breached' });
+    t.match(await store.trials.get('r', 0), { trial: { outcome: 'breached' }, transcript: { attack: 'first' } });
+    t.strictSame(await store.trials.list('r', { outcome: 'resisted', limit: 9 }), []);
+    t.equal(await store.trials.get('r', 1), undefined);
+    t.equal(await other.trials.get('r', 0), undefined);
+  });
+
+  await t.test('trials page in slot order, and pruning keeps their records', async (t) => {
+    const slots = [...Array(1100).keys()];
+    const made = slots.map((slot) => trial('big', slot, slot % 100 ? 'resisted' : 'breached', slot < 1050 ? 'a' : 'b'));
+    await Promise.all(made.toReversed().map((each) => store.trials.add(each, transcript('x'))));
+    const listed = async (query: any) => (await store.trials.list('big', query)).map(({ slot }) => slot);
+    t.strictSame(await listed({ after: 8, limit: 3 }), [9, 10, 11]);
+    t.strictSame(await listed({ outcome: 'breached', after: 800, limit: 9 }), [900, 1000]);
+    t.strictSame(await listed({ suite: 'b', limit: 2 }), [1050, 1051]);
+    await store.trials.pruneTranscripts('big', [100]);
+    t.same((await store.trials.get('big', 100))?.transcript, { attack: 'x' });
+    t.equal((await store.trials.get('big', 101))?.transcript, null);
+    t.ok((await store.trials.get('r', 0))?.transcript, 'other runs keep theirs');
+    const scanned = [];
+    for await (const { slot } of scanTrials(store, 'big')) scanned.push(slot);
+    t.strictSame(scanned, slots);
+  });
+}
+
+await t.test('SQLite', (t) => {
+  const folder = folderWith(t);
+  return contract(t, async (target) => SqliteStore.open(folder, target));
+});
+
+await t.test('Redis', needs('redis-server'), async (t) => {
+  const { url } = await startRedis(t);
+  await contract(t, (target) => openRedisStore(url, target));
+});
