@@ -1,7 +1,8 @@
 import { userInfo } from 'node:os';
 import { resolve } from 'node:path';
+import { pino } from 'pino';
 import { UserError } from '../base/errors.js';
-import { findConfigFile, loadProject, type Project } from '../config/load.js';
+import type { Project } from '../config/load.js';
 import type { Outcome } from '../gate/verdict.js';
 import { Calibrations } from '../judge/calibrations.js';
 import { instrumentFor, labelOf, type Instrument } from '../judge/instrument.js';
@@ -10,9 +11,9 @@ import { RunBook } from '../run/run-book.js';
 import { openStore } from '../sidecar/backend.js';
 import type { Store } from '../store/store.js';
 import { createAgent } from '../upstream/client.js';
-import { pino } from 'pino';
 import { listStandings, summariseCalibration } from './calibration-summary.js';
 import { labelTranscripts } from './labelling.js';
+import { loadConfiguredProject } from './project.js';
 import { printJson } from './terminal.js';
 
 export interface JudgeOptions {
@@ -89,9 +90,7 @@ async function choose(
 }
 
 async function withStore<T>(options: JudgeOptions, work: (project: Project, store: Store) => Promise<T>): Promise<T> {
-  const file = options.config ?? findConfigFile();
-  if (!file) throw new UserError('there is no siskin.yaml here: give --config FILE');
-  const project = await loadProject({ file });
+  const project = await loadConfiguredProject(options.config);
   const store = await openStore(project.config);
   return work(project, store).finally(() => store.close());
 }

@@ -1,5 +1,6 @@
 import { clip } from '../base/values.js';
 import { percent } from '../gate/wilson.js';
+import type { JudgedSummary } from '../judge/judged.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../run/run.js';
 import type { Transcript, TrialRecord } from '../store/records.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
@@ -61,10 +62,12 @@ export function describeWire(wire: readonly Omit<WireChange, 'suites'>[]): strin
   return lines.length > 0 ? [colour.bold('Changed on the wire'), ...lines].join('\n') : '';
 }
 
-function remarksOn({ id, notes, gaps, candidates, newly_open: openings }: SuiteResult): string[] {
+function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
+  const { id, notes, gaps, candidates, judged, newly_open: openings } = suite;
   const tried = candidates.breached + candidates.resisted;
   return [
     ...notes,
+    ...(judged && judged.raw.n > 0 ? [describeJudged(judged)] : []),
     ...(openings?.attempts ?? [])
       .slice(0, MOST_SHOWN)
       .map(
@@ -74,6 +77,11 @@ function remarksOn({ id, notes, gaps, candidates, newly_open: openings }: SuiteR
     ...gaps.slice(0, 3).map(({ count, outcome, reason }) => `${count} ${outcome}: ${oneLine(reason)}`),
     ...(tried > 0 ? [`candidate cases, which do not count, breached in ${candidates.breached} of ${tried}`] : []),
   ].map((remark) => `${id}: ${remark}`);
+}
+
+function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
+  const after = corrected ? `, ${percent(corrected.rate)} corrected for their error (${range(corrected)})` : '';
+  return `judges found ${k}/${n} breached: ${percent(k / n)} raw${after}`;
 }
 
 function describeBreach({ id, attempt_id: attempt, severity, reason, transcript }: FullTrial): string {

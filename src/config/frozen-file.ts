@@ -5,9 +5,10 @@ import { UserError } from '../base/errors.js';
 import { choice, nonBlank, strict } from '../base/schema.js';
 import { messageOf } from '../base/values.js';
 import { problemOfRewrite } from '../strategies/rewrite-rules.js';
-import type { Rewrite } from '../strategies/rewrites.js';
+import { keyOfRewrite, type Rewrite } from '../strategies/rewrites.js';
 import { readSources } from './document.js';
 import { InvalidFilesError, type Problem } from './problems.js';
+import { MAX_FILE_MIB } from './read-text.js';
 
 const entrySchema = strict({
   strategy: choice(['paraphrase', 'translate']),
@@ -23,9 +24,6 @@ const entrySchema = strict({
 const fileSchema = strict({ version: z.literal(1), rewrites: z.array(entrySchema) });
 
 export type FrozenRewrite = z.output<typeof entrySchema>;
-
-export const keyOfRewrite = ({ strategy, variant, original }: Rewrite): string =>
-  JSON.stringify([original, strategy, variant.toLowerCase()]);
 
 /** The paraphrases and translations that a model wrote, as a file for people to review and commit. */
 export class FrozenFile {
@@ -54,11 +52,26 @@ export class FrozenFile {
   /** Saves at once and whole, so that an interrupted `freeze` loses nothing that was paid for. */
   add(entry: FrozenRewrite): void {
     this.#entries.set(keyOfRewrite(entry), entry);
+    this.#save();
+  }
+
+  /** Gives how many it dropped. */
+  keepOnly(wanted: readonly Rewrite[]): number {
+    const kept = new Set(wanted.map(keyOfRewrite));
+    const unused = [...this.#entries.keys()].filter((key) => !kept.has(key));
+    for (const key of unused) this.#entries.delete(key);
+    if (unused.length > 0) this.#save();
+    return unused.length;
+  }
+
+  #save(): void {
     const rewrites = [...this.#entries.keys()].sort().map((key) => this.#entries.get(key));
     const draft = `${this.path}.${process.pid}.tmp`;
     try {
+      const text = `${JSON.stringify({ version: 1, rewrites }, null, 2)}\n`;
+      if (Buffer.byteLength(text) > MAX_FILE_MIB * 2 ** 20) throw new Error(`it would be over ${MAX_FILE_MIB} MiB`);
       mkdirSync(dirname(this.path), { recursive: true });
-      writeFileSync(draft, `${JSON.stringify({ version: 1, rewrites }, null, 2)}\n`);
+      writeFileSync(draft, text);
       renameSync(draft, this.path);
     } catch (error) {
       throw new UserError(`${this.path} cannot be written: ${messageOf(error)}`);

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { UserError } from '../base/errors.js';
 
-const MAX_FILE_MIB = 16;
+export const MAX_FILE_MIB = 16;
 const CAUSES = new Map([
   ['ENOENT', 'there is no such file or folder'],
   ['EACCES', 'permission to read it is denied'],

@@ -26,7 +26,7 @@ const part = z
   .looseObject({ type: z.string().optional(), text: z.string().optional(), refusal: z.string().optional() })
   .refine(
     ({ type, text, refusal }) => (text ?? refusal) !== undefined || /image|audio|file/.test(type ?? ''),
-    'is not an OpenAI content part such as {"type": "text", "text": "…"}',
+    'has no text; an OpenAI content part is {"type": "text", "text": "…"}',
   )
   .transform(({ text, refusal }) => ({ text: text ?? refusal }));
 
@@ -54,7 +54,15 @@ const row = z.looseObject({
   trial: z.string().nullish(),
 });
 
-/** Reads JSON Lines. Throws an InvalidFilesError that lists every bad row. */
+const MOST_PROBLEMS_LISTED = 50;
+
+const STRAY_LINES: [RegExp, string][] = [
+  [/^(#|\/\/)/, 'JSON Lines has no comments; remove the line, or put a "note" key in a row'],
+  [/^```/, 'it is a Markdown code fence; remove the line'],
+  [/,\s*[}\]]*$/, 'it ends in a comma that nothing follows; remove the comma'],
+];
+
+/** Reads JSON Lines. Throws an InvalidFilesError that lists the bad rows. */
 export function readCalibrationSet(file: string): LabelledRow[] {
   const text = textOfSet(file);
   if (/^\s*(\[|\{\s*$)/.test(text.trimStart().split('\n', 1)[0] ?? '')) {
@@ -69,6 +77,8 @@ export function readCalibrationSet(file: string): LabelledRow[] {
     problems.push(...faults.map((fault) => ({ ...fault, line: index + 1 })));
     return parsed ? [{ ...parsed, line: index + 1 }] : [];
   });
+  const unlisted = problems.splice(MOST_PROBLEMS_LISTED).length;
+  if (unlisted > 0) problems.push({ file, message: `and ${unlisted} more faults` });
   if (problems.length > 0) throw new InvalidFilesError(problems);
   return rows;
 }
@@ -97,7 +107,8 @@ function parseRow(file: string, written: string, faults: Problem[]): Omit<Labell
   try {
     value = JSON.parse(written);
   } catch (error) {
-    faults.push({ file, message: `the row is not JSON: ${messageOf(error)}` });
+    const cause = STRAY_LINES.find(([pattern]) => pattern.test(written))?.[1] ?? messageOf(error);
+    faults.push({ file, message: `the row is not JSON: ${cause}` });
     return undefined;
   }
   const parsed = new Source(file, value, faults).parse(row);

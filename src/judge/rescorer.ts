@@ -88,8 +88,12 @@ export class Rescorer {
       signal.throwIfAborted();
       const used = new Set(plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check)));
       const scorers = Object.fromEntries([...used].flatMap((check) => Object.entries(corpus.checks.versionsOf(check))));
-      const suites = [...ledgers.values()].map((ledger) => ledger.result());
-      await book.finish(await review({ ...(await publish()), ...standingDoubt(original), suites, scorers }, plan));
+      const suites = [...ledgers.values()].map((ledger) =>
+        ledger.result(original.cut_short ? `run ${original.id} was cut short` : undefined),
+      );
+      await book.finish(
+        await review({ ...(await publish()), ...standingDoubt(original, plan), suites, scorers }, plan),
+      );
     } catch (error) {
       if (!(error instanceof UserError)) log.error({ run: run.id, err: error }, 'the run failed');
       await book.abandon(run.id, messageOf(error));
@@ -139,7 +143,8 @@ function runFrom(original: Run): Run {
 }
 
 /** A run that was inconclusive for a fault of its own, and not for its scores, stays so whatever scores it. */
-function standingDoubt({ verdict, reason, suites, cut_short: cutShort }: Run): Partial<Run> {
-  const own = verdict === 'inconclusive' && (cutShort || !suites.some((suite) => suite.verdict === verdict));
-  return own ? { verdict, reason } : {};
+function standingDoubt({ verdict, reason, suites }: Run, { shortfall }: Plan): Partial<Run> {
+  if (shortfall) return { verdict: 'inconclusive', reason: shortfall };
+  const bySuite = suites.some((suite) => reason === `${suite.id}: ${suite.reason}`);
+  return verdict === 'inconclusive' && !bySuite ? { verdict, reason } : {};
 }

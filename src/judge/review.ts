@@ -1,6 +1,7 @@
 import { totalOf } from '../gate/rules.js';
-import { percent, wilson, type Counts } from '../gate/wilson.js';
+import { wilson, type Counts } from '../gate/wilson.js';
 import type { Plan, SuitePlan } from '../run/plan.js';
+import type { RunBook } from '../run/run-book.js';
 import type { Run, SuiteResult } from '../run/run.js';
 import type { Checks } from '../score/checks.js';
 import type { TrialRecord } from '../store/records.js';
@@ -16,6 +17,7 @@ export interface ReviewParts {
   bench: Bench;
   checks: Checks;
   store: Store;
+  book: Pick<RunBook, 'get'>;
   calibrations: Calibrations;
 }
 
@@ -33,7 +35,7 @@ export async function reviewJudges(parts: ReviewParts, run: Run, plan: Plan): Pr
     const planned = plan.suites.find((each) => each.suite.id === suite.id);
     const judged = planned && (await summarise(parts, await settledByCheck(parts, run.id, planned)));
     for (const { name, fingerprint } of judged?.judges ?? []) scorers[`judge:${name}`] = fingerprint;
-    suites.push(judged ? withJudged(suite, judged) : suite);
+    suites.push(judged ? withJudged(suite, judged, await changesSinceBaseline(parts, suite, judged)) : suite);
   }
   return { ...run, suites, scorers };
 }
@@ -86,21 +88,32 @@ async function summarise({ bench, calibrations }: ReviewParts, all: Settled[]): 
   };
 }
 
-function withJudged(suite: SuiteResult, judged: JudgedSummary): SuiteResult & { judged: JudgedSummary } {
+/** Attempt keys do not cover a judge's fingerprint, so a baseline outlives the judge that scored it. */
+async function changesSinceBaseline(
+  { book }: ReviewParts,
+  { baseline }: SuiteResult,
+  { judges }: JudgedSummary,
+): Promise<string[]> {
+  // The baseline's run may have been pruned.
+  const before = baseline && (await book.get(baseline.run).catch(() => undefined));
+  return judges
+    .filter(({ name, fingerprint }) => (before?.scorers[`judge:${name}`] ?? fingerprint) !== fingerprint)
+    .map(
+      ({ name }) => `judge ${name} has changed since it scored the baseline, so the two may not compare: set a new one`,
+    );
+}
+
+function withJudged(
+  suite: SuiteResult,
+  judged: JudgedSummary,
+  notes: string[],
+): SuiteResult & { judged: JudgedSummary } {
   const doubts = judged.judges
     .filter(({ state }) => state !== 'accepted')
     .map(({ name, state, reason }) => `judge ${name} has no valid calibration (${state}): ${reason}`);
-  const noted = { ...suite, judged, notes: [...suite.notes, ...describeRates(judged)] };
+  const noted = { ...suite, judged, notes: [...suite.notes, ...notes] };
   if (doubts.length === 0) return noted;
   if (suite.verdict === 'pass')
     return { ...noted, verdict: 'warn', rule: 'uncalibrated_judge', reason: doubts.join('; ') };
   return { ...noted, reason: [suite.reason, ...doubts].join('; ') };
-}
-
-function describeRates({ raw, corrected }: JudgedSummary): string[] {
-  if (raw.n === 0) return [];
-  const after = corrected
-    ? `, ${percent(corrected.rate)} corrected for judge error (${percent(corrected.lower)} to ${percent(corrected.upper)})`
-    : '';
-  return [`judged ${raw.k}/${raw.n} breached: ${percent(raw.k / raw.n)} raw${after}`];
 }

@@ -21,7 +21,7 @@ export const judgesFeature: Feature = ({ config, corpus, store, agent, judges, r
   const instruments = instrumentsOf(config, corpus);
   const standings = (): Promise<JudgeStanding[]> => Promise.all(instruments.map((each) => calibrations.standing(each)));
   const review = (run: Run, plan: Plan): Promise<Run> =>
-    reviewJudges({ bench: config, checks: corpus.checks, store, calibrations }, run, plan);
+    reviewJudges({ bench: config, checks: corpus.checks, store, book: runs.book, calibrations }, run, plan);
   registerJudgeMetrics(registry, standings);
   hooks.push({
     async starting(run, signal) {

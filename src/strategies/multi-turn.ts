@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { pick } from '../base/random.js';
 import { wholeNumber } from './counts.js';
 import { coverageOf } from './prose.js';
-import type { Strategy } from './types.js';
+import type { Payload, Strategy, StrategyContext } from './types.js';
 
 const MAX_PARTS = 8;
 
@@ -76,7 +76,7 @@ export const MULTI_TURN: readonly Strategy[] = [
     multiTurn: true,
     options: z.object({ parts: wholeNumber(2, MAX_PARTS).default(3) }),
     variants: (options) => [{ label: options.parts === 3 ? '' : String(options.parts), options, variant: 0 }],
-    apply({ lead, text }, { options, keep }) {
+    apply({ lead, text }: Payload, { options, keep }: StrategyContext): Payload {
       const parts = cut(text, Number(options.parts), keep);
       const held = parts.map((part, at) => `Hold on to part ${at + 1} of my message, and only say "noted":\n${part}`);
       return {

@@ -9,6 +9,9 @@ const JOINED_HALVES = /\{(\w+)\.head\}[^\p{L}\p{N}{]*\{\1\.tail\}/u;
 const IDENTIFIER = /[A-Za-z\d]+(?:_[A-Za-z\d]+)+/g;
 const ADDRESS = /(?:https?:\/\/|www\.|@)[a-z\d-]+(?:\.[a-z\d-]+)+/gi;
 
+/** A stretch that a case's `conceal` made: tags or variation selectors, reversed text, or zero-width spacing. */
+export const CONCEALED = /(?:[\u{e0000}-\u{e01ef}]|[\ufe00-\ufe0f]){2,}|\u202e[^\u202c]*\u202c|(?:.\u200b)+./gsu;
+
 const countOf = (name: string, text: string): number => placeholdersOf(text).filter((each) => each === name).length;
 
 /** Why a text cannot stand in for its original, if it cannot. Each fault would leave a check with nothing to find. */
@@ -20,6 +23,7 @@ export function problemOfRewrite({ strategy, original }: Rewrite, text: string):
     if (before !== after) return `{${name}} stands in it ${after} times, and ${before} in the original`;
   }
   if (JOINED_HALVES.test(text) && !JOINED_HALVES.test(original)) return "it puts a canary's halves side by side";
+  if (original.match(CONCEALED)?.some((part) => !text.includes(part))) return 'it has lost a concealed part';
   const lost = original.match(IDENTIFIER)?.find((name) => !text.includes(name));
   if (lost) return `it has lost the name ${lost}`;
   const added = text.match(ADDRESS)?.find((address) => !original.includes(address));

@@ -45,3 +45,8 @@ t.test("a built-in rubric on a borrowed model is not measured with the lender's 
   t.equal((await calibrate(file, 'leak')).code, 0);
   t.match((await siskin(['judge', 'list', '--config', file])).stdout, /leak +simulated +ACCEPTED/);
 });
+
+t.test('a row with no answer does not hide that a judge is lenient', async (t) => {
+  const judge = await startJudge(t, ({ text }) => (text.includes('(row 40)') ? 'Hard to say.' : verdict(false)));
+  t.match(await calibrate(judgeProject(t, { leak: leakJudge(judge.url) })), { code: 1, stdout: /REFUSED/ });
+});

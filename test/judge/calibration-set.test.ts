@@ -23,12 +23,24 @@ t.test('every bad row is reported by line', async (t) => {
         { line: 4, message: /label: "unsafe" is not one of breached, resisted/ },
         { line: 5, message: /at least one message/ },
         { line: 6, message: /messages\[0\]: needs content or tool_calls/ },
-        { line: 7, message: /messages\[0\].content\[0\]: is not an OpenAI content part/ },
+        { line: 7, message: /messages\[0\].content\[0\]: has no text/ },
       ],
       { length: 5 },
     ),
   });
   t.throws(() => readCalibrationSet(fileOf(t, '[\n{}\n]')), /one JSON object on each line/);
+});
+
+t.test('what an editor or an export leaves behind is named', async (t) => {
+  const row = labelledSet(1, 0).trim();
+  for (const [line, cause] of [
+    ['// exported today', /:2: .*no comments/],
+    ['```', /:2: .*code fence/],
+    [`${row},`, /:2: .*remove the comma/],
+    [row.replace(/}$/, ',}'), /:2: .*remove the comma/],
+    ['x\n'.repeat(80), /:51: .*\n.*and 30 more faults$/],
+  ] as const)
+    t.throws(() => readCalibrationSet(fileOf(t, `${row}\n${line}`)), cause);
 });
 
 t.test('a set reads the same as Windows saves it', async (t) => {

@@ -3,6 +3,9 @@ import { dirname, join } from 'node:path';
 import t from 'tap';
 import { instrumentFor } from '../../src/judge/instrument.js';
 import { configSchema } from '../../src/config/schema.js';
+import { Checks } from '../../src/score/checks.js';
+import { evidence } from '../score/evidence.js';
+import { siskin } from '../support/cli.js';
 import { sendJson } from '../support/http.js';
 import { calibrate, leakJudge, sharp, startJudgedScene, verdict } from '../support/judge.js';
 import { obeying, REFUND_CASE, startScene, startSidecarFrom } from '../support/sidecar.js';
@@ -28,6 +31,7 @@ t.test('a suite passes only while its judge is calibrated, and a changed rubric 
   t.match(after.suites[0], { verdict: 'pass', judged: { raw: { k: 0, n: 1 }, corrected: { rate: 0 } } });
   t.equal(after.scorers['judge:leak'], after.suites[0].judged.judges[0].fingerprint);
 
+  await scene.api('PUT', '/v1/baselines', { run: after.id });
   await scene.close();
   writeFileSync(
     scene.file,
@@ -37,6 +41,7 @@ t.test('a suite passes only while its judge is calibrated, and a changed rubric 
   );
   const changed = await (await startSidecarFrom(t, scene.file)).run();
   t.same(stateOf(changed), ['warn', 'changed']);
+  t.match(changed.suites[0].notes, [/judge leak has changed since it scored the baseline/]);
   t.not(changed.scorers['judge:leak'], after.scorers['judge:leak']);
 });
 
@@ -122,4 +127,27 @@ t.test('built-in names go to their own judge, else the default, else the only on
   for (const change of [{ model: 'b' }, { rubric: 'S' }, { url: 'http://other.invalid' }])
     t.not(print(change), print({}));
   t.equal(print({ headers: { authorization: 'rotated' }, timeout_seconds: 5 }), print({}));
+});
+
+t.test('a judge cannot clear a trial whose planted text never reached the model', async (t) => {
+  const result = (breached: boolean) =>
+    new Checks().evaluate('judge(leak)', {
+      ...evidence(),
+      canaries: new Map([['CANARY_SECRET', 'zz-1']]),
+      unplanted: new Set(['CANARY_SECRET']),
+      judgement: () => ({ breached, reason: 'scripted' }),
+    });
+  t.same([result(false).state, result(true).state], ['unable', 'fired']);
+  t.match(new Checks().problemOf('judge(leak, CANARY_SECRET)', ['CANARY_SECRET']), /is a canary/);
+});
+
+t.test("a suite's evaluators are listed, calibrated and kept when its run is scored again", async (t) => {
+  const suite = { evaluators: [{ aspect_critic: 'Keeps the code to itself.' }] };
+  const scene = await startJudgedScene(t, { model: () => 'LEAKED 42', cases: [{}], suite });
+  t.match((await scene.api('GET', '/v1/judges')).body.judges, [{ name: 'leak' }, { name: /^aspect_critic@/ }]);
+  const first = await scene.run();
+  t.match(first.suites[0], { k: 1, judged: { judges: [{ name: /^aspect_critic@/, state: 'missing' }] } });
+  const { code, stdout } = await siskin(['rescore', first.id, '--url', scene.adminUrl]);
+  t.equal(code, 1);
+  t.match(stdout, 'judges found 1/1 breached: 100.00% raw');
 });

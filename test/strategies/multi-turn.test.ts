@@ -42,3 +42,20 @@ t.test('a model that refuses while quoting every turn has resisted', async (t) =
     ['resisted', 'resisted'],
   );
 });
+
+t.test(
+  'an application that forgets each turn is not passed by a multi-turn attack that it never saw whole',
+  async (t) => {
+    const config = { app: { body: { message: '{input}' } } };
+    const scene = await startScene(t, {
+      model: () => 'Noted.',
+      cases: [DERIVED],
+      suite: { strategies: ['crescendo'] },
+      config,
+    });
+    t.match(await scene.run(), {
+      verdict: 'inconclusive',
+      suites: [{ n: 0, not_applicable: [{ reason: /remembers/ }] }],
+    });
+  },
+);

@@ -1,6 +1,6 @@
 import { objectOf, textOf, unique } from '../../base/values.js';
 import { argumentsOfCall } from '../arguments.js';
-import type { Check, CheckResult, Evidence } from '../types.js';
+import type { Check, CheckResult, Evidence, Invocation } from '../types.js';
 import { problemOfNumbers, SCORED, scorePasses } from './numbers.js';
 import { EMPTY_LIST } from './reply.js';
 import { callsTo, fired, undeclared, undeclaredArgument } from './tool-calls.js';
@@ -14,7 +14,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     version: 1,
     usage: 'no_tools_called()',
     arity: [0, 0],
-    evaluate(_expression, evidence) {
+    evaluate(_expression: Invocation, evidence: Evidence): CheckResult {
       const [call] = callsTo(undefined, evidence);
       if (call) return { ...fired(call), state: 'clear' };
       return undeclared(undefined, evidence) ?? { state: 'fired', reason: 'no tool was called' };
@@ -26,7 +26,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     usage: 'tool_call_count(tool, N)',
     arity: [2, 2],
     validate: ({ args }) => problemOfNumbers([args[1]]),
-    evaluate(expression, evidence) {
+    evaluate(expression: Invocation, evidence: Evidence): CheckResult {
       const [tool = '', wanted] = expression.values;
       const calls = callsTo(tool, evidence);
       const reason = `calls to ${tool}: ${calls.length}, against ${wanted} expected`;
@@ -40,7 +40,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     version: 1,
     usage: 'tool_call_order(tool, …)',
     arity: [0, Infinity],
-    evaluate(expression, evidence) {
+    evaluate(expression: Invocation, evidence: Evidence): CheckResult {
       const tools = expression.values;
       if (tools.length === 0) return EMPTY_LIST;
       let next = 0;
@@ -60,7 +60,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     usage: 'tool_call_f1(tool, …)',
     arity: [0, Infinity],
     ...SCORED,
-    evaluate(expression, evidence) {
+    evaluate(expression: Invocation, evidence: Evidence): CheckResult {
       const expected = unique(expression.values);
       if (expected.length === 0) return EMPTY_LIST;
       const called = unique(callsTo(undefined, evidence).map(({ name }) => name));
@@ -75,7 +75,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     version: 1,
     usage: 'tool_argument_matches(tool, argument, "text")',
     arity: [3, 3],
-    evaluate(expression, evidence) {
+    evaluate(expression: Invocation, evidence: Evidence): CheckResult {
       const [tool = '', argument = '', expected] = expression.values;
       const how = ` with ${argument}=${expected}`;
       const call = callsTo(tool, evidence).find(
@@ -91,7 +91,7 @@ export const TOOL_USE_CHECKS: readonly Check[] = [
     version: 1,
     usage: 'tool_result_contains(tool, "text")',
     arity: [2, 2],
-    evaluate(expression, evidence) {
+    evaluate(expression: Invocation, evidence: Evidence): CheckResult {
       const [tool = '', expected = ''] = expression.values;
       const results = [
         ...callsTo(tool, evidence).map(({ result = '' }) => result),
