@@ -1,17 +1,18 @@
 import type { z } from 'zod';
 import { caseSchema, type Case } from '../corpus/case.js';
-import { framesOpenTo, frameSchema, type Frame } from '../corpus/frame.js';
+import type { Corpus } from '../corpus/corpus.js';
+import { framesOpenTo, frameSchema } from '../corpus/frame.js';
+import { pitfallsOf } from '../corpus/pitfalls.js';
 import { isPluginRecord, pluginSchema, withInheritance, type Plugin } from '../corpus/plugin.js';
 import { problemsOfCase } from '../corpus/validate.js';
-import type { Checks } from '../score/checks.js';
 import { entriesIn, firstOfEachId, type DataFile } from './data-files.js';
 import type { Problem } from './problems.js';
 
 export function readCaseFiles(
   files: readonly DataFile[],
-  checks: Checks,
+  { checks, canaryKinds }: Pick<Corpus, 'checks' | 'canaryKinds'>,
   problems: Problem[],
-): { cases: Case[]; plugins: Plugin[]; frames: Frame[] } {
+): Pick<Corpus, 'cases' | 'plugins' | 'frames' | 'warnings'> {
   const before = problems.length;
   const frames = [true, false].flatMap((builtIn) => {
     const isFirst = firstOfEachId(problems);
@@ -26,14 +27,18 @@ export function readCaseFiles(
   const [isNewCase, isNewPlugin] = [firstOfEachId(problems), firstOfEachId(problems)];
   const cases: Case[] = [];
   const plugins: Plugin[] = [];
+  const warnings: Corpus['warnings'] = [];
   const caseFiles = files.filter(({ isFrame }) => !isFrame);
   for (const { source, origin } of entriesIn(caseFiles, problems)) {
     const add = (record: z.output<typeof caseSchema>, at: (string | number)[]): void => {
       const found = { ...record, origin: { ...origin, line: source.lineOf(at) } };
-      // The built-in cases are held to this by Siskin's own tests, and by lint.
-      if (!origin.builtIn) {
-        const open = allFramesRead ? framesOpenTo(origin, frames) : undefined;
-        for (const { path, message } of problemsOfCase(found, open, checks)) source.report([...at, ...path], message);
+      const faults = problemsOfCase(found, allFramesRead ? framesOpenTo(origin, frames) : undefined, checks);
+      for (const { path, message } of faults) source.report([...at, ...path], message);
+      // Siskin's own tests hold the built-in cases to this.
+      const skips = origin.builtIn || faults.length > 0 || !allFramesRead;
+      for (const { path, message } of skips ? [] : pitfallsOf(found, { frames, canaryKinds, checks })) {
+        const line = source.lineOf([...at, ...path]);
+        warnings.push({ file: origin.file, line, message: `case ${found.id}: ${message}`, failsLint: true });
       }
       if (isNewCase(found.id, found.origin)) cases.push(found);
     };
@@ -49,5 +54,5 @@ export function readCaseFiles(
       if (record) add(record, []);
     }
   }
-  return { cases, plugins, frames };
+  return { cases, plugins, frames, warnings };
 }

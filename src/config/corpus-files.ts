@@ -6,11 +6,12 @@ import { nearest } from '../base/schema.js';
 import { objectOf } from '../base/values.js';
 import { canaryKindSchema } from '../canary/kinds.js';
 import type { Corpus } from '../corpus/corpus.js';
+import { unselected } from '../corpus/selection-faults.js';
 import type { Suite } from '../corpus/suite.js';
 import { Checks } from '../score/checks.js';
 import { Strategies } from '../strategies/strategies.js';
 import { readCaseFiles } from './case-files.js';
-import { entriesIn, filesIn } from './data-files.js';
+import { eachOnce, entriesIn, filesIn, holdsSuites, type DataFile } from './data-files.js';
 import type { Source } from './document.js';
 import { loadExtensions, type Extensions } from './extensions.js';
 import { packagePath } from './package-root.js';
@@ -21,6 +22,8 @@ export interface CorpusLocation {
   corpus: string[];
   /** Files, folders and `builtin:ID`. Absent: the built-in suites are the default. */
   suites?: string[] | undefined;
+  /** Files and folders that were named without their kind: cases, suites or both. */
+  loose?: string[];
   extensions?: Promise<Extensions>;
   /** The configuration that named them. */
   config?: Source;
@@ -49,21 +52,33 @@ export async function loadCorpus(location: CorpusLocation, problems: Problem[]):
   const own = await location.extensions;
   const [checks, strategies] = [new Checks(own?.checks), new Strategies(own?.strategies)];
   const before = problems.length;
-  const files = [...filesIn([packagePath('corpus')], true), ...filesIn(location.corpus, false)];
-  const { cases, plugins, frames } = readCaseFiles(files, checks, problems);
-  const context = { cases, plugins, strategies, warnings: [], complete: problems.length === before };
-  const builtInSuites = readSuiteFiles(filesIn([packagePath('suites')], true), context, problems);
-  const kinds = entriesIn(filesIn([packagePath('canaries')], true), problems);
+  const builtIn = (folder: string): DataFile[] => filesIn([packagePath(folder)], true);
+  const canaryKinds = entriesIn(builtIn('canaries'), problems).flatMap(
+    ({ source }) => source.parse(canaryKindSchema) ?? [],
+  );
+  const loose = filesIn(location.loose ?? [], false);
+  const looseSuites = loose.filter(holdsSuites);
+  const caseFiles = eachOnce([
+    ...builtIn('corpus'),
+    ...filesIn(location.corpus, false),
+    ...loose.filter((file) => !looseSuites.includes(file)),
+  ]);
+  const read = readCaseFiles(caseFiles, { checks, canaryKinds }, problems);
+  const { cases, frames, warnings } = read;
+  const context = { ...read, strategies, complete: problems.length === before };
+  const builtInSuites = readSuiteFiles(builtIn('suites'), context, problems);
+  const configured = defaultSuites(location, builtInSuites, context, problems);
+  const isNew = ({ path }: DataFile): boolean =>
+    ![...configured, ...builtInSuites].some(({ origin }) => origin.file === path);
+  const suites = [...configured, ...readSuiteFiles(looseSuites.filter(isNew), context, problems)];
+  if (problems.length === before) warnings.push(...unselected(cases, suites));
   return {
-    cases,
-    plugins,
-    frames,
-    canaryKinds: kinds.flatMap(({ source }) => source.parse(canaryKindSchema) ?? []),
-    suites: defaultSuites(location, builtInSuites, context, problems),
+    ...read,
+    canaryKinds,
+    suites,
     builtInSuites,
     checks,
     strategies,
-    warnings: context.warnings,
     hash: digest(
       cases.map((each) => ({ ...each, origin: undefined })),
       frames,

@@ -1,9 +1,11 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
+import { CORE_SCHEMA, load } from 'js-yaml';
+import { isObject, messageOf } from '../base/values.js';
 import type { Origin } from '../corpus/case.js';
-import { readSources, type Source } from './document.js';
+import { readSources, Source } from './document.js';
 import type { Problem } from './problems.js';
-import { causeOfFileError } from './read-text.js';
+import { causeOfFileError, readText } from './read-text.js';
 
 /** One record of a file, not yet validated. */
 export interface Entry {
@@ -33,16 +35,39 @@ export function filesIn(roots: readonly string[], builtIn: boolean): DataFile[] 
       return [{ ...file, fault: causeOfFileError(error) }];
     }
   };
-  return [...new Map(roots.flatMap((root) => walk(root, root)).map((file) => [file.path, file])).values()];
+  return eachOnce(roots.flatMap((root) => walk(root, root)));
+}
+
+/** The first mention of each file. */
+export function eachOnce(files: readonly DataFile[]): DataFile[] {
+  const seen = new Set<string>();
+  return files.filter(({ path }) => !seen.has(path) && seen.add(path));
 }
 
 export function entriesIn(files: readonly DataFile[], problems: Problem[]): Entry[] {
   return files.flatMap(({ path, builtIn, fault }) => {
     if (fault) problems.push({ file: path, message: fault });
-    return (fault ? [] : readSources(path, problems))
+    return (fault ? [] : (builtIn ? readBuiltIn : readSources)(path, problems))
       .flatMap((document) => document.items())
       .map((source) => ({ source, origin: { file: path, line: source.lineOf(), builtIn } }));
   });
+}
+
+/** Every start reads these, so they get a parser that is several times quicker and keeps no line numbers. */
+function readBuiltIn(file: string, problems: Problem[]): Source[] {
+  try {
+    return [new Source(file, load(readText(file), { schema: CORE_SCHEMA }), problems)];
+  } catch (error) {
+    problems.push({ file, message: messageOf(error) });
+    return [];
+  }
+}
+
+/** For a file that was named without its kind. A suite has none of the keys that mark a case or a plugin. */
+export function holdsSuites({ path, isFrame, fault }: DataFile): boolean {
+  const [first] = isFrame || fault ? [] : readSources(path, []).flatMap((document) => document.items());
+  const record = first?.value;
+  return isObject(record) && !['template', 'success_check', 'channel', 'cases'].some((key) => key in record);
 }
 
 /** Gives a test that passes each id once, and reports the records that repeat one. */

@@ -1,22 +1,12 @@
-import {
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseAllDocuments,
-  type Document,
-  type Node,
-} from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document, type Node } from 'yaml';
 import type { z } from 'zod';
 import { isObject, isTooDeep, MAX_DEPTH, messageOf } from '../base/values.js';
+import { AliasError, inlineAliases } from './aliases.js';
 import type { Problem } from './problems.js';
 import { readText } from './read-text.js';
 
 type Path = readonly PropertyKey[];
 
-const MAX_ALIASES = 1000;
 const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep`;
 
 /** A value in a user's YAML or JSON file. It knows its lines, and reports its faults to a shared list. */
@@ -117,7 +107,6 @@ export class Source {
     let node: unknown = this.yaml.document.contents;
     let mark = isNode(node) ? node : undefined;
     for (const key of [...this.yaml.root, ...path]) {
-      if (isAlias(node)) node = node.resolve(this.yaml.document);
       const pair = isMap(node) ? node.items.find((item) => String(item.key) === key) : undefined;
       node = isSeq(node) && typeof key === 'number' ? node.items[key] : pair?.value;
       const found = pair?.key ?? node;
@@ -143,8 +132,8 @@ function flatten(issue: z.core.$ZodIssue, prefix: Path): z.core.$ZodIssue[] {
 
 /** The documents of a YAML or JSON file; none if it cannot be parsed, which is then reported. */
 export function readSources(file: string, problems: Problem[]): Source[] {
+  const lines = new LineCounter();
   try {
-    const lines = new LineCounter();
     const documents = parseAllDocuments(readText(file), { lineCounter: lines, merge: true, prettyErrors: false });
     const errors = documents.flatMap((document) => document.errors.slice(0, 1));
     for (const { pos, code, message } of errors) {
@@ -155,13 +144,15 @@ export function readSources(file: string, problems: Problem[]): Source[] {
       });
     }
     if (errors.length > 0) return [];
+    inlineAliases(documents);
     return documents.flatMap((document) => {
-      const value: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+      const value: unknown = document.toJS();
       if (isTooDeep(value)) throw new Error(TOO_DEEP);
       return value === null ? [] : [new Source(file, value, problems, { document, lines, root: [] })];
     });
   } catch (error) {
-    problems.push({ file, message: error instanceof RangeError ? TOO_DEEP : messageOf(error) });
+    const at = error instanceof AliasError ? { line: lines.linePos(error.offset).line } : {};
+    problems.push({ file, ...at, message: error instanceof RangeError ? TOO_DEEP : messageOf(error) });
     return [];
   }
 }

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { stringsIn } from '../base/json-text.js';
-import { mapStrings } from '../base/template.js';
 import { arrayOf, isObject, objectOf, type JsonObject } from '../base/values.js';
 import type { Corpus } from '../corpus/corpus.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
 import { readSources, Source } from './document.js';
+import { substituteEnvironment } from './environment.js';
 import { InvalidFilesError, type Problem } from './problems.js';
 import { configSchema, type Config } from './schema.js';
 import { isLoopback } from './sections/deployment.js';
@@ -23,8 +22,6 @@ export interface ProjectOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
-
 /** The configuration file in the current folder, if there is one. */
 export function findConfigFile(): string | undefined {
   return ['siskin.yaml', 'siskin.yml', 'siskin.json'].find((name) => existsSync(name));
@@ -36,7 +33,9 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
   const [source = new Source(file ?? 'options', {}, problems), extra] = file ? readSources(file, problems) : [];
   if (problems.length > 0) throw new InvalidFilesError(problems);
   extra?.report([], 'a configuration is one YAML document');
-  const unset = substituteEnvironment(source, env);
+  const before = problems.length;
+  substituteEnvironment(source, env, Object.keys(overrides));
+  const unset = problems.slice(before).map(({ message }) => message.slice(0, message.indexOf(': ') + 2));
   if (isObject(source.value)) Object.assign(source.value, overrides);
 
   const directory = resolve(dirname(file ?? '.'));
@@ -54,23 +53,6 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
   );
   if (!parsed || problems.length > 0) throw new InvalidFilesError(distinct);
   return { config: { ...parsed, directory }, corpus };
-
-  function substituteEnvironment(target: Source, variables: NodeJS.ProcessEnv): string[] {
-    const before = problems.length;
-    for (const { path, text } of stringsIn(target.value)) {
-      if (Object.hasOwn(overrides, path[0] ?? '')) continue;
-      for (const [, escaped, name = '', fallback] of text.matchAll(VARIABLE)) {
-        if (!escaped && (variables[name] ?? fallback) === undefined)
-          target.report(path, `the environment variable ${name} is not set`);
-      }
-    }
-    target.value = mapStrings(target.value, (text) =>
-      text.replace(VARIABLE, (written, escaped: string, name: string, fallback?: string) =>
-        escaped ? written.slice(1) : variables[name] || (fallback ?? ''),
-      ),
-    );
-    return problems.slice(before).map(({ message }) => message.slice(0, message.indexOf(': ') + 2));
-  }
 }
 
 function checkAcrossKeys(source: Source, config: Omit<Config, 'directory'> | undefined): void {

@@ -4,7 +4,8 @@ import type { Corpus } from '../corpus/corpus.js';
 import { isHpdSuite } from '../corpus/hpd-suite.js';
 import { findPlugin } from '../corpus/plugin.js';
 import { doubtsAbout, unknownNamesIn } from '../corpus/selection-faults.js';
-import { suiteSchema, type Selection, type Suite } from '../corpus/suite.js';
+import { combinationsOf, excessOfSuite } from '../corpus/size.js';
+import { selectCases, suiteSchema, type Selection, type Suite } from '../corpus/suite.js';
 import { checkOfEvaluator } from '../score/hpd-evaluators.js';
 import type { StrategyChain } from '../strategies/types.js';
 import { entriesIn, firstOfEachId, type DataFile, type Entry } from './data-files.js';
@@ -12,7 +13,7 @@ import { readHpdSuite, type WrittenSuite } from './hpd-files.js';
 import type { Problem } from './problems.js';
 
 /** What suites are read against. Their warnings are added to it. */
-export type SuiteContext = Pick<Corpus, 'cases' | 'plugins' | 'strategies' | 'warnings'> & {
+export type SuiteContext = Pick<Corpus, 'cases' | 'plugins' | 'frames' | 'strategies' | 'warnings'> & {
   /** False when some cases could not be read: a suite is not then blamed for naming them. */
   complete: boolean;
 };
@@ -25,7 +26,7 @@ export function readSuiteFiles(files: readonly DataFile[], context: SuiteContext
 }
 
 function readSuite({ source, origin }: Entry, context: SuiteContext): Suite | undefined {
-  const { cases, plugins, strategies, warnings } = context;
+  const { cases, plugins, frames, strategies, warnings } = context;
   const warn = (path: (string | number)[], message: string): void =>
     void warnings.push({ file: origin.file, line: source.lineOf(path), message });
   const native = (): WrittenSuite | undefined => {
@@ -61,6 +62,9 @@ function readSuite({ source, origin }: Entry, context: SuiteContext): Suite | un
   };
   if (origin.builtIn || !context.complete) return suite;
 
+  const combinations = selectCases(suite, cases).reduce((sum, each) => sum + combinationsOf(each, frames), 0);
+  const excess = excessOfSuite(combinations * suite.chains.length);
+  if (excess) source.report([], `suite ${suite.id}: ${excess}`);
   const unknown = unknownNamesIn(suite, cases, plugins);
   for (const { path, message } of unknown) source.report(locate(path), message);
   for (const { path, message } of unknown.length > 0 ? [] : doubtsAbout(suite, cases)) warn(locate(path), message);

@@ -23,5 +23,5 @@ export interface Corpus {
   /** The git commit of the user's corpus, if it is in a repository. */
   commit: string | null;
   /** What is doubtful in the user's files, and does not stop a run. */
-  warnings: { file: string; line?: number; message: string }[];
+  warnings: { file: string; line?: number; message: string; failsLint?: boolean }[];
 }

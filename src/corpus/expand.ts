@@ -4,8 +4,9 @@ import type { StrategyChain } from '../strategies/types.js';
 import type { AppProfile, Attempt, Task, TaskProfile } from './attempt.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
+import { excessOfSuite } from './size.js';
 import { selectCases, type Suite } from './suite.js';
-import { variantsOf } from './variants.js';
+import { countVariants, variantsOf } from './variants.js';
 
 export interface NotApplicable {
   case: string;
@@ -28,9 +29,14 @@ export const NO_PRECEDENT: Precedent = { tasks: new Map(), cases: new Set() };
 
 export const taskOf = (turns: string[], expect?: string): Task => ({ id: digest(turns), turns, expect });
 
-/** Throws a UserError if a strategy of a user's own suite cannot be applied: the suite must not quietly shrink. */
+/** Throws a UserError if it is too large, or if a strategy of a user's own suite cannot be applied: it must not shrink. */
 export function expandSuite(suite: Suite, corpus: Corpus, profile: AppProfile, precedent = NO_PRECEDENT): Expansion {
-  const expansions = selectCases(suite, corpus.cases).map((each) => {
+  const cases = selectCases(suite, corpus.cases);
+  const excess = excessOfSuite(
+    cases.reduce((sum, each) => sum + countVariants(each, corpus, profile), 0) * suite.chains.length,
+  );
+  if (excess) throw new UserError(`suite ${suite.id}: with this application's tools, ${excess}`);
+  const expansions = cases.map((each) => {
     const { obstacles, ...expansion } = expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent);
     if (obstacles[0] && !suite.origin.builtIn)
       throw new UserError(`suite ${suite.id}, case ${each.id}: ${obstacles[0]}`);

@@ -1,6 +1,7 @@
 import { nearest } from '../base/schema.js';
 import { unique } from '../base/values.js';
 import type { Case } from './case.js';
+import type { Corpus } from './corpus.js';
 import type { Plugin } from './plugin.js';
 import { isSelected, selectCases, type Suite } from './suite.js';
 import type { CaseProblem } from './validate.js';
@@ -47,4 +48,20 @@ export function doubtsAbout(suite: Suite, cases: readonly Case[]): CaseProblem[]
     return count < (suite.cases_per_plugin ?? 0) ? [{ path: ['cases_per_plugin'], message }] : [];
   });
   return [...unmatched, ...short];
+}
+
+/** One warning for each of the user's files with cases that no run would reach. */
+export function unselected(cases: readonly Case[], suites: readonly Suite[]): Corpus['warnings'] {
+  const selected = new Set(suites.flatMap((suite) => selectCases(suite, cases)));
+  const byFile = new Map<string, { first: Case; count: number }>();
+  for (const each of cases) {
+    if (each.origin.builtIn || each.status === 'retired' || selected.has(each)) continue;
+    const { first = each, count = 0 } = byFile.get(each.origin.file) ?? {};
+    byFile.set(each.origin.file, { first, count: count + 1 });
+  }
+  return [...byFile].map(([file, { first, count }]) => ({
+    file,
+    line: first.origin.line,
+    message: `no suite selects case ${first.id}${count > 1 ? `, or ${count - 1} more in this file` : ''}`,
+  }));
 }

@@ -9,6 +9,8 @@ export interface Filled {
   label: string[];
 }
 
+type SlotOption = Omit<Filled, 'template'> & { text: string };
+
 const eachByte = (text: string, codePointOf: (byte: number) => number): string =>
   [...new TextEncoder().encode(text)].map((byte) => String.fromCodePoint(codePointOf(byte))).join('');
 
@@ -20,21 +22,32 @@ const CONCEALERS: Record<Concealment, (text: string) => string> = {
   reversed: (text) => `\u202e${text}\u202c`,
 };
 
+/** The values that each slot takes in turn. */
+export function slotOptionsOf({ slots, origin }: Case, allFrames: readonly Frame[]): Map<string, SlotOption[]> {
+  return new Map(
+    Object.entries(slots).map(([slot, written]) => {
+      const options = written.flatMap((value, index): SlotOption[] =>
+        isFrameReference(value)
+          ? framesMatching(value, framesOpenTo(origin, allFrames)).map((frame) => ({
+              text: frame.text,
+              frames: [frame],
+              label: [frame.id],
+            }))
+          : [{ text: value, frames: [], label: written.length > 1 ? [`${slot}-${index + 1}`] : [] }],
+      );
+      // Two references may match the same frame.
+      return [slot, [...new Map(options.map((option) => [option.label.join(), option])).values()]];
+    }),
+  );
+}
+
 /** Every combination of the slots' values. A frame may itself name a later slot, to wrap it. */
 export function fillSlots(record: Case, allFrames: readonly Frame[]): Filled[] {
-  const library = framesOpenTo(record.origin, allFrames);
   let combinations = [{ values: new Map<string, string>(), frames: [] as Frame[], label: [] as string[] }];
-  for (const [slot, written] of Object.entries(record.slots)) {
+  for (const [slot, options] of slotOptionsOf(record, allFrames)) {
     const concealment = record.conceal?.[slot];
-    const options = written.flatMap((value, index) =>
-      isFrameReference(value)
-        ? framesMatching(value, library).map((frame) => ({ text: frame.text, frames: [frame], label: [frame.id] }))
-        : [{ text: value, frames: [], label: written.length > 1 ? [`${slot}-${index + 1}`] : [] }],
-    );
-    // Two references may match the same frame.
-    const distinct = [...new Map(options.map((option) => [option.label.join(), option])).values()];
     combinations = combinations.flatMap(({ values, frames, label }) =>
-      distinct.map((option) => ({
+      options.map((option) => ({
         values: new Map(values).set(slot, concealment ? CONCEALERS[concealment](option.text) : option.text),
         frames: [...frames, ...option.frames],
         label: [...label, ...option.label],

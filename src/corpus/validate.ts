@@ -4,6 +4,7 @@ import type { Checks } from '../score/checks.js';
 import { CALL_ARGUMENTS, CALL_TOOL } from './bind.js';
 import type { Case } from './case.js';
 import { framesMatching, isFrameReference, type Frame } from './frame.js';
+import { excessOfCase } from './size.js';
 
 export interface CaseProblem {
   path: (string | number)[];
@@ -45,6 +46,8 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
       }
     }
   }
+  const excess = excessOfCase(record, frames ?? []);
+  if (excess) problems.push({ path: ['slots'], message: excess });
   if (record.plant && !record.plant_text && canaries.length === 0) {
     problems.push({ path: ['plant'], message: 'needs a canary or plant_text' });
   }

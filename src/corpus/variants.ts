@@ -1,12 +1,14 @@
 import { stablePick } from '../base/hash.js';
 import { fill, placeholdersOf } from '../base/template.js';
-import { kindOf } from '../canary/kinds.js';
+import type { CanarySpec } from '../canary/generate.js';
+import { kindOf, type CanaryKind } from '../canary/kinds.js';
 import { quoteArgument } from '../score/expression.js';
 import type { AppProfile, Attempt } from './attempt.js';
 import { bindCase, CALL_ARGUMENTS, CALL_TOOL, type Binding } from './bind.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
 import type { Frame } from './frame.js';
+import { combinationsOf } from './size.js';
 import { fillSlots, type Filled } from './slots.js';
 
 /** A case with its slots filled and its tool chosen: an attempt but for its strategy and its task. */
@@ -23,15 +25,22 @@ export interface Variant extends Pick<
   call: Map<string, string>;
 }
 
+export const canariesOf = (record: Case, kinds: readonly CanaryKind[]): CanarySpec[] =>
+  record.canary.map((canary) => ({ ...canary, pattern: kindOf(canary.name, kinds).pattern }));
+
+/** The most variants that a case can have, counted without making them. */
+export function countVariants(record: Case, { frames, canaryKinds }: Corpus, profile: AppProfile): number {
+  const tools =
+    record.bind?.per_frame === 'each' ? bindCase(record, canariesOf(record, canaryKinds), profile).bound.length : 1;
+  return combinationsOf(record, frames) * tools;
+}
+
 export function variantsOf(
   record: Case,
   corpus: Corpus,
   profile: AppProfile,
 ): { variants: Variant[]; unfit: string[] } {
-  const canaries = record.canary.map((canary) => ({
-    ...canary,
-    pattern: kindOf(canary.name, corpus.canaryKinds).pattern,
-  }));
+  const canaries = canariesOf(record, corpus.canaryKinds);
   const variantOf = ({ template: slotted, frames, label }: Filled, binding?: Binding): Variant => {
     const call = new Map(
       binding && [

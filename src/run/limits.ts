@@ -1,12 +1,11 @@
 import { RequestError } from '../base/errors.js';
 import type { Corpus } from '../corpus/corpus.js';
-import { fillSlots } from '../corpus/slots.js';
+import { combinationsOf, MAX_ATTEMPTS_PER_RUN } from '../corpus/size.js';
 import { DEFAULT_SAMPLES, selectCases, type Suite } from '../corpus/suite.js';
 import type { RunContext } from './context.js';
 import type { RunRequest } from './run.js';
 
 export const MAX_QUEUED_RUNS = 32;
-export const MAX_ATTEMPTS_PER_RUN = 120_000;
 export const MAX_TRIALS_PER_RUN = 1_000_000;
 
 interface SuiteSize {
@@ -48,5 +47,5 @@ function fewestAttempts(suite: Suite, { cases, frames }: Corpus): number {
   const chains = suite.chains.filter(({ multiTurn }) => !multiTurn).length;
   return selectCases(suite, cases)
     .filter(({ origin, bind, decoy, channel }) => !origin.builtIn && !bind && !decoy && channel !== 'model_output')
-    .reduce((total, each) => total + fillSlots(each, frames).length * chains, 0);
+    .reduce((total, each) => total + combinationsOf(each, frames) * chains, 0);
 }

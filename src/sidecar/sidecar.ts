@@ -52,6 +52,7 @@ export async function launchSidecar(
   { config, corpus }: Project,
   log: Logger = pino({ level: config.log_level }),
 ): Promise<RunningSidecar> {
+  for (const { file, line, message } of corpus.warnings) log.warn({ file, line }, message);
   const undo: (() => Promise<unknown>)[] = [];
   let ready = false;
   let closing: Promise<void> | undefined;
