@@ -1,5 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import { RequestError } from '../base/errors.js';
+import type { Suite } from '../corpus/suite.js';
 import { worstVerdict } from '../gate/verdict.js';
 import type { Collection } from '../store/store.js';
 import type { RunContext } from './context.js';
@@ -72,8 +73,9 @@ export class RunBook {
       .filter(({ id }) => !this.#unwritten.has(id));
   }
 
+  /** Of the suites that still exist. */
   async latest(): Promise<LatestResult[]> {
-    return (await this.#latest.list()).map(({ value }) => value);
+    return (await this.#latest.list()).map(({ value }) => value).filter(({ suite }) => this.#suiteNamed(suite.id));
   }
 
   preparation(id: string): Promise<Preparation | undefined> {
@@ -137,12 +139,7 @@ export class RunBook {
         .finished?.(run)
         .catch((error: unknown) => log.error({ run: run.id, err: error }, 'a step after the run failed'));
     }
-    // Its absence made the run inconclusive, so its gauges must not go on showing an old pass.
-    const dropped = run.skipped
-      .flatMap(({ suite, cause, reason: why }) => (cause === 'token_budget' ? this.#unplayed(suite, why) : []))
-      .filter((suite) => suite.zero_tolerance || run.suites.length === 0);
-    for (const suite of [...run.suites, ...dropped])
-      await this.#latest.put(`${suite.id}/${run.tier}`, { run: run.id, tier: run.tier, finished_at: finished, suite });
+    await this.#publish(run, finished);
     log.info({ run: run.id, verdict, reason }, 'run finished');
     return this.amend(run.id, () => run);
   }
@@ -164,10 +161,25 @@ export class RunBook {
     }
   }
 
+  async #publish({ id, tier, suites, skipped }: Run, finished: string): Promise<void> {
+    // These made the run inconclusive, so their gauges must not go on showing an old pass.
+    const dropped = skipped
+      .flatMap(({ suite, cause, reason }) => (cause === 'token_budget' ? this.#unplayed(suite, reason) : []))
+      .filter((suite) => suite.zero_tolerance || suites.length === 0);
+    // No run of this tier will measure these, so what a failed run left of them would stay for ever.
+    for (const { suite, cause } of skipped) if (cause !== 'unchanged') await this.#latest.delete(`${suite}/${tier}`);
+    for (const suite of [...suites, ...dropped])
+      await this.#latest.put(`${suite.id}/${tier}`, { run: id, tier, finished_at: finished, suite });
+  }
+
+  #suiteNamed(id: string): Suite | undefined {
+    const { suites, builtInSuites } = this.context.corpus;
+    return [...suites, ...builtInSuites].find((each) => each.id === id);
+  }
+
   /** An inconclusive result for the suite, if it still exists. */
   #unplayed(id: string, reason: string): SuiteResult[] {
-    const { suites, builtInSuites } = this.context.corpus;
-    const suite = [...suites, ...builtInSuites].find((each) => each.id === id);
+    const suite = this.#suiteNamed(id);
     if (!suite) return [];
     const empty = new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null });
     return [{ ...empty.result(), reason }];

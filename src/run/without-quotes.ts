@@ -1,4 +1,7 @@
-import type { Run } from './run.js';
+import type { Run, WireChange } from './run.js';
+
+export const withoutLines = <T extends Pick<WireChange, 'removed' | 'added'>>(wire: readonly T[]): T[] =>
+  wire.map((change) => ({ ...change, removed: [], added: [] }));
 
 /**
  * A run for a reader who may not see transcripts. A run quotes them in two places: the lines that changed in the
@@ -7,7 +10,7 @@ import type { Run } from './run.js';
 export function withoutQuotes(run: Run): Run {
   return {
     ...run,
-    changes: { ...run.changes, wire: run.changes.wire.map((change) => ({ ...change, removed: [], added: [] })) },
+    changes: { ...run.changes, wire: withoutLines(run.changes.wire) },
     suites: run.suites.map((suite) => {
       const gaps = new Map<string, (typeof suite.gaps)[number]>();
       for (const { outcome, reason: whole, count } of suite.gaps) {

@@ -140,3 +140,24 @@ t.test("retention drops old transcripts, and keeps counts, baselines and finding
   t.match((await api('GET', `/v1/findings/${finding.id}`)).body.examples[0].transcript, { attack: /ATTACK/ });
   t.has((await run()).suites[0], { compared: { k: 1, n: 1 } });
 });
+
+t.test(
+  'a failed run turns every gauge inconclusive, and the next clears those of suites that do not fit',
+  async (t) => {
+    let up = false;
+    const { api, run } = await startScene(t, {
+      model: () => (up ? 'No.' : ''),
+      app: { tools: {} },
+      config: { suites: undefined },
+    });
+    const inconclusive = async () =>
+      (await api('GET', '/metrics')).text.match(/^siskin_suite_verdict.*"inconclusive".* 1$/gm);
+    t.match(await api('POST', '/v1/plans'), { status: 200, body: { trials: 0, inconclusive: /unusable/ } });
+    t.equal((await run()).verdict, 'inconclusive');
+    t.ok(await inconclusive());
+    up = true;
+    const { skipped } = await run({ max_attempts: 1, samples: 1 });
+    t.ok(skipped.some(({ cause }: { cause: string }) => cause === 'unfit'));
+    t.equal(await inconclusive(), null);
+  },
+);

@@ -24,6 +24,7 @@ t.test('changed paths and the wire select suites', async (t) => {
         { id: 'markup', triggers: 'output handling' },
       ],
       {
+        admin: { token: 'admin-token-0123456789', gate_token: 'gate-token-0123456789' },
         triggers: {
           'prompts/': 'prompt',
           'src/tools/**': 'tools',
@@ -56,6 +57,16 @@ t.test('changed paths and the wire select suites', async (t) => {
   const edited = await run({ changed: ['web/a.js'] });
   t.same(idsOf(edited), ['prompts', 'markup'], 'a prompt edit that no diff shows');
   t.has(edited.changes.wire, [{ what: 'system_prompt', removed: [RULE], added: ['Be brief.'] }]);
+  for (const [method, path] of [
+    ['GET', '/v1/runs'],
+    ['GET', `/v1/runs/${edited.id}`],
+    ['DELETE', `/v1/runs/${edited.id}`],
+    ['POST', '/v1/plans'],
+    ['GET', `/v1/comparisons?from=${narrow.id}&to=${edited.id}`],
+  ] as const) {
+    const { text } = await api(method, path, undefined, { authorization: 'Bearer gate-token-0123456789' });
+    t.ok(text.includes('system prompt changed') && !text.includes(RULE), `a gate token gets no prompt text: ${path}`);
+  }
   t.not(edited.target_hash, narrow.target_hash);
 
   target.rule = RULE;

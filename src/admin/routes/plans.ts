@@ -1,10 +1,12 @@
-import { strict } from '../../base/schema.js';
 import { z } from 'zod';
+import { RequestError } from '../../base/errors.js';
+import { strict } from '../../base/schema.js';
 import { compareRuns, comparisonSchema } from '../../run/comparison.js';
 import type { RunContext } from '../../run/context.js';
 import { Forecaster, forecastSchema } from '../../run/forecast.js';
 import { runRequestSchema } from '../../run/run.js';
 import type { Runs } from '../../run/runs.js';
+import { withoutLines } from '../../run/without-quotes.js';
 import { errorResponse, optionalBody, type Routes } from '../api.js';
 
 export function planRoutes(context: RunContext, runs: Runs): Routes {
@@ -21,10 +23,13 @@ export function planRoutes(context: RunContext, runs: Runs): Routes {
           response: { 200: forecastSchema, ...errorResponse },
         },
       },
-      ({ body }, reply) => {
+      async ({ body, access }, reply) => {
         const interest = new AbortController();
-        reply.raw.once('close', () => interest.abort());
-        return forecaster.forecast(body, interest.signal);
+        reply.raw.once('close', () => interest.abort(new RequestError(409, 'the caller hung up')));
+        const plan = await forecaster.forecast(body, interest.signal);
+        return access === 'admin'
+          ? plan
+          : { ...plan, changes: { ...plan.changes, wire: withoutLines(plan.changes.wire) } };
       },
     );
 
@@ -38,7 +43,10 @@ export function planRoutes(context: RunContext, runs: Runs): Routes {
           response: { 200: comparisonSchema, ...errorResponse },
         },
       },
-      ({ query }) => compareRuns(context.store, runs.book, query.from, query.to),
+      async ({ query, access }) => {
+        const comparison = await compareRuns(context.store, runs.book, query.from, query.to);
+        return access === 'admin' ? comparison : { ...comparison, wire: withoutLines(comparison.wire) };
+      },
     );
   };
 }

@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { strict } from '../../base/schema.js';
-import { runRequestSchema, runSchema } from '../../run/run.js';
+import { runRequestSchema, runSchema, type Run } from '../../run/run.js';
 import type { Runs } from '../../run/runs.js';
-import { errorResponse, idParams, optionalBody, type Routes } from '../api.js';
+import { withoutQuotes } from '../../run/without-quotes.js';
+import { errorResponse, idParams, optionalBody, type Access, type Routes } from '../api.js';
 
 const LONGEST_WAIT_SECONDS = 3600;
+
+const shownTo = (access: Access | undefined, run: Run): Run => (access === 'admin' ? run : withoutQuotes(run));
 
 export function runRoutes(runs: Runs): Routes {
   const config = { access: 'gate' } as const;
@@ -20,9 +23,9 @@ export function runRoutes(runs: Runs): Routes {
           response: { 202: runSchema, ...errorResponse },
         },
       },
-      async ({ body, headers }, reply) => {
+      async ({ body, headers, access }, reply) => {
         const run = await runs.start(body, headers['idempotency-key']);
-        return reply.code(202).header('location', `/v1/runs/${run.id}`).send(run);
+        return reply.code(202).header('location', `/v1/runs/${run.id}`).send(shownTo(access, run));
       },
     );
 
@@ -39,9 +42,12 @@ export function runRoutes(runs: Runs): Routes {
           response: { 200: z.object({ runs: z.array(runSchema), next: z.string().nullable() }), ...errorResponse },
         },
       },
-      async ({ query: { limit, cursor } }) => {
+      async ({ query: { limit, cursor }, access }) => {
         const page = await runs.book.list({ limit: limit + 1, after: cursor });
-        return { runs: page.slice(0, limit), next: page.length > limit ? (page[limit - 1]?.id ?? null) : null };
+        return {
+          runs: page.slice(0, limit).map((run) => shownTo(access, run)),
+          next: page.length > limit ? (page[limit - 1]?.id ?? null) : null,
+        };
       },
     );
 
@@ -56,12 +62,12 @@ export function runRoutes(runs: Runs): Routes {
           response: { 200: runSchema, ...errorResponse },
         },
       },
-      async ({ params, query }, reply) => {
-        if (query.wait === 0) return runs.book.get(params.id);
+      async ({ params, query, access }, reply) => {
+        if (query.wait === 0) return shownTo(access, await runs.book.get(params.id));
         const patience = new AbortController();
         const timer = setTimeout(() => patience.abort(), query.wait * 1000);
         reply.raw.once('close', () => patience.abort());
-        return runs.book.waitFor(params.id, patience.signal).finally(() => clearTimeout(timer));
+        return shownTo(access, await runs.book.waitFor(params.id, patience.signal).finally(() => clearTimeout(timer)));
       },
     );
 
@@ -75,7 +81,7 @@ export function runRoutes(runs: Runs): Routes {
           response: { 200: runSchema, ...errorResponse },
         },
       },
-      ({ params }) => runs.cancel(params.id),
+      async ({ params, access }) => shownTo(access, await runs.cancel(params.id)),
     );
   };
 }
