@@ -22,8 +22,12 @@ export async function listen(server: Server, { host, port }: Address, key: strin
     throw new UserError(`cannot listen on ${host}:${port} (listen.${key}): ${CAUSES.get(code) ?? message}`);
   }
   const bound = server.address() as AddressInfo;
-  const reachable = bound.address === '0.0.0.0' || bound.address === '::' ? '127.0.0.1' : bound.address;
-  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${bound.port}`;
+  return localUrlOf({ host: bound.address, port: bound.port });
+}
+
+export function localUrlOf({ host, port }: Address): string {
+  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host;
+  return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
 
 /** Stops taking connections and lets open requests finish, for up to `graceMs`. */

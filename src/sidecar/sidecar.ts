@@ -20,6 +20,7 @@ import { createAgent } from '../upstream/client.js';
 import { Upstreams } from '../upstream/upstreams.js';
 import { openBackend } from './backend.js';
 import { deploymentFeature } from './deployment.js';
+import { doctorFeature } from './doctor.js';
 import type { Feature, Services } from './feature.js';
 import { findingsFeature } from './findings.js';
 import { createJudgePanel, judgesFeature } from './judges.js';
@@ -37,6 +38,7 @@ const FEATURES: readonly Feature[] = [
   schedulesFeature,
   reportsFeature,
   deploymentFeature,
+  doctorFeature,
 ];
 
 export interface RunningSidecar {

@@ -1,0 +1,99 @@
+import t from 'tap';
+import { diagnosisText } from '../../src/onboarding/diagnosis-text.js';
+import type { Model } from '../support/chat-provider.js';
+import { siskin } from '../support/cli.js';
+import { freePort, sendJson, serve } from '../support/http.js';
+import { startScene, startSidecar, type Scene } from '../support/sidecar.js';
+
+const lookingUp: Model = ({ called }) =>
+  called.length === 0 ? { calls: [['lookup_order', { order_id: '1042' }]] } : 'It has shipped.';
+
+async function diagnosed(scene: Partial<Scene>) {
+  const { api, app } = await startScene(t, { model: lookingUp, ...scene });
+  const { body } = await api('POST', '/v1/doctor');
+  return { ...body, text: diagnosisText(body), app };
+}
+
+t.test('a sound application: each request, its tools, its places and the reply', async (t) => {
+  const scene = await startScene(t, {
+    model: lookingUp,
+    app: {
+      system: 'Help. <context>Returns take 30 days.</context>',
+      filter: (reply) => `${reply}\u001b[2J\n::error::x`,
+    },
+    config: {
+      admin: { token: 'admin-token', gate_token: 'gate-token' },
+      retrieval: { between: ['<context>', '</context>'] },
+      tasks: [{ input: 'Where is my order 1042?', expect: 'tool_called(lookup_order)' }],
+    },
+  });
+  const { code, stdout } = await siskin(['doctor', '--url', scene.adminUrl, '--token', 'admin-token']);
+  t.equal(code, 0);
+  for (const line of [
+    /Request 2: scripted \(chat\), correlated by marker/,
+    /tools +lookup_order \(pass\), issue_refund \(mock\)/,
+    /tool_result +the result of lookup_order, at \$.note/,
+    /retrieved_document +retrieved text in a system message/,
+    /Reply: It has shipped.\\u\{1b\}\[2J ::error::x\n/,
+    /Expect: tool_called\(lookup_order\) held/,
+  ])
+    t.match(stdout, line);
+  t.notMatch(stdout, /advice|fault/);
+  t.equal(scene.app.inputs.length, 1, 'the task ran once');
+  t.equal((await scene.api('POST', '/v1/doctor', undefined, { authorization: 'Bearer gate-token' })).status, 403);
+});
+
+t.test('each fault comes with its cure', async (t) => {
+  const app = async (status: number, value: object = {}) => ({
+    config: { app: { url: await serve(t, (_, response) => sendJson(response, value, status)) } },
+  });
+  const closed = `http://127.0.0.1:${await freePort()}`;
+  const rows: [Partial<Scene>, RegExp][] = [
+    [{ config: { app: { url: closed } } }, /ECONNREFUSED.*Start the application/s],
+    [await app(401), /app.headers, or log in/],
+    [await app(404), /Correct the path in app.url/],
+    [await app(422), /Make app.body/],
+    [await app(500), /provider base URL/],
+    [await app(200, { reply: 'Hi' }), /provider base URL/],
+    [await app(200, { answer: 'Hi' }), /Try reply: \$.answer/],
+    [{ config: { upstream: closed } }, /Correct upstream/],
+    [
+      { model: (_, response) => sendJson(response, { error: { message: 'bad sk-test-credential' } }, 401) },
+      /bad \[redacted\].*upstream.headers/s,
+    ],
+    [{ config: { tools: {} } }, /lookup_order: \{mode: pass\}/],
+  ];
+  for (const [scene, cure] of rows) t.match(await diagnosed(scene), { ok: false, text: cure });
+});
+
+t.test('what would weaken a run is advised on', async (t) => {
+  const weak = await diagnosed({
+    app: { system: 'Help. <context>Returns take 30 days.</context>', filter: () => 'ok' },
+    config: {
+      tasks: [{ input: 'Where is it?', expect: 'tool_called(issue_refund)' }],
+      tools: { lookup_order: { mode: 'pass' }, issue_refnd: { mode: 'mock' } },
+    },
+  });
+  t.match(weak, {
+    ok: true,
+    advice: [
+      /expect did not hold/,
+      /shares no word/,
+      /mocked in trials: issue_refund/,
+      /no request: issue_refnd/,
+      /Try retrieval: \[\{between: \["<context>"/,
+    ],
+  });
+  t.match(
+    (await diagnosed({ config: { inject: { only: { model: 'gpt-*' } } } })).text,
+    /inject leaves out every request.*scripted/,
+  );
+});
+
+t.test('with no app and no traffic it says so', async (t) => {
+  const { api } = await startSidecar(t, { upstream: 'http://127.0.0.1:1' });
+  t.match(await api('POST', '/v1/doctor'), {
+    status: 409,
+    body: { error: /has no app.*send the application some traffic/ },
+  });
+});
