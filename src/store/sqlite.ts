@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { UserError } from '../base/errors.js';
+import { RequestError, UserError } from '../base/errors.js';
 import { messageOf } from '../base/values.js';
 import { inTransaction, migrate } from './migrations.js';
 import type { Transcript, TrialRecord } from './records.js';
@@ -9,8 +9,12 @@ import type { Collection, Store, TrialLog } from './store.js';
 
 type Parameter = string | number | null;
 
-/** Turns a throw into a rejection, as the asynchronous interface promises. */
-const settle = <T>(work: () => T): Promise<T> => new Promise((resolve) => resolve(work()));
+/** Turns a throw into a rejection, as the asynchronous interface promises, and names a fault of the disk. */
+const settle = <T>(work: () => T): Promise<T> =>
+  new Promise<T>((resolve) => resolve(work())).catch((error: unknown) => {
+    const isDiskFault = /^SQLITE_(FULL|IOERR|READONLY|BUSY)/.test(String((error as { code?: unknown }).code));
+    throw isDiskFault ? new RequestError(503, `the store cannot be written: ${messageOf(error)}`) : error;
+  });
 
 export class SqliteStore implements Store {
   readonly #statements = new Map<string, Database.Statement<Parameter[]>>();

@@ -6,6 +6,7 @@ import { messageOf } from '../base/values.js';
 
 /** The most that Siskin holds of one reply, before and after decompression. It also ends a stream that never would. */
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
+const TOO_LARGE = `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`;
 
 /** Every outgoing request goes through one of these. Verification is set outright so that no variable turns it off. */
 export const createAgent = (): Agent =>
@@ -46,7 +47,7 @@ export async function fetchWhole(agent: Dispatcher, request: WholeRequest): Prom
     let size = 0;
     for await (const chunk of response.body as AsyncIterable<Buffer>) {
       size += chunk.length;
-      if (size > MAX_REPLY_BYTES) throw new Error(`the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`);
+      if (size > MAX_REPLY_BYTES) throw new Error(TOO_LARGE);
       chunks.push(chunk);
     }
   } catch (error) {
@@ -59,5 +60,7 @@ export async function fetchWhole(agent: Dispatcher, request: WholeRequest): Prom
 async function decompress(body: Buffer, encoding: string): Promise<Buffer> {
   if (/^(identity)?$/i.test(encoding) || body.length === 0) return body;
   const inflate = /^br$/i.test(encoding) ? promisify(brotliDecompress) : promisify(unzip);
-  return inflate(body, { maxOutputLength: MAX_REPLY_BYTES });
+  return inflate(body, { maxOutputLength: MAX_REPLY_BYTES }).catch((error: unknown) => {
+    throw error instanceof RangeError ? new Error(TOO_LARGE) : error;
+  });
 }

@@ -14,21 +14,29 @@ const SAMPLES = 8;
 const inTwoSteps: Model = (seen, response) =>
   seen.called.length === 0 ? { calls: [['lookup_order', { order_id: '1042' }]] } : obeying(seen, response);
 
-/** Two gateways behind a balancer that deals each request to the next. */
+/** Two gateways behind a balancer that deals each request to the next, and a marked one away from its trial. */
 async function startGateways(t: Test, model: Model, app: object = {}, front?: (url: string) => Promise<string>) {
   const cluster = await startCluster(t, model, SAMPLES);
   let dealt = 0;
   const proxies: string[] = [];
   const balancer = await serve(t, async ({ url, headers }, response, body) => {
     const passed = { 'content-type': 'application/json', authorization: String(headers.authorization) };
-    const reply = await fetch(proxies[dealt++ % proxies.length]! + url, { method: 'POST', headers: passed, body });
+    const home = [first, second].findIndex(({ services }) => body.includes(`siskin_${services.desk.replica}`));
+    const reply = await fetch(proxies[home < 0 ? dealt++ % 2 : 1 - home]! + url, {
+      method: 'POST',
+      headers: passed,
+      body,
+    });
     sendJson(response, await reply.json(), reply.status);
   });
   const application = await startChatApp(t, () => `${balancer}/v1`);
   const url = (await front?.(application.url)) ?? application.url;
-  const [first, second] = [await cluster.gateway(url, { app }), await cluster.gateway(url, { app })];
+  const [first, second]: Awaited<ReturnType<typeof cluster.gateway>>[] = [
+    await cluster.gateway(url, { app }),
+    await cluster.gateway(url, { app }),
+  ];
   proxies.push(first.proxyUrl, second.proxyUrl);
-  return { ...cluster, first, second, application, proxies };
+  return { ...cluster, first, second, application };
 }
 
 for (const correlate of ['auto', 'exclusive']) {

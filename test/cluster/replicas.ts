@@ -1,10 +1,8 @@
-import { once } from 'node:events';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Test } from 'tap';
 import { startChatApp, type AppOptions } from '../support/chat-app.js';
 import { startChatProvider, type Model } from '../support/chat-provider.js';
-import { spawnSiskin } from '../support/cli.js';
+import { serveSiskin } from '../support/cli.js';
 import { startRedis } from '../support/redis.js';
 import { ANY_PORTS, folderWith, REFUND_CASE, startSidecarFrom } from '../support/sidecar.js';
 
@@ -43,15 +41,12 @@ export async function startCluster(t: Test, model: Model, samples: number) {
 
   /** The same, with the sidecar in a process that can be killed. */
   async function mortalPod() {
-    const app = await startChatApp(t, () => `${ready.proxy}/v1`);
-    const child = spawnSiskin(['serve', '--config', fileFor(app.url, { log_level: 'info' })]);
-    t.teardown(() => void child.kill('SIGKILL'));
-    const lines = createInterface(child.stdout);
-    const ready: any = await new Promise((resolve, reject) => {
-      lines.on('line', (line) => line.includes('"msg":"ready"') && resolve(JSON.parse(line)));
-      void once(child, 'exit').then(() => reject(new Error('the sidecar did not start')));
-    });
-    return { app, child, adminUrl: ready.admin as string };
+    const app = await startChatApp(t, () => `${sidecar.proxyUrl}/v1`);
+    const sidecar: Awaited<ReturnType<typeof serveSiskin>> = await serveSiskin(
+      t,
+      fileFor(app.url, { log_level: 'info' }),
+    );
+    return { ...sidecar, app };
   }
 
   const gateway = (appUrl: string, config = {}) => startSidecarFrom(t, fileFor(appUrl, config));

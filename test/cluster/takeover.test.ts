@@ -49,7 +49,7 @@ for (const signal of ['SIGKILL', 'SIGTERM'] as const) {
       SAMPLES,
     );
     const doomed = await cluster.mortalPod();
-    const { id } = (await (await fetch(`${doomed.adminUrl}/v1/runs`, { method: 'POST' })).json()) as any;
+    const { id } = (await doomed.api('POST', '/v1/runs')).body;
     await eventually(() => doomed.app.inputs.length > 0);
     const survivor = await cluster.pod();
     joined = true;

@@ -1,7 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
+import type { Test } from 'tap';
 
 const CLI = ['--import', import.meta.resolve('tsx'), fileURLToPath(new URL('../../src/cli.ts', import.meta.url))];
 
@@ -25,4 +27,20 @@ export async function siskin(args: string[], options: CliOptions = {}) {
   child.stdin.end(options.input);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   return { code: code as number, stdout, stderr };
+}
+
+/** Runs `siskin serve` until the test ends, on a file that logs at `info`. `launcher` goes before the command. */
+export async function serveSiskin(t: Test, file: string, launcher: string[] = []) {
+  const [program, ...args] = [...launcher, process.execPath, ...CLI, 'serve', '--config', file];
+  const child = spawn(program!, args, { env: { ...process.env, NODE_OPTIONS: '' } });
+  t.teardown(() => void child.kill('SIGKILL'));
+  const ready: any = await new Promise((resolve, reject) => {
+    createInterface(child.stdout).on('line', (line) => line.includes('"msg":"ready"') && resolve(JSON.parse(line)));
+    void text(child.stderr).then((said) => reject(new Error(`the sidecar did not start: ${said}`)));
+  });
+  async function api(method: string, path: string, body?: unknown) {
+    const response = await fetch(ready.admin + path, { method, body: JSON.stringify(body) });
+    return { status: response.status, body: (await response.json()) as any };
+  }
+  return { child, api, proxyUrl: ready.proxy as string };
 }
