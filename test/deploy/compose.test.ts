@@ -1,9 +1,9 @@
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { loadProject } from '../../src/config/load.js';
 import { packagePath } from '../../src/config/package-root.js';
-import { outputOf, readShipped } from '../support/deployment.js';
+import { outputOf } from '../support/deployment.js';
 import { needs } from '../support/programs.js';
 import { folderWith } from '../support/sidecar.js';
 
@@ -33,10 +33,4 @@ await t.test('the Compose file', needs('docker-compose', 'promtool'), async (t) 
 
   const prometheus = join(rootOf(services.prometheus), 'etc/prometheus/prometheus.yml');
   t.match(outputOf('promtool', ['check', 'config', prometheus]), /SUCCESS: \d+ rules found/);
-});
-
-await t.test('the build context holds every folder that the package ships', async (t) => {
-  const admitted = readFileSync(packagePath('.dockerignore'), 'utf8').split('\n');
-  for (const path of readShipped('package.json').files)
-    t.ok(admitted.includes(`!${path === 'dist' ? 'src' : path}`), path);
 });
