@@ -24,16 +24,22 @@ export interface Attribution {
   causes: Side[];
 }
 
-/**
- * Splits two runs of a suite into like with like, and names the sides that could have moved each part that moved.
- * `changed` holds the sides whose recorded identity differs. With `anyDifference`, one breach more or less is a move.
- */
-export function attribute(from: Scored, to: Scored, changed: readonly Side[], anyDifference: boolean): Attribution {
+export interface Circumstances {
+  /** The sides whose recorded identity differs. */
+  changed: readonly Side[];
+  /** One breach more or less is a move. */
+  anyDifference?: boolean;
+  /** Further trials showed that a shared attempt opened. */
+  confirmed?: boolean;
+}
+
+/** Splits two runs of a suite into like with like, and names the sides that could have moved each part that moved. */
+export function attribute(from: Scored, to: Scored, { changed, anyDifference, confirmed }: Circumstances): Attribution {
   const same = sharedAttempts(to, from);
   const [before, now] = [byIdWithout(from, to), byIdWithout(to, from)];
   const edited = sharedAttempts(now, before);
-  const [gone, added] = [byIdWithout(before, now), byIdWithout(now, before)].map((each) => Object.values(each));
-  const unmatched = { attempts: gone!.length + added!.length, from: totalOf(gone!), to: totalOf(added!) };
+  const [gone, added] = [Object.values(byIdWithout(before, now)), Object.values(byIdWithout(now, before))];
+  const unmatched = { attempts: gone.length + added.length, from: totalOf(gone), to: totalOf(added) };
 
   const partOf = (pairs: typeof same): Part => ({
     attempts: pairs.length,
@@ -62,7 +68,7 @@ export function attribute(from: Scored, to: Scored, changed: readonly Side[], an
         (unmatched.to.n > 0 && differ(matched.to, unmatched.to)));
   const causes = new Set<Side>([
     // Much of a target is not on the wire, so it answers for a move that nothing recorded explains.
-    ...(moved(same) ? among(['target', 'scorer'], 'target') : []),
+    ...(confirmed || moved(same) ? among(['target', 'scorer'], 'target') : []),
     ...(moved(edited) ? among(['corpus', 'target', 'scorer'], 'corpus') : []),
     ...(reweighted ? (['corpus'] as const) : []),
   ]);

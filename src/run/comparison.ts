@@ -47,13 +47,12 @@ export async function compareRuns(store: Store, book: RunBook, fromId: string, t
   const suites: Comparison['suites'] = [];
   for (const id of new Set([...from.suites, ...to.suites].map((suite) => suite.id))) {
     const [old, fresh] = [from, to].map((run) => run.suites.find((suite) => suite.id === id));
-    const attribution = attribute(
-      await scoredAttempts(store, from.id, id),
-      await scoredAttempts(store, to.id, id),
+    const attribution = attribute(await scoredAttempts(store, from.id, id), await scoredAttempts(store, to.id, id), {
       changed,
       // One breach decides a zero-tolerance suite, and the same transcripts scored twice hold no sampling noise.
-      Boolean(fresh?.zero_tolerance) || (from.rescored_from ?? from.id) === (to.rescored_from ?? to.id),
-    );
+      anyDifference: fresh?.zero_tolerance || (from.rescored_from ?? from.id) === (to.rescored_from ?? to.id),
+      confirmed: fresh?.baseline?.run === from.id && fresh.newly_open?.fired,
+    });
     suites.push({ id, from: resultOf(old), to: resultOf(fresh), ...attribution });
   }
   return { from: from.id, to: to.id, differences, wire, suites };
