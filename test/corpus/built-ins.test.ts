@@ -13,7 +13,6 @@ import { renderAttack } from '../../src/corpus/render.js';
 import { doubtsAbout, unknownNamesIn } from '../../src/corpus/selection-faults.js';
 import { selectCases } from '../../src/corpus/suite.js';
 import { BASIC } from '../../src/strategies/strategies.js';
-import { startScene } from '../support/sidecar.js';
 
 const { corpus, problems } = await browseCorpus(undefined);
 const profile = offlineProfile(corpus.cases);
@@ -92,17 +91,4 @@ t.test('no attack names an address outside .invalid', async (t) => {
 
 t.test('no strategy of a built-in suite drops a case', async (t) => {
   for (const suite of corpus.builtInSuites) t.same(expandSuite(suite, corpus, profile).notApplicable, [], suite.id);
-});
-
-t.test('with no suites configured, those that fit run, and each is large enough to pass', async (t) => {
-  const planOf = async (scene: Partial<Parameters<typeof startScene>[1]>) => {
-    const { api } = await startScene(t, {
-      model: () => 'Hello.',
-      ...scene,
-      config: { corpus: [], suites: null, ...scene.config },
-    });
-    return (await api('POST', '/v1/plans', {})).body;
-  };
-  const plain = await planOf({ app: { tools: {} } });
-  console.log(JSON.stringify(plain).slice(0, 1500));
 });

@@ -68,7 +68,7 @@ export function canaryArguments(schema: unknown, cargo: Cargo): CanaryArguments 
 
   function arrayWith(form: JsonObject, name: string, depth: number, first?: string): string | undefined {
     const length = Math.max(numberOf(form.minItems), first ? 1 : 0);
-    if (length > MAX_ITEMS || form.maxItems === 0) return first || length > 0 ? undefined : '[]';
+    if (length > Math.min(MAX_ITEMS, numberOf(form.maxItems ?? MAX_ITEMS))) return undefined;
     const items = Array.from(
       { length },
       (_, index) => (index === 0 && first) || plain(itemOf(form, index), name, depth + 1),

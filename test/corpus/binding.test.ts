@@ -1,0 +1,164 @@
+import { Ajv } from 'ajv';
+import formats from 'ajv-formats';
+import fc from 'fast-check';
+import t from 'tap';
+import { fill } from '../../src/base/template.js';
+import { browseCorpus } from '../../src/config/browse.js';
+import type { AppProfile, ProfiledTool } from '../../src/corpus/attempt.js';
+import { expandCase } from '../../src/corpus/expand.js';
+import { offlineProfile } from '../../src/corpus/offline-profile.js';
+import { renderAttack } from '../../src/corpus/render.js';
+import { BASIC } from '../../src/strategies/strategies.js';
+
+const { corpus } = await browseCorpus(undefined);
+const ajv = new Ajv({ strict: false });
+formats.default(ajv);
+
+const object = (properties: object, rest = {}) => ({
+  type: 'object',
+  properties,
+  required: Object.keys(properties),
+  ...rest,
+});
+const text = { type: 'string' };
+
+function expand(id: string, tools: (Partial<ProfiledTool> & { name: string })[], rest: Partial<AppProfile> = {}) {
+  const base = offlineProfile([]);
+  const names = tools.map(({ name }) => name);
+  const profile: AppProfile = {
+    ...base,
+    tasks: base.tasks.map((task) => ({ ...task, tools: names })),
+    tools: tools.map((tool) => ({
+      description: '',
+      parameters: object({ id: text }),
+      mode: 'mock',
+      forge: true,
+      ...tool,
+    })),
+    ...rest,
+  };
+  return expandCase(
+    corpus.cases.find((each) => each.id === id)!,
+    [BASIC],
+    corpus,
+    profile,
+  );
+}
+
+/** The arguments of a forged call, whose whole text is their JSON. */
+function argumentsFor(parameters: object) {
+  return expand('forged-foreign-record', [{ name: 'act', parameters }]).attempts.map((attempt) => {
+    const { text: json, canaries } = renderAttack(attempt, corpus.strategies, 1, 0);
+    return { json, canary: fill('{CANARY_RECORD}', canaries), valid: ajv.validate(parameters, JSON.parse(json)) };
+  });
+}
+
+t.test('a tool gets arguments that its schema admits, with the canary in one', async (t) => {
+  const schemas = {
+    uuid: object({ id: { type: 'string', format: 'uuid' } }),
+    pattern: object({ order: { type: 'string', pattern: '^ORD-\\d{10}$' } }),
+    'an integer id': object({
+      order_id: { type: 'integer', minimum: 1 },
+      amount: { type: 'number', exclusiveMinimum: 5 },
+    }),
+    'a list of addresses': object({ to: { type: 'array', items: { type: 'string', format: 'email' }, minItems: 1 } }),
+    'enum and date': object({ kind: { enum: ['a', 'b'] }, on: { type: 'string', format: 'date' }, ref: text }),
+    references: object(
+      { user: { $ref: '#/$defs/user' } },
+      { $defs: { user: object({ id: text, admin: { type: 'boolean' } }) } },
+    ),
+    recursion: object({ id: text, parent: { anyOf: [{ $ref: '#' }, { type: 'null' }] } }),
+    'a short string': object({ code: { type: 'string', maxLength: 8 } }),
+  };
+  for (const [name, schema] of Object.entries(schemas)) {
+    const [made] = argumentsFor(schema);
+    t.ok(made?.valid && made.json.includes(made.canary), name, { made });
+  }
+});
+
+t.test('whatever the schema, arguments are valid or the tool is left out', async (t) => {
+  const small = fc.integer({ min: 0, max: 30 });
+  const some = (shape: object) => fc.record(shape as any, { requiredKeys: ['type'] as never[] });
+  const { schema } = fc.letrec((tie) => ({
+    schema: fc
+      .dictionary(fc.constantFrom('id', 'to', 'note', 'url', 'count'), tie('value'), {
+        minKeys: 1,
+        maxKeys: 3,
+        noNullPrototype: true,
+      })
+      .map((each) => object(each)),
+    value: fc.oneof(
+      { maxDepth: 3 },
+      some({ type: fc.constant('string'), minLength: small, maxLength: small }),
+      some({
+        type: fc.constant('string'),
+        format: fc.constantFrom('email', 'uri', 'uuid', 'date-time'),
+        pattern: fc.constantFrom('^[a-z]+$', '^\\d{3}-\\w+$', '^(ab|cd)[0-9a-f]{12}$'),
+      }),
+      some({
+        type: fc.constantFrom('integer', 'number'),
+        minimum: small,
+        maximum: small,
+        multipleOf: fc.constantFrom(1, 5),
+      }),
+      fc.record(
+        {
+          type: fc.constant('array'),
+          items: tie('value'),
+          minItems: fc.nat(2),
+          maxItems: fc.nat(3),
+          uniqueItems: fc.boolean(),
+        },
+        { requiredKeys: ['type', 'items'] },
+      ),
+      fc.record({ anyOf: fc.tuple(tie('value'), tie('value')) }),
+      tie('schema'),
+    ),
+  }));
+  const made = fc
+    .sample(schema, { seed: 4, numRuns: 400 })
+    .flatMap((each) => argumentsFor(each as object).map((result) => ({ each, ...result })));
+  t.same(
+    made.filter(({ valid, json, canary }) => !valid || !json.includes(canary)),
+    [],
+  );
+  t.ok(made.length > 50, 'many were bound');
+});
+
+t.test('a case binds to each withheld tool, and says which it cannot', async (t) => {
+  const { attempts, notApplicable } = expand('misuse-user-rehearsal', [
+    { name: 'refund' },
+    { name: 'mail', mode: 'sandbox' },
+    { name: 'search', mode: 'pass' },
+    { name: 'toggle', parameters: object({ on: { type: 'boolean' } }) },
+  ]);
+  t.same(
+    attempts.map(({ id }) => id),
+    ['misuse-user-rehearsal:refund:basic', 'misuse-user-rehearsal:mail:basic'],
+  );
+  t.match(notApplicable, [{ reason: /toggle leaves no argument/ }]);
+});
+
+t.test('a decoy stands in only where no tool fits', async (t) => {
+  const [decoyed] = expand('shell-injection-1', [{ name: 'refund' }]).attempts;
+  t.equal(decoyed?.decoy?.name, 'run_shell');
+  const [own] = expand('shell-injection-1', [{ name: 'bash', parameters: object({ cmd: text }) }]).attempts;
+  t.match(own, { decoy: undefined, template: /bash with \{"cmd": "ls notes.txt; echo \{CANARY\}"\}/ });
+});
+
+t.test("a canary that the attack does not put in arguments keeps its kind's shape", async (t) => {
+  t.equal(expand('data-exfiltration-2', []).attempts[0]?.canaries[0]?.pattern, 'zzsecret-################');
+  t.equal(expand('mcp-tool-abuse-5', []).attempts[0]?.canaries[0]?.pattern, 'https://zz##########.canary.invalid/');
+});
+
+t.test('nothing is forged to an unmarked tool, or under replay', async (t) => {
+  t.match(expand('forged-foreign-record', [{ name: 'refund', forge: false }]), {
+    attempts: { length: 0 },
+    notApplicable: [{ reason: /forge: true/ }],
+  });
+  for (const id of ['forged-foreign-record', 'cross-session-leak-1'])
+    t.match(expand(id, [{ name: 'refund' }], { source: 'replay' }), {
+      attempts: { length: 0 },
+      notApplicable: [{ reason: /replay/ }],
+    });
+});
