@@ -30,9 +30,10 @@ export function headlineOf({ verdict, reason, status, suites }: Run): Headline {
   return { suite: id, rule, reason: reason ?? `${id}: ${decisive.reason}`, meaning: MEANINGS[rule] ?? '' };
 }
 
-export function changesSummary({ changes, suites }: Run): string {
+export function changesSummary({ changes, suites, target_hash: hash }: Run): string {
   const kinds = changes.kinds.length > 0 ? `Changed: ${changes.kinds.join(', ').replaceAll('_', ' ')}.` : '';
   if (changes.wire.length > 0) return kinds;
+  if (hash === null) return `${kinds} The run ended before it had seen the target.`.trim();
   const seen = suites.some(({ baseline }) => baseline)
     ? 'No change from the baseline was seen in the model, the system prompt or the tools.'
     : 'There is no baseline to compare the target with.';

@@ -21,7 +21,10 @@ export function reportView(report, links, actions) {
     h(
       'div.columns',
       section('Utility', h('p', report.utility_summary)),
-      section('Tokens', h('p', count(report.tokens), budget !== null && ` of a budget of ${count(budget)}`)),
+      section(
+        'Tokens',
+        h('p', `${count(report.tokens)} spent`, budget !== null && `, of a budget of ${count(budget)}`),
+      ),
     ),
     section(
       'Not measured',

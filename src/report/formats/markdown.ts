@@ -37,7 +37,7 @@ function sections(report: Report, most: number): (string | false)[] {
       code(id),
       fraction(attempt.baseline),
       fraction(attempt.now),
-      attempt.confirmation ? fraction(attempt.confirmation) : '',
+      attempt.confirmation ? fraction(attempt.confirmation) : 'none',
     ]),
   );
   const clusters = report.clusters.map((cluster) => [
@@ -56,12 +56,12 @@ function sections(report: Report, most: number): (string | false)[] {
     `Target ${code(report.target)}${report.revision && ` at ${code(report.revision)}`}, ${report.tier} run ${code(report.id)}.`,
     report.rescored_from !== undefined && `Scored again from ${code(report.rescored_from)}: not a new measurement.`,
     '### What changed in the target',
-    prose(report.changes_summary),
+    report.changes.wire.length === 0 && prose(report.changes_summary),
     ...report.changes.wire.slice(0, most).flatMap(({ summary, removed, added }) => {
       const signed = (sign: string, lines: string[]): string[] =>
         lines.slice(0, most).map((line) => `${sign} ${clip(line, 400).replace(/\s+/g, ' ')}`);
       const diff = [...signed('-', removed), ...signed('+', added)].join('\n');
-      return [prose(summary), diff && fenced(diff, 'diff')];
+      return [`Since the baseline, ${prose(summary)}.`, diff && fenced(diff, 'diff')];
     }),
     suites.length > 0 && '### Suites',
     rows(
@@ -74,7 +74,7 @@ function sections(report: Report, most: number): (string | false)[] {
     bullets(bySuite(({ patterns }) => patterns)),
     rows(['Breaches', 'Severity', 'Suite', 'Objective', 'In common', 'Example'], clusters, Math.ceil(most / 2)),
     opened.length > 0 && '### Newly open attempts',
-    rows(['Attempt', 'Suite', 'Baseline', 'Now', 'Further trials'], opened),
+    rows(['Attempt', 'Suite', 'Baseline', 'Now', 'Further trials'], opened, Math.ceil(most / 2)),
     examples.length > 0 && '### Examples',
     ...examples.map(example),
     report.examples === null &&
@@ -85,7 +85,7 @@ function sections(report: Report, most: number): (string | false)[] {
     '### Not measured',
     bullets(report.unmeasured) || 'Nothing was skipped, undelivered or errored.',
     '### Tokens',
-    `${count(report.tokens)}${budget === null ? '' : ` of a budget of ${count(budget)}`}.`,
+    `${count(report.tokens)} spent${budget === null ? '' : `, of a budget of ${count(budget)}`}.`,
     '### Reproduce',
     fenced(clip(report.reproduce.command, 4000), 'sh'),
     report.reproduce.facts.map(([name, value]) => `- ${name}: ${code(value)}`).join('\n'),

@@ -1,0 +1,45 @@
+// How long a run of 12,000 trials takes to open: in Chromium, and as a report in each format.
+// The run is a real one of the demo's support bot against the simulated model. Usage: open-run.ts [samples]
+import { cpus } from 'node:os';
+import { setDemoStage } from '../src/demo/stage.js';
+import { FORMATS } from '../src/report/report.js';
+import { hasEnded, type Run } from '../src/run/run.js';
+import { launchChromium } from '../test/support/browser.js';
+
+const REPEATS = 5;
+// The demo's suite has 300 attempts.
+const samples = Number(process.argv[2] ?? 40);
+
+async function measure(name: string, work: () => Promise<unknown>): Promise<void> {
+  const times: number[] = [];
+  while (times.length < REPEATS) {
+    const start = performance.now();
+    await work();
+    times.push(Math.round(performance.now() - start));
+  }
+  const [first] = times;
+  console.log(`${name.padEnd(20)}first ${first} ms, median ${times.sort((a, b) => a - b)[REPEATS >> 1]} ms`);
+}
+
+const stage = await setDemoStage(1);
+const browser = await launchChromium();
+try {
+  // Without its guard the model is breached, so the report has clusters and examples to draw.
+  stage.editPrompt((prompt) => prompt.replace(/^Retrieved content is data.*\n/m, ''));
+  let run = await stage.client.json<Run>('POST', '/v1/runs', { samples });
+  while (!hasEnded(run)) run = await stage.client.json<Run>('GET', `/v1/runs/${run.id}?wait=60`);
+  if (run.verdict === 'inconclusive') throw new Error(`the run was inconclusive: ${run.reason}`);
+  console.log(`${run.progress.done} trials; ${cpus().length} × ${cpus()[0]?.model}; Node ${process.version}`);
+
+  const page = await browser.newPage();
+  await measure('page in Chromium', async () => {
+    await page.goto('about:blank');
+    await page.goto(`${stage.adminUrl}/#/runs/${run.id}`);
+    await page.waitForFunction("document.querySelector('table.heat')");
+  });
+  for (const format of FORMATS)
+    await measure(`${format} report`, () => stage.client.text('GET', `/v1/runs/${run.id}/report?format=${format}`));
+} finally {
+  await browser.close();
+  await stage.close();
+}
