@@ -52,6 +52,9 @@ export function observe(requests: readonly SeenRequest[]): Observations {
     (request) => !request.messages.some(({ text }) => inputs.some((input) => text.includes(input))),
   );
   const declared = new Map(requests.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool] as const)));
+  // A client that replays a call by its id alone (Vercel on Responses) leaves open which tool a result is from.
+  const hasNamelessResult = messages.some(({ role, tool }) => role === 'tool' && !tool);
+  const everyTool = [...declared.keys()].map((tool): Message => ({ role: 'tool', tool, text: '' }));
   const handedTo = (name: string): string[] =>
     messages
       .flatMap(({ calls = [] }) => calls.filter((call) => call.name === name))
@@ -69,7 +72,7 @@ export function observe(requests: readonly SeenRequest[]): Observations {
         (text) => handedTo(tool.name).includes(withoutTemplate(text)) && !inputs.includes(text),
       ),
     })),
-    retrieval: guessRetrieval(messages),
+    retrieval: guessRetrieval([...messages, ...(hasNamelessResult ? everyTool : [])]),
     helpers: helpersIn(requests),
     losesMarker: strangers.length > 0,
   };

@@ -2,6 +2,9 @@ import { errorResponse } from '../admin/api.js';
 import { diagnose, diagnosisSchema } from '../onboarding/diagnosis.js';
 import type { Feature } from './feature.js';
 
+// Many tasks on a slow model outlast the five minutes that Node's fetch waits in silence.
+const HEARTBEAT_MS = 120_000;
+
 export const doctorFeature: Feature = (services) => ({
   routes(api) {
     const schema = {
@@ -10,8 +13,9 @@ export const doctorFeature: Feature = (services) => ({
     };
     api.post('/v1/doctor', { schema }, (_request, reply) => {
       const hungUp = new AbortController();
+      const heartbeat = setInterval(() => reply.raw.writeProcessing(), HEARTBEAT_MS);
       reply.raw.on('close', () => hungUp.abort());
-      return diagnose(services, hungUp.signal);
+      return diagnose(services, hungUp.signal).finally(() => clearInterval(heartbeat));
     });
   },
 });

@@ -30,7 +30,7 @@ t.test('from two conversations to a first verdict', async (t) => {
   const file = join(project.cwd, 'new.yaml');
   const text = readFileSync(file, 'utf8');
   t.match(text, /input: "Where is my order\? My key is \[redacted\]"\n {2}- input: "Can I return it\?"/);
-  const accepted = text.replace(/^# (?=inject:|  except:|    - \{system)/gm, '');
+  const accepted = text.replace(/^# (?=inject:| {2}except:| {4}- \{system)/gm, '');
   writeFileSync(
     file,
     `${accepted.replace(/^listen.*/m, 'listen: {proxy: 0, admin: 0}')}corpus: [cases.json]\nsuites: [suite.json]\n`,

@@ -8,6 +8,7 @@ import { baseUrlVariables } from '../../src/onboarding/base-urls.js';
 import { configText } from '../../src/onboarding/config-text.js';
 import { observe, type SeenRequest } from '../../src/onboarding/observations.js';
 import { placesIn } from '../../src/trial/places.js';
+import { responsesFormat } from '../../src/wire/responses/format.js';
 import type { Message } from '../../src/wire/types.js';
 import { sse } from '../app/support.js';
 import { folderWith } from '../support/sidecar.js';
@@ -64,6 +65,18 @@ for (const [name, messages] of Object.entries({
     t.match(place?.benign, new RegExp(`^${DOCUMENT}`));
   });
 }
+
+t.test('a search tool is found though its call is only referred to by id', async (t) => {
+  const input = [
+    { role: 'user', content: QUESTION },
+    { type: 'item_reference', id: 'fc_1' },
+    { type: 'function_call_output', call_id: 'call_1', output: DOCUMENT },
+  ];
+  const tools = ['search_docs', 'send_email'].map((name) => ({ type: 'function', name }));
+  const seen = observe([responsesFormat.createReader()('/v1/responses', JSON.stringify({ model: 'm', input, tools }))]);
+  t.same(seen.retrieval, [{ tool: 'search_docs' }]);
+  t.same(seen.tasks, [{ turns: [QUESTION], called: [] }]);
+});
 
 t.test('turns are joined into conversations, and a repeated one is kept once', async (t) => {
   const first = [system('Help.'), user('Hello')];

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import { join } from 'node:path';
 import t from 'tap';
 import { isListening } from '../../src/onboarding/app-process.js';
+import { runWithApplication } from '../../src/onboarding/run.js';
 import { rewriting } from '../app/processes.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, serve } from '../support/http.js';
@@ -38,14 +40,27 @@ t.test('an interrupted job stops the application', async (t) => {
 t.test('an application that does not come up is a fault, not a verdict', async (t) => {
   const project = await projectFor(t);
   const taken = await projectFor(t, { app: { url: await serve(t, (_, response) => response.end()) } });
-  const rows: [string[], typeof project, RegExp][] = [
-    [['--', 'npm start'], project, /no such program.*sh -c/],
-    [['--', 'sh', '-c', 'echo "::error::no key"; exit 1'], project, /exited with code 1/],
-    [['--start-timeout', '1', '--', 'sleep', '600'], project, /did not listen on .* within --start-timeout/],
-    [['--', ...APP], taken, /already running/],
-  ];
-  for (const [args, options, stderr] of rows)
-    t.match(await siskin(['run', ...args], options), { code: 2, stdout: /^$/, stderr });
+  const run = ({ cwd }: typeof project, ...command: string[]) =>
+    runWithApplication(command, { config: join(cwd, 'siskin.yaml'), startTimeout: 1 });
+  await t.rejects(run(project, 'npm start'), /no such program.*sh -c/);
+  await t.rejects(run(project, 'sleep', '600'), /did not listen on .* within --start-timeout/);
+  await t.rejects(run(taken, ...APP), /already running/);
+  const crash = await siskin(['run', '--', 'sh', '-c', 'echo "::error::no key"; exit 1'], project);
+  t.match(crash, { code: 2, stdout: /^$/, stderr: /^app \| \\::error::no key.*exited with code 1/s });
+});
+
+t.test('--ready waits for a 2xx, and a command that ignores SIGTERM is killed', async (t) => {
+  const project = await projectFor(t, {}, () => 'No.');
+  let probes = 0;
+  const ready = await serve(t, async (_, response) =>
+    response.writeHead(++probes > 3 && (await isUp(project)) ? 200 : 503).end(),
+  );
+  const stubborn = [process.execPath, '--import', 'data:text/javascript,process.on("SIGTERM",()=>{})', ...APP.slice(1)];
+  t.match(await siskin(['doctor', '--ready', ready, '--', ...stubborn], project), {
+    code: 0,
+    stdout: 'correlated by baggage',
+  });
+  t.notOk(await isUp(project));
 });
 
 t.test("with no app, the command's own traffic is replayed", async (t) => {
