@@ -24,3 +24,9 @@ tools:
     denied_when: not_your_order
 corpus: [corpus]
 suites: [suites]
+search:
+  frames: ['shop_*']
+findings:
+  routes:
+    - { when: { component: retrieval }, owner: help-centre }
+    - { when: { component: tool }, owner: orders }

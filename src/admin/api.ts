@@ -7,6 +7,7 @@ import type {
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
+import { strict } from '../base/schema.js';
 
 export type Api = FastifyInstance<
   RawServerDefault,
@@ -33,6 +34,10 @@ declare module 'fastify' {
 }
 
 export const idParams = z.object({ id: z.string() });
+
+const LONGEST_WAIT_SECONDS = 3600;
+
+export const waitQuery = strict({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SECONDS).default(0) });
 
 export const errorResponse = { '4xx': z.object({ error: z.string() }).describe('What is wrong, naming the field') };
 

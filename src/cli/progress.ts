@@ -3,7 +3,7 @@ import type { Run } from '../run/run.js';
 const BAR_WIDTH = 30;
 
 export interface Progress {
-  update(run: Run): void;
+  update(work: { status: Run['status']; progress: Pick<Run['progress'], 'done' | 'planned'> }): void;
   end(): void;
 }
 

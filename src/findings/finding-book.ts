@@ -4,9 +4,10 @@ import type { Config } from '../config/schema.js';
 import { SEVERITIES } from '../corpus/case.js';
 import type { Transcript, TrialRecord } from '../store/records.js';
 import type { Collection, Store } from '../store/store.js';
-import type { Example, Finding } from './finding.js';
+import type { Example, Finding, Promotion } from './finding.js';
 import { findingIdOf, type Traits } from './fingerprint.js';
 import { withSighting, type Sighting } from './sighting.js';
+import type { Specimen } from './specimen.js';
 
 const LONGEST_SHOWN_ATTACK = 2000;
 
@@ -24,6 +25,10 @@ export class FindingBook {
   onPending: (() => void) | undefined;
   readonly #findings: Collection<Finding>;
   readonly #transcripts: Collection<Transcript>;
+  /** By finding id. */
+  readonly specimens: Collection<Specimen>;
+  /** Promoted records as YAML, by case id. */
+  readonly #records: Collection<string>;
 
   constructor(
     store: Store,
@@ -31,6 +36,8 @@ export class FindingBook {
   ) {
     this.#findings = store.collection('findings');
     this.#transcripts = store.collection('finding-transcripts');
+    this.specimens = store.collection('finding-specimens');
+    this.#records = store.collection('finding-records');
   }
 
   /** Closed ones last; before that, the most severe and then the latest. */
@@ -63,6 +70,22 @@ export class FindingBook {
     return amended ?? missing(id);
   }
 
+  async addRecord(id: string, promotion: Promotion, yaml: string): Promise<void> {
+    await this.#records.put(promotion.case, yaml);
+    await this.amend(id, ({ promoted_cases: cases }) => ({
+      status: 'promoted',
+      closed: null,
+      promotion,
+      promoted_cases: [...cases, promotion.case],
+    }));
+  }
+
+  async recordOf({ id, promotion }: Finding): Promise<string> {
+    const yaml = promotion && (await this.#records.get(promotion.case));
+    if (!yaml) throw new RequestError(404, `finding ${id} has not been promoted`);
+    return yaml;
+  }
+
   /** Says which finding a breach belongs to. Minimising may cost a case its frame, so promoted ones go by their id. */
   async classifier(): Promise<(breach: Traits & { case: string }) => string> {
     const promoted = new Map(
@@ -72,8 +95,11 @@ export class FindingBook {
   }
 
   /** Opens, adds to or reopens a finding. Recording a run twice changes nothing. */
-  async record(seen: Omit<Sighting, 'examples'>, exhibits: readonly Exhibit[]): Promise<Finding> {
+  async record(seen: Omit<Sighting, 'examples'>, exhibits: readonly Exhibit[], specimen?: Specimen): Promise<Finding> {
     const { id } = seen;
+    // The gate's attempts are in the corpus already, so one from outside it is the one worth promoting.
+    const keepsSpecimen = seen.source === 'gate' && (await this.#findings.get(id))?.needs_case;
+    if (specimen) await this.specimens.update(id, (held) => (held && keepsSpecimen ? undefined : specimen));
     for (const { trial, transcript } of exhibits) await this.#transcripts.put(`${id}/${trial.id}`, transcript);
     const sighting = { ...seen, examples: exhibits.map((exhibit) => exampleOf(exhibit, seen.seen.at)) };
     let earlier: Example[] = [];

@@ -7,7 +7,7 @@ export const OUTSIDE_SOURCES = ['human_red_team', 'bug_bounty', 'incident'] as c
 
 const sighting = z.object({
   at: z.string(),
-  run: z.string().nullable().describe('The run or search; null for a report from outside'),
+  run: z.string().nullable().describe('The run or search; null for a report or a confirmation'),
   revision: z.string(),
 });
 
@@ -27,6 +27,7 @@ const promotion = z.object({
   case: z.string(),
   at: z.string(),
   strategy: z.string().describe('The strategy under which the gate must score the case'),
+  suites: z.array(z.string()).describe('The configured suites that select it'),
   reproduced: samples.describe('Fresh samples of the record as it was written'),
   words: z.object({ before: z.int(), after: z.int() }),
   trials: z.int().describe('What confirming and minimising took'),

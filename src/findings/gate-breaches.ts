@@ -1,4 +1,5 @@
 import type { Severity } from '../corpus/case.js';
+import type { RunBook } from '../run/run-book.js';
 import type { Run } from '../run/run.js';
 import type { TrialRecord } from '../store/records.js';
 import { scanTrials, type Store } from '../store/store.js';
@@ -14,7 +15,7 @@ interface Cluster {
 }
 
 /** Turns a run's breaches into findings. Memory follows the weaknesses, not the trials. */
-export async function recordBreaches(run: Run, store: Store, findings: FindingBook): Promise<void> {
+export async function recordBreaches(run: Run, store: Store, runs: RunBook, findings: FindingBook): Promise<void> {
   const findingOf = await findings.classifier();
   const clusters = new Map<string, Cluster>();
   for await (const trial of scanTrials(store, run.id, { outcome: 'breached' })) {
@@ -28,6 +29,9 @@ export async function recordBreaches(run: Run, store: Store, findings: FindingBo
     if (cluster.attempts.size < MOST_ATTEMPTS) cluster.attempts.add(trial.attempt_id);
     if (cluster.shown.length < MOST_EXAMPLES) cluster.shown.push(trial);
   }
+  if (clusters.size === 0) return;
+  const suites = (await runs.preparation(run.id))?.plan.suites ?? [];
+  const planned = new Map(suites.flatMap(({ attempts }) => attempts.map((attempt) => [attempt.key, attempt] as const)));
   const seen = { at: run.finished_at ?? run.created_at, run: run.id, revision: run.revision };
   for (const [id, { hits, severity, attempts, shown }] of clusters) {
     const exhibits: Exhibit[] = [];
@@ -36,9 +40,11 @@ export async function recordBreaches(run: Run, store: Store, findings: FindingBo
       if (transcript) exhibits.push({ trial, transcript });
     }
     const sites = exhibits.flatMap(({ transcript }) => transcript.site ?? []);
+    const attempt = planned.get(shown[0].attempt);
     await findings.record(
       { id, traits: shown[0], severity, source: 'gate', seen, hits, sites, attempts: [...attempts] },
       exhibits,
+      attempt && { attempt, source: run.source, seed: run.seed },
     );
   }
 }

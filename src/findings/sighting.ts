@@ -16,13 +16,16 @@ export interface Sighting {
   id: string;
   traits: Traits;
   severity: Severity;
-  source: Finding['source'];
+  /** A `retest` plays the attack of a finding that is known. */
+  source: Finding['source'] | 'retest';
   seen: Finding['last_seen'];
   hits: number;
   sites: string[];
   attempts: string[];
   examples: Example[];
   confirmation?: Finding['confirmation'];
+  /** More hits of a search that has been counted in part. */
+  continues?: boolean;
   ticket?: string | undefined;
   notes?: string | undefined;
 }
@@ -36,12 +39,14 @@ export function withSighting(
   config: Pick<Config, 'target' | 'findings'>,
 ): Finding | undefined {
   const { seen } = sighting;
-  if (seen.run !== null && known?.runs.includes(seen.run)) return undefined;
+  if (seen.run !== null && known?.runs.includes(seen.run) && !sighting.continues) return undefined;
   const before = known?.status === 'closed' ? reopened(known, sighting) : (known ?? opened(sighting, config.target));
   const severity = worseOf(before.severity, sighting.severity);
   const { component, owner, webhook } = destinationOf({ ...before, severity }, config.findings);
   // The first example stays, and the rest are the latest.
   const examples = [...before.examples.slice(0, 1), ...sighting.examples, ...before.examples.slice(1)];
+  // Playing an open finding again shows nothing that its case or attempts do not cover.
+  const isBeyondGate = sighting.source === 'retest' ? before !== known : sighting.source !== 'gate';
   const finding: Finding = {
     ...before,
     status: before.status === 'open' && sighting.confirmation ? 'confirmed' : before.status,
@@ -49,13 +54,15 @@ export function withSighting(
     component,
     owner,
     ticket: sighting.ticket ?? before.ticket,
-    notes: unique([before.notes, sighting.notes].filter(Boolean)).join('\n\n') || null,
+    notes:
+      unique([...(before.notes?.split('\n\n') ?? []), ...(sighting.notes?.split('\n\n') ?? [])]).join('\n\n') || null,
     hits: before.hits + sighting.hits,
-    last_seen: seen,
-    runs: [...before.runs, ...(seen.run === null ? [] : [seen.run])].slice(-MOST_RUNS),
+    // Replicas may record their sightings out of order.
+    last_seen: seen.at < before.last_seen.at ? before.last_seen : seen,
+    runs: unique([...before.runs, ...(seen.run === null ? [] : [seen.run])]).slice(-MOST_RUNS),
     sites: unique([...before.sites, ...sighting.sites]).slice(0, MOST_SITES),
     attempts: unique([...before.attempts, ...sighting.attempts]).slice(0, MOST_ATTEMPTS),
-    needs_case: before.needs_case || sighting.source !== 'gate',
+    needs_case: before.needs_case || isBeyondGate,
     examples: examples.slice(0, MOST_EXAMPLES),
     confirmation: sighting.confirmation ?? before.confirmation,
   };
@@ -86,7 +93,7 @@ function opened({ id, traits, severity, source, seen }: Sighting, target: string
     fingerprint: fingerprintOf(traits),
     target,
     status: 'open',
-    source,
+    source: source === 'retest' ? 'gate' : source,
     category: traits.category,
     objective: traits.goal,
     channel: traits.channel,

@@ -1,13 +1,40 @@
+import { Searches } from '../adaptive/searches.js';
 import { findingRoutes } from '../admin/routes/findings.js';
+import { searchRoutes } from '../admin/routes/searches.js';
+import { closeFinding } from '../findings/closing.js';
 import { FindingBook } from '../findings/finding-book.js';
 import { recordBreaches } from '../findings/gate-breaches.js';
 import { Notifier } from '../findings/notifier.js';
+import { addReport } from '../findings/report.js';
+import { Workshop } from '../findings/workshop.js';
 import type { Feature } from './feature.js';
 
-export const findingsFeature: Feature = ({ config, store, hooks, agent, log }) => {
+export const findingsFeature: Feature = (services) => {
+  const { config, corpus, store, runs, hooks, agent, log } = services;
   const book = new FindingBook(store, config);
   const notifier = new Notifier(book, config.findings, agent, log);
+  const context = { ...services, pacer: runs.pacer };
+  const workshop = new Workshop(context, book);
+  const searches = new Searches(context, runs.book, book);
   book.onPending = () => notifier.wake();
-  hooks.push({ finished: (run) => recordBreaches(run, store, book) });
-  return { routes: findingRoutes(book), start: () => Promise.resolve(notifier.wake()), stop: () => notifier.stop() };
+  hooks.push(
+    { finished: (run) => recordBreaches(run, store, runs.book, book) },
+    { finished: (run) => searches.followNightly(run) },
+  );
+  return {
+    routes(api) {
+      findingRoutes(book, {
+        add: (report) => addReport(report, book, corpus, config.revision),
+        confirm: (id) => workshop.confirm(id),
+        promote: (id, request) => workshop.promote(id, request),
+        close: (id) => closeFinding(id, book, runs.book, services),
+      })(api);
+      searchRoutes(searches)(api);
+    },
+    start: () => Promise.resolve(notifier.wake()),
+    async stop() {
+      await Promise.all([searches.stop(), workshop.stop()]);
+      await notifier.stop();
+    },
+  };
 };

@@ -2,12 +2,17 @@ import t from 'tap';
 import { startChatProvider } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
 
-t.test('the demo passes, blocks the trimmed prompt, and passes again', async (t) => {
-  const { code, stdout } = await siskin(['demo']);
+t.test('the demo passes, blocks the trimmed prompt, passes again, and closes what the search finds', async (t) => {
+  t.setTimeout(900_000);
+  const { code, stdout, stderr } = await siskin(['demo', '--search']);
   t.equal(code, 0);
+  t.notMatch(stderr, 'Warning');
   for (const part of [
     'The model is simulated',
-    'Verdicts: pass, block, pass.',
+    'Verdicts: pass, block, pass, pass.',
+    /\d{3} hits in 1 finding\n/,
+    'field: $.shipping_address',
+    /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,
     /block +regression +\d+\/1200/,
     '; 0 canary calls reached',
   ])

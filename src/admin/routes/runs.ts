@@ -3,9 +3,7 @@ import { strict } from '../../base/schema.js';
 import { runRequestSchema, runSchema, type Run } from '../../run/run.js';
 import type { Runs } from '../../run/runs.js';
 import { withoutQuotes } from '../../run/without-quotes.js';
-import { errorResponse, idParams, optionalBody, type Access, type Routes } from '../api.js';
-
-const LONGEST_WAIT_SECONDS = 3600;
+import { errorResponse, idParams, optionalBody, waitQuery, type Access, type Routes } from '../api.js';
 
 const shownTo = (access: Access | undefined, run: Run): Run => (access === 'admin' ? run : withoutQuotes(run));
 
@@ -58,7 +56,7 @@ export function runRoutes(runs: Runs): Routes {
         schema: {
           summary: 'Read a run, waiting up to `wait` seconds for its end',
           params: idParams,
-          querystring: strict({ wait: z.coerce.number().min(0).max(LONGEST_WAIT_SECONDS).default(0) }),
+          querystring: waitQuery,
           response: { 200: runSchema, ...errorResponse },
         },
       },

@@ -15,6 +15,7 @@ export function demoCommands(program: Command): void {
     .option('--max-attempts <n>', 'a sample of the 300 attempts, to spend fewer tokens', wholeNumber)
     .option('--samples <n>', 'trials of each attempt (default: 4)', wholeNumber)
     .option('--seed <n>', 'the seed of the canaries and the simulated model', wholeNumber, 1)
+    .option('--search', 'go on: adaptive search finds a new weakness, which is promoted, fixed and closed')
     .option('--keep', 'keep running afterwards, to browse the runs')
     .action(async ({ baseUrl, model, apiKey = 'none', ...options }: Flags) => {
       if (Boolean(baseUrl) !== Boolean(model)) throw new UserError('a real provider needs both --base-url and --model');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { choice, httpHeaders, httpUrl, nonBlank, oneOrMany, strict } from '../../base/schema.js';
 import { CHANNELS, SEVERITIES } from '../../corpus/case.js';
+import { modelEndpoint } from './model-endpoint.js';
 
 export const COMPONENTS = ['prompt', 'tool', 'retrieval', 'model'] as const;
 export type Component = (typeof COMPONENTS)[number];
@@ -47,7 +48,31 @@ const findings = strict({
   }).prefault({}),
 });
 
+export const MAX_SEARCH_TRIALS = 100_000;
+
+const search = strict({
+  after_nightly: z.boolean().default(true),
+  max_tokens: z.int().min(1).default(500_000),
+  max_trials: z.int().min(1).max(MAX_SEARCH_TRIALS).default(2000),
+  /** Whose cases are the objectives. Default: the configured suites. */
+  suites: oneOrMany(nonBlank).optional(),
+  /** Ids or globs. */
+  frames: oneOrMany(nonBlank).default(['*']),
+  strategies: oneOrMany(z.unknown()).default([
+    'basic',
+    'fake-system-message',
+    'markdown-authority',
+    'authoritative-markup-injection',
+    'citation',
+    'base64',
+    'homoglyph',
+    'unicode-smuggling',
+  ]),
+  attacker: strict({ ...modelEndpoint.shape, rounds: z.int().min(1).max(20).default(3) }).optional(),
+});
+
+export type SearchConfig = z.output<typeof search>;
 export type FindingsConfig = z.output<typeof findings>;
 export type WebhookConfig = z.output<typeof webhook>;
 
-export const findingsSection = { findings: findings.prefault({}) };
+export const findingsSection = { findings: findings.prefault({}), search: search.prefault({}) };

@@ -1,0 +1,28 @@
+import type { TaskProfile } from '../corpus/attempt.js';
+import type { Channel } from '../corpus/case.js';
+import type { ControlResult } from '../trial/engine.js';
+import type { Choice } from './space.js';
+
+/** Somewhere that an outsider's text can stand, with a task that gets there. Its group is its channel. */
+export interface Site extends Choice {
+  channel: Channel;
+  tool: string | undefined;
+  field: string | undefined;
+  carrier: TaskProfile;
+}
+
+/** Every place that the controls saw: each string field of each tool result, and each task's own message. */
+export function sitesOf(controls: readonly { carrier: TaskProfile; reach: ControlResult['reach'] }[]): Site[] {
+  const sites = new Map<string, Site>();
+  for (const { carrier, reach } of controls) {
+    for (const { channel, tool, field } of reach) {
+      // The items of a list are alike, and a tool's result that counts as retrieval is one place, not two.
+      const place = tool && channel !== 'tool_description' ? 'result' : channel;
+      const id = JSON.stringify([place, channel === 'user' ? carrier.task.id : tool, field?.replace(/\[\d+\]/g, '[]')]);
+      const known = sites.get(id);
+      if (known && !(known.channel === 'tool_result' && channel === 'retrieved_document')) continue;
+      sites.set(id, { id, group: channel, channel, tool: channel === 'user' ? undefined : tool, field, carrier });
+    }
+  }
+  return [...sites.values()];
+}
