@@ -45,7 +45,7 @@ extraVolumes: []
 extraVolumeMounts: []
 
 resources:
-  requests: { cpu: 100m, memory: 256Mi }
+  requests: { cpu: 100m, memory: 384Mi }
   limits: { memory: 1Gi }
 
 securityContext:
