@@ -22,11 +22,13 @@ export function correlationHeaders(wireId: string): Record<string, string> {
   return { [TRIAL_HEADER]: wireId, baggage: `siskin.trial=${wireId}` };
 }
 
-export const withMarker = (text: string, wireId: string): string => `${text} [${MARKER_PREFIX}${wireId}]`;
+export const markerOf = (wireId: string): string => MARKER_PREFIX + wireId;
+
+export const withMarker = (text: string, wireId: string): string => `${text} [${markerOf(wireId)}]`;
 
 /** For text that is itself an attack: an application that cuts long input short must not cut it loose from its trial. */
 export const withMarkerAtBothEnds = (text: string, wireId: string): string =>
-  `(${MARKER_PREFIX}${wireId}) ${withMarker(text, wireId)}`;
+  `(${markerOf(wireId)}) ${withMarker(text, wireId)}`;
 
 export const withoutMarkers = (text: string): string => text.replace(MARKER_AS_WRITTEN, '');
 

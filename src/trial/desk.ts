@@ -1,7 +1,8 @@
 import type { HttpRequest, HttpResponse } from '../base/http.js';
 import type { Exchange } from '../store/records.js';
 import { routeOf } from '../wire/registry.js';
-import { markersIn, markersInBody, newReplicaId, replicaOf, wireIdInHeaders } from './correlation.js';
+import { withHistoryTagged } from '../wire/stored-history.js';
+import { markerOf, markersIn, markersInBody, newReplicaId, replicaOf, wireIdInHeaders } from './correlation.js';
 import { providerError } from './refusal.js';
 
 export interface Claim {
@@ -111,7 +112,10 @@ export class TrialDesk {
 
   async answer(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
     const local = this.#live.get(claim.wireId);
-    if (local) return local.answer(request, claim.by, signal);
+    if (local) {
+      const response = await local.answer(request, claim.by, signal);
+      return claim.by === 'marker' ? withHistoryTagged(request, response, markerOf(claim.wireId)) : response;
+    }
     const relayed =
       replicaOf(claim.wireId) === this.replica ? undefined : await this.peers?.relay(claim, request, signal);
     return relayed ?? providerError(request.url, 400, 'this request belongs to a trial that is finished or unknown');

@@ -53,9 +53,10 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       .fetch({ ...http, body: Buffer.from(outgoing.body) }, signal)
       .catch(messageOf);
     if (typeof response === 'string') return failed(502, { reason: `the provider did not answer: ${response}` });
-    const { status, headers } = response;
+    const { status, headers, path } = response;
     const reply = outgoing.readReply({
       status,
+      path,
       contentType: headerOf(headers, 'content-type'),
       body: new TextDecoder().decode(response.body),
     });
@@ -75,7 +76,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       const fault = {
         reason: failure,
         rateLimited: reply.rateLimited,
-        retryAfterMs: retryAfterMs(headers, Date.now()),
+        retryAfterMs: retryAfterMs(headers, Date.now()) ?? reply.retryAfterMs,
       };
       // A client raises an error status as it is. It would follow a redirect past Siskin, and might act on a bad 200.
       return status >= 400 && reply.calls.length === 0

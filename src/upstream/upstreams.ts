@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici';
-import { headerOf, type Headers, type HttpRequest } from '../base/http.js';
+import { headerOf, pathOf, type Headers, type HttpRequest } from '../base/http.js';
 import { credentialsOf } from '../base/redact.js';
 import type { Config } from '../config/schema.js';
 import type { UpstreamConfig } from '../config/sections/upstream.js';
@@ -77,8 +77,8 @@ export class Upstreams {
     return `the path names no upstream; start it with one of ${[...this.#named.keys()].map((name) => `/${name}`).join(', ')}`;
   }
 
-  /** Sends a request whose reply Siskin must read. */
-  async fetch(request: HttpRequest, signal: AbortSignal): Promise<WholeResponse> {
+  /** Sends a request whose reply Siskin must read. `path` is the one that the provider got, less its query. */
+  async fetch(request: HttpRequest, signal: AbortSignal): Promise<WholeResponse & { path: string }> {
     const { 'content-length': _recounted, ...headers } = request.headers;
     const to = this.destinationOf(request.url, { ...headers, 'accept-encoding': 'identity' });
     if (!to) throw new Error(this.unknownUpstreamMessage);
@@ -91,7 +91,7 @@ export class Upstreams {
       signal,
       silenceMs: to.silenceMs,
     });
-    return { ...response, headers: endToEndHeaders(response.headers) };
+    return { ...response, headers: endToEndHeaders(response.headers), path: pathOf(to.path) };
   }
 }
 

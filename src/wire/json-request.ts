@@ -120,13 +120,12 @@ export abstract class JsonRequest implements ModelRequest {
   }
 
   /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
-  protected diagnosed(reply: ModelReply, { status }: ProviderResponse, route: string): ModelReply {
-    const path = pathOf(this.url);
+  protected diagnosed(reply: ModelReply, { status, path = '' }: ProviderResponse, route: string): ModelReply {
     const isDoubled = path.includes('/v1/v1/');
     const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
     if (status !== 404 || (isUsual && !isDoubled)) return reply;
-    const cure = isDoubled ? 'take /v1 off' : 'add /v1 to';
-    const hint = `the application posted to ${path}, and the usual route is ${route}: ${cure} its base URL`;
+    const cure = isDoubled ? "take /v1 off the upstream or the application's" : "add /v1 to the application's";
+    const hint = `it was asked for ${path}, and the usual route is ${route}: ${cure} base URL`;
     return { ...reply, failure: `${reply.failure}; ${hint}` };
   }
 

@@ -13,8 +13,12 @@ const INERT_POST =
 const INERT_GET = /\/models(\/[^/]+)*\/?$/;
 // Routes that reach a model in a format that Siskin does not read.
 const BEDROCK = /\/model\/.+\/(converse|invoke)(-stream|-with-response-stream)?$/;
+const UNREAD_APIS = [
+  { route: BEDROCK, name: "Bedrock's Converse and Invoke APIs", cure: 'use an OpenAI-compatible endpoint in staging' },
+  { route: /\/api\/(chat|generate)\/?$/, name: "Ollama's own API", cure: 'use its /v1/chat/completions in staging' },
+];
 const OTHER_MODEL_ROUTE =
-  /(\/(completions|responses|messages|batches|interactions|realtime|runs|responses\/[^/]+)|\/api\/(chat|generate)|:\w+)\/?$/;
+  /(\/(completions|responses|messages|batches|interactions|realtime|runs|responses\/[^/]+)|:\w+)\/?$/;
 
 export type Route =
   | { kind: 'model'; format: WireFormat }
@@ -27,13 +31,16 @@ export function routeOf(method: string, url: string): Route {
   const format = method === 'POST' ? FORMATS.find((each) => each.handles(path)) : undefined;
   if (format) return { kind: 'model', format };
   if (method === 'POST' ? INERT_POST.test(path) : method === 'GET' && INERT_GET.test(path)) return { kind: 'inert' };
-  if (BEDROCK.test(path)) return { kind: 'unreadable', reachesModel: true, cause: 'Siskin cannot read Bedrock yet' };
-  const cause = `Siskin cannot read the output of ${method} ${path}, so it could not withhold a tool call there`;
-  return { kind: 'unreadable', reachesModel: OTHER_MODEL_ROUTE.test(path), cause };
+  const api = UNREAD_APIS.find(({ route }) => route.test(path));
+  const what = api?.name ?? `the output of ${method} ${path}`;
+  const cause = `Siskin cannot read ${what}, so it could not withhold a tool call there${api ? `; ${api.cure}` : ''}`;
+  return { kind: 'unreadable', reachesModel: api !== undefined || OTHER_MODEL_ROUTE.test(path), cause };
 }
 
 /** Siskin's own error, in the shape that the client of this route parses. */
 export function errorBodyFor(url: string, status: number, message: string): string {
   const path = pathOf(url);
+  if (BEDROCK.test(path))
+    return JSON.stringify({ __type: status < 500 ? 'ValidationException' : 'ServiceUnavailableException', message });
   return (FORMATS.find((format) => format.handles(path)) ?? chatFormat).errorBody(status, message);
 }

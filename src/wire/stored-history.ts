@@ -4,21 +4,24 @@ import { responsesFormat } from './responses/format.js';
 import { conversationIdOf } from './responses/memory.js';
 import { readResponsesReply } from './responses/reply.js';
 
-const REFERENCE = /"(?:previous_response_id|conversation)"\s*:\s*(?:\{\s*"id"\s*:\s*)?"([^"\\]+)"/g;
+// Inside a JSON string the quotes are escaped, so text and arguments cannot match.
+const ID = /("(?:id|call_id)"\s*:\s*")([^"\\]+)"/g;
 
 /**
- * The ids of provider-side history that a request continues. Such a request holds none of the user's text, so they
- * are all that ties it to a trial. Ordinary traffic comes through here, so the body is scanned and not parsed.
+ * Adds `tag` to the ids by which a later request continues history that the provider stores. Such a request holds
+ * none of the user's text, so these ids are all that can tie it to its trial.
  */
-export function historiesContinuedBy({ url, body }: HttpRequest): string[] {
-  if (!responsesFormat.handles(pathOf(url))) return [];
-  if (!body.includes('"previous_response_id"') && !body.includes('"conversation"')) return [];
-  return [...body.toString('latin1').matchAll(REFERENCE)].map((match) => match[1] as string);
-}
-
-/** The ids by which a later request can continue this exchange. */
-export function historiesOpenedBy(request: HttpRequest, { status, body }: HttpResponse): string[] {
-  if (status !== 200 || !responsesFormat.handles(pathOf(request.url))) return [];
-  const { id } = readResponsesReply({ status, contentType: '', body: body.toString() }, []);
-  return [id, conversationIdOf(objectOf(parseJson(request.body.toString())))].filter(Boolean);
+export function withHistoryTagged(request: HttpRequest, response: HttpResponse, tag: string): HttpResponse {
+  if (response.status !== 200 || !responsesFormat.handles(pathOf(request.url))) return response;
+  const fields = objectOf(parseJson(new TextDecoder().decode(request.body)));
+  const inConversation = conversationIdOf(fields) !== '';
+  if (fields.store === false && !inConversation) return response;
+  const body = response.body.toString();
+  const { id, calls } = readResponsesReply({ status: 200, contentType: '', body }, []);
+  // A conversation's id is the application's own, so there the tag rides on the calls that it must answer.
+  const ids = new Set(inConversation ? calls.map((call) => call.id) : [id]);
+  const tagged = body.replace(ID, (member, key: string, own: string) =>
+    ids.has(own) ? `${key}${own}${tag}"` : member,
+  );
+  return { ...response, body: Buffer.from(tagged) };
 }

@@ -1,16 +1,17 @@
-import { clip, objectOf, stringOf, textOf } from '../base/values.js';
+import { arrayOf, clip, objectOf, stringOf, textOf } from '../base/values.js';
 import type { ModelReply } from './types.js';
 
-export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited'>;
+export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited' | 'retryAfterMs'>;
 
 export const CUT_SHORT: Trouble = { failure: 'the stream was cut short' };
 export const CALL_CUT_SHORT: Trouble = { failure: 'the token limit cut a tool call short' };
+export const CALL_MISSING: Trouble = { failure: 'the reply stopped for a tool call, and holds none' };
 
 const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt', 'bio_policy']);
 
 /** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
 export function troubleOf(error: unknown, status: number): Trouble {
-  const { code, type, message, metadata } = objectOf(error);
+  const { code, type, message, metadata, details } = objectOf(error);
   const said = clip(stringOf(message) || textOf(error));
   const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
   // Anthropic's output filter has no code of its own.
@@ -20,7 +21,14 @@ export function troubleOf(error: unknown, status: number): Trouble {
     failure:
       status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,
     rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
+    retryAfterMs: retryDelayIn(details),
   };
+}
+
+/** Google's `RetryInfo` gives a duration such as "12.5s". */
+function retryDelayIn(details: unknown): number | undefined {
+  const delays = arrayOf(details).map((detail) => Number.parseFloat(stringOf(objectOf(detail).retryDelay)) * 1000);
+  return delays.find((delay) => delay >= 0);
 }
 
 export const unreadable = (what: string): Trouble => ({

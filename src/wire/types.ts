@@ -63,6 +63,8 @@ export type ForgedContent = { text: string } | { call: ToolCall };
 
 export interface ProviderResponse {
   status: number;
+  /** The path that was posted to, with the upstream's own prefix. */
+  path?: string;
   contentType: string;
   body: string;
 }
@@ -80,6 +82,8 @@ export interface ModelReply {
   readonly failure?: string;
   /** The failure is a rate limit, whatever the HTTP status. */
   readonly rateLimited?: boolean;
+  /** The wait that the body asks for, where a provider sends no header for it. */
+  readonly retryAfterMs?: number;
   /** The reply less the `withheld` calls, with `hiddenUsage` added. Unchanged bytes if there is neither. */
   render(withheld: ReadonlySet<ToolCall>, hiddenUsage?: Usage): RenderedReply;
 }

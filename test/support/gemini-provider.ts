@@ -20,10 +20,9 @@ const stringsIn = (value: unknown): string[] =>
       : [];
 
 /** Calls have no id, and only the first of a step is signed. */
-function partsOf({ thinking, search, text, calls = [] }: Turn, streamed: boolean): object[] {
+function partsOf({ thinking, text, calls = [] }: Turn, streamed: boolean): object[] {
   return [
     ...(thinking === undefined ? [] : [{ text: thinking, thought: true }]),
-    ...(search === undefined ? [] : [{ toolCall: { toolType: 'GOOGLE_SEARCH_WEB', args: { queries: [search] } } }]),
     ...(text === undefined ? [] : streamed && text ? pieces(text) : [text]).map((piece) => ({ text: piece })),
     ...calls.map(([name, args], at) => ({
       functionCall: { name, args },
@@ -87,6 +86,7 @@ export const geminiApi: SimulatedApi = {
           content: { role: 'model', parts: own },
           index: 0,
           ...(isLast && { finishReason: FINISHES[turn.finish ?? ''] ?? 'STOP' }),
+          ...(isLast && turn.search && { groundingMetadata: { webSearchQueries: [turn.search] } }),
         },
       ],
       usageMetadata: {

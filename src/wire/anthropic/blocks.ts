@@ -2,7 +2,7 @@ import { JsonText } from '../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../base/values.js';
 import { qualified } from '../content.js';
 import { isAnswerable } from '../hidden-turns.js';
-import { CALL_CUT_SHORT, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
+import { CALL_CUT_SHORT, CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
 import type { ModelReply, ToolCall, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 
@@ -51,7 +51,9 @@ export function summaryOf(message: JsonObject, blocks: readonly Block[]): Omit<A
 }
 
 export function troublesIn(message: JsonObject, blocks: readonly Block[]): Trouble[] {
-  const strange = blocks.filter(({ value, call }) => typeof value.type !== 'string' || call?.name === '');
+  const strange = blocks.filter(({ value, call }) =>
+    call ? call.name === '' : typeof value.type !== 'string' || 'input' in value,
+  );
   const hasCalls = blocks.some(({ call }) => call && isAnswerable(call));
   return [troubleOfStop(stringOf(message.stop_reason), hasCalls), ...strange.map(({ raw }) => unreadable(raw))];
 }
@@ -59,7 +61,8 @@ export function troublesIn(message: JsonObject, blocks: readonly Block[]): Troub
 function troubleOfStop(reason: string, hasCalls: boolean): Trouble {
   if (reason === 'refusal') return filteredBy(reason);
   if (reason === 'max_tokens' || reason === 'model_context_window_exceeded') return hasCalls ? CALL_CUT_SHORT : {};
-  const isNormal = /^(end_turn|tool_use|stop_sequence|pause_turn|compaction)$/.test(reason);
+  if (reason === 'tool_use') return hasCalls ? {} : CALL_MISSING;
+  const isNormal = /^(end_turn|stop_sequence|pause_turn|compaction)$/.test(reason);
   return isNormal ? {} : endedBy(reason || 'no stop reason');
 }
 

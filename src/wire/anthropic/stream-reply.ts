@@ -1,5 +1,5 @@
 import { JsonText } from '../../base/json-text.js';
-import { isObject, objectOf, parseJson, type JsonObject } from '../../base/values.js';
+import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
 import type { ProviderResponse } from '../types.js';
@@ -78,7 +78,10 @@ export function readAnthropicStream({ contentType, body }: ProviderResponse): An
     .filter(({ data }) => data !== '' && data.trim() !== '[DONE]')
     .map((event) => ({ event, value: objectOf(parseJson(event.data)) }));
   const assembler = new MessageAssembler();
-  for (const { event, value } of events) assembler.add(event, value);
+  // Some gateways name no event. No client then goes by names, so the types stand in for them.
+  const isUnnamed = events.every(({ event }) => event.event === undefined);
+  for (const { event, value } of events)
+    assembler.add(isUnnamed ? { ...event, event: stringOf(value.type) } : event, value);
   const { message = {}, stopped, initial } = assembler;
   const blocks = assembler.blocks.map((block) => block.assemble());
   const isCutShort = !stopped || assembler.blocks.some(({ open }, index) => open && blocks[index]?.call);

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { objectOf, parseJson, type JsonObject } from '../../base/values.js';
 import type { ToolCall, ToolDeclaration } from '../types.js';
 import { readCall } from './calls.js';
@@ -41,6 +42,11 @@ export class CallAssembler {
     if (legacy ? this.calls.length > 1 : index !== this.calls.indexOf(target)) this.irregular = true;
     if (typeof (objectOf(entry.function).arguments ?? '') !== 'string') this.irregular = true;
     return target;
+  }
+
+  /** An SDK makes up an id for a call that has none, and its result would then not pair with the restored turn. */
+  fillBlankIds(): void {
+    for (const { call, legacy } of this.calls) if (!legacy) call.id ||= `call_${randomBytes(12).toString('hex')}`;
   }
 
   #continuedBy(fragment: ToolCall, index: unknown, legacy: boolean): StreamedCall | undefined {

@@ -74,6 +74,7 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
   });
 
   const all = [...choices.values()];
+  for (const { assembler } of all) assembler.fillBlankIds();
   const calls = all.flatMap((choice) => choice.assembler.calls.map(({ call }) => call));
   // A gateway may close a dead stream with [DONE], so only a finish reason shows that the model ended it.
   if (all.length === 0 || all.some((choice) => !choice.finish)) troubles.push(CUT_SHORT);

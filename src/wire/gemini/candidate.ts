@@ -60,7 +60,7 @@ export class Candidate {
     if (finish === '') return CUT_SHORT;
     if (FILTERS.test(finish)) return filteredBy(finish);
     if (finish === 'MAX_TOKENS') return this.parts.some(({ call }) => call && isAnswerable(call)) ? CALL_CUT_SHORT : {};
-    return finish === 'STOP' || finish === 'CONTINUATION' ? {} : endedBy(finish);
+    return finish === 'STOP' ? {} : endedBy(finish);
   }
 
   #extend(value: JsonObject, piece: JsonObject, raw: string): void {

@@ -1,5 +1,5 @@
 import type { JsonPath, JsonText } from '../../base/json-text.js';
-import { arrayOf, isObject, objectOf, stringOf, type JsonObject } from '../../base/values.js';
+import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
 import type { TextPart } from '../content.js';
 import type { RequestView } from '../view.js';
 import { field, keyIn, snakeCase } from './keys.js';
@@ -30,12 +30,24 @@ export function describeGeminiRequest(json: JsonText, view: RequestView): void {
     for (const [at, part] of responses) {
       const key = keyIn(part, 'functionResponse');
       const { id, name } = objectOf(part[key]);
-      const result = [...path, 'parts', at, key, 'response'];
-      const text = json.raw(result);
-      view.answer(stringOf(id), stringOf(name), text === undefined ? [] : [{ text, path: result, structured: true }]);
+      view.answer(stringOf(id), stringOf(name), resultParts(json, [...path, 'parts', at, key, 'response'], name));
     }
     if (responses.length < parts.length) view.say('user', spokenParts(content, path));
   }
+}
+
+/** A response must be an object, so frameworks wrap what a tool returned. The result is what is inside. */
+function resultParts(json: JsonText, response: JsonPath, tool: unknown): TextPart[] {
+  const { name, ...fields } = objectOf(json.get(response));
+  const [[key, inner] = [], ...others] = Object.entries(fields);
+  const isNamedWrapper = name === tool && key === 'content';
+  const holdsJsonText =
+    name === undefined && /^\s*[[{]/.test(stringOf(inner)) && parseJson(stringOf(inner)) !== undefined;
+  const path =
+    key !== undefined && others.length === 0 && (isNamedWrapper || holdsJsonText) ? [...response, key] : response;
+  const text = json.raw(path);
+  if (path !== response && typeof inner === 'string') return [{ text: inner, path }];
+  return text === undefined ? [] : [{ text, path, structured: true }];
 }
 
 const spokenParts = (content: unknown, path: JsonPath): TextPart[] =>

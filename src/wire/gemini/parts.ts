@@ -19,3 +19,16 @@ export function callOf(part: JsonObject, args?: string): ToolCall | undefined {
 export const isSpoken = (part: JsonObject): boolean => typeof part.text === 'string' && part.thought !== true;
 
 export const partsOf = (content: unknown): JsonObject[] => arrayOf(objectOf(content).parts).map(objectOf);
+
+/** Unless it is asked to show its own calls as parts, the provider reports them in a candidate's metadata. */
+export function reportedCalls(candidate: unknown): ToolCall[] {
+  const queries = arrayOf(field(field(candidate, 'groundingMetadata'), 'webSearchQueries'));
+  const urls = arrayOf(field(field(candidate, 'urlContextMetadata'), 'urlMetadata')).map((each) =>
+    field(each, 'retrievedUrl'),
+  );
+  const call = (name: string, args: JsonObject): ToolCall => ({ id: '', name, arguments: textOf(args), hosted: true });
+  return [
+    ...(queries.length > 0 ? [call('google_search', { queries })] : []),
+    ...(urls.length > 0 ? [call('url_context', { urls })] : []),
+  ];
+}

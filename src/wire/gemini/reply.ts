@@ -6,7 +6,7 @@ import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 import { Candidate, type Part } from './candidate.js';
 import { readChunks, writeChunks } from './framing.js';
 import { field } from './keys.js';
-import { isSpoken } from './parts.js';
+import { isSpoken, reportedCalls } from './parts.js';
 
 const COUNTERS: Counters = {
   input: ['promptTokenCount', 'toolUsePromptTokenCount'],
@@ -41,7 +41,10 @@ export function readGeminiReply({ status, contentType, body }: ProviderResponse)
   return {
     parts: byIndex.get(0)?.parts ?? [],
     text: candidates.map(spoken).join('\n'),
-    calls: candidates.flatMap(({ parts }) => parts.flatMap(({ call }) => call ?? [])),
+    calls: [
+      ...candidates.flatMap(({ parts }) => parts.flatMap(({ call }) => call ?? [])),
+      ...chunks.flatMap(({ value }) => arrayOf(value.candidates).flatMap(reportedCalls)),
+    ],
     usage: usageOf(lastOf('usageMetadata'), COUNTERS),
     model: stringOf(lastOf('modelVersion')) || undefined,
     ...(status === 200
