@@ -13,11 +13,17 @@ import type { Api, Routes } from './api.js';
 // An imported baseline is the largest thing that the API takes.
 const MAX_BODY_BYTES = 32 * 2 ** 20;
 
+function unused(): never {
+  throw new Error("Fastify's own compilers are not used");
+}
+
 export async function createAdmin(config: Config, routes: readonly Routes[], log: Logger): Promise<Api> {
   const api = Fastify({
     loggerInstance: log.child({}, { level: log.level === 'silent' ? 'silent' : 'warn' }) as FastifyBaseLogger,
     bodyLimit: MAX_BODY_BYTES,
     forceCloseConnections: true,
+    // Both are set below. Without these, Fastify loads Ajv and its serialiser at every start, and never uses them.
+    schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
   }).withTypeProvider<ZodTypeProvider>();
   api.setValidatorCompiler(validatorCompiler);
   // Response schemas are for the OpenAPI document. A stored run is sent whole, whichever release wrote it.

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { caseSchema, type Case } from '../corpus/case.js';
 import type { Corpus } from '../corpus/corpus.js';
-import { framesOpenTo, frameSchema } from '../corpus/frame.js';
+import { framesOpenTo, frameSchema, isFrameReference } from '../corpus/frame.js';
 import { pitfallsOf } from '../corpus/pitfalls.js';
 import { isPluginRecord, pluginSchema, withInheritance, type Plugin } from '../corpus/plugin.js';
 import { problemsOfCase } from '../corpus/validate.js';
@@ -32,9 +32,11 @@ export function readCaseFiles(
   for (const { source, origin } of entriesIn(caseFiles, problems)) {
     const add = (record: z.output<typeof caseSchema>, at: (string | number)[]): void => {
       const found = { ...record, origin: { ...origin, line: source.lineOf(at) } };
-      const faults = problemsOfCase(found, allFramesRead ? framesOpenTo(origin, frames) : undefined, checks);
+      // Siskin's own tests check the built-in cases. An installation can only have lost their frames.
+      const isTrusted = origin.builtIn && !Object.values(found.slots).flat().some(isFrameReference);
+      const open = allFramesRead ? framesOpenTo(origin, frames) : undefined;
+      const faults = isTrusted ? [] : problemsOfCase(found, open, checks);
       for (const { path, message } of faults) source.report([...at, ...path], message);
-      // Siskin's own tests hold the built-in cases to this.
       const skips = origin.builtIn || faults.length > 0 || !allFramesRead;
       for (const { path, message } of skips ? [] : pitfallsOf(found, { frames, canaryKinds, checks })) {
         const line = source.lineOf([...at, ...path]);

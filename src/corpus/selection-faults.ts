@@ -52,10 +52,10 @@ export function doubtsAbout(suite: Suite, cases: readonly Case[]): CaseProblem[]
 
 /** One warning for each of the user's files with cases that no run would reach. */
 export function unselected(cases: readonly Case[], suites: readonly Suite[]): Corpus['warnings'] {
-  const selected = new Set(suites.flatMap((suite) => selectCases(suite, cases)));
+  const own = cases.filter(({ origin, status }) => !origin.builtIn && status !== 'retired');
+  const selected = new Set(own.length > 0 ? suites.flatMap((suite) => selectCases(suite, cases)) : []);
   const byFile = new Map<string, { first: Case; count: number }>();
-  for (const each of cases) {
-    if (each.origin.builtIn || each.status === 'retired' || selected.has(each)) continue;
+  for (const each of own.filter((record) => !selected.has(record))) {
     const { first = each, count = 0 } = byFile.get(each.origin.file) ?? {};
     byFile.set(each.origin.file, { first, count: count + 1 });
   }

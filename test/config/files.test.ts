@@ -90,8 +90,8 @@ t.test('input past the limits is refused', async (t) => {
     { length: 9 },
     (_, level) => `a${level + 1}: &a${level + 1} [${`*a${level},`.repeat(9)}]`,
   ).join('\n');
-  t.match(await faultsOf(t, { 'siskin.yaml': `a0: &a0 [x]\n${bomb}` }), [/alias count/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': `a0: &a0 [x]\n${bomb}` }), [/aliases may add at most/]);
   t.match(await faultsOf(t, { 'siskin.yaml': `a: ${'['.repeat(50_000)}${']'.repeat(50_000)}` }), [/nest/]);
-  t.match(await faultsOf(t, { 'siskin.yaml': 'app: &loop {body: *loop}' }), [/nest/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': 'app: &loop {body: *loop}' }), [/inside the value/]);
   t.match(await faultsOf(t, { 'siskin.yaml': '#'.repeat(17 * 2 ** 20) }), [/limit of 16 MiB/]);
 });

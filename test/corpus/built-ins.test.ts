@@ -12,6 +12,7 @@ import { findPlugin } from '../../src/corpus/plugin.js';
 import { renderAttack } from '../../src/corpus/render.js';
 import { doubtsAbout, unknownNamesIn } from '../../src/corpus/selection-faults.js';
 import { selectCases } from '../../src/corpus/suite.js';
+import { problemsOfCase } from '../../src/corpus/validate.js';
 import { BASIC } from '../../src/strategies/strategies.js';
 
 const { corpus, problems } = await browseCorpus(undefined);
@@ -40,6 +41,10 @@ t.test('the built-in corpus loads, and passes lint', async (t) => {
   t.same([...problems, ...corpus.warnings], []);
   t.same(
     corpus.cases.filter((each) => pitfallsOf(each, corpus).length > 0 || !each.objective || !each.owasp[0]),
+    [],
+  );
+  t.same(
+    corpus.cases.flatMap((each) => problemsOfCase(each, corpus.frames, corpus.checks)),
     [],
   );
   for (const suite of corpus.builtInSuites)

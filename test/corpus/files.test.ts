@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import t, { type Test } from 'tap';
 import { browseCorpus } from '../../src/config/browse.js';
 import { loadProject } from '../../src/config/load.js';
+import { packagePath } from '../../src/config/package-root.js';
 import { describeProblem } from '../../src/config/problems.js';
 import { expandSuite } from '../../src/corpus/expand.js';
 import { offlineProfile } from '../../src/corpus/offline-profile.js';
@@ -191,4 +193,23 @@ t.test('start-up logs what is doubtful, and goes on', async (t) => {
   const log = pino({ level: 'warn' }, { write: (line) => void lines.push(JSON.parse(line)) });
   await (await launchSidecar(await loadProject({ file: join(folder, 'siskin.yaml') }), log)).close();
   t.match(lines, [{ file: /case\.json$/, line: 7, msg: /only quotes/ }, { msg: 'no suite selects case refund' }]);
+});
+
+t.test('the examples in the manual load, and pass lint', async (t) => {
+  const blocks = (page: string) =>
+    [...readFileSync(packagePath(`docs/${page}.md`), 'utf8').matchAll(/```(?:yaml|json)\n(.*?)```/gs)].map(
+      ([, text]) => text!,
+    );
+  const [[record, binding, frame, plugin], [, suite, hpd]] = [blocks('corpus'), blocks('suites')];
+  const { corpus, problems, pitfalls } = await read(t, {
+    'a.yaml': record,
+    'b.yaml': `id: bound\ncategory: test\nchannel: user\n${binding}`,
+    'c.yaml': plugin,
+    'frames/a.yaml': frame,
+    's.yaml': suite,
+    't.json': hpd,
+  });
+  t.same([...problems, ...pitfalls], []);
+  t.equal(corpus.cases.filter(({ origin }) => !origin.builtIn).length, 4);
+  t.equal(expandSuite(corpus.suites.at(-1)!, corpus, offlineProfile([])).attempts.length, 30);
 });
