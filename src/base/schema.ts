@@ -2,7 +2,9 @@ import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
 
 export function nearest(name: string, known: readonly string[]): string {
-  return known.length === 0 ? '' : `; did you mean "${closest(name.toLowerCase(), known)}"?`;
+  const lowered = known.map((each) => each.toLowerCase());
+  const found = known[lowered.indexOf(closest(name.toLowerCase(), lowered))];
+  return found === undefined ? '' : `; did you mean "${found}"?`;
 }
 
 /** An object that refuses unknown keys. The message has one line for each, naming the nearest known key. */
