@@ -1,11 +1,7 @@
 import { CONFIRMATION_TRIALS } from '../gate/newly-open.js';
-import { MAX_TRIALS_PER_RUN } from './limits.js';
 import { mostImportantFirst, plannedTrials, type Plan, type SuitePlan } from './plan.js';
 import type { TrialJob } from './queue.js';
 import type { Run } from './run.js';
-
-/** Samples and confirmations take the slots below this one. */
-export const FIRST_FREE_SLOT = MAX_TRIALS_PER_RUN * (1 + CONFIRMATION_TRIALS);
 
 const sharedBy = (run: Run, { suite }: SuitePlan): Omit<TrialJob, 'kind' | 'slot' | 'attempt' | 'sample'> => ({
   run: run.id,
