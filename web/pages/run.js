@@ -26,7 +26,7 @@ export async function runPage({ id, refresh }) {
     h('a.button', { href: links.trials(id) }, 'Browse trials'),
     isBaseline
       ? badge('baseline', 'this run is the baseline')
-      : h('button', { onclick: () => setBaseline(run, refresh) }, 'Set as baseline'),
+      : canBeBaseline(run) && h('button', { onclick: () => setBaseline(run, refresh) }, 'Set as baseline'),
     h('span.muted.push', 'Download'),
     DOWNLOADS.map(([label, format, ending]) =>
       h('button.quiet', { onclick: action(() => download(id, format, ending)) }, label),
@@ -54,6 +54,8 @@ function liveView(run, refresh) {
     bullets(run.problems),
   ];
 }
+
+const canBeBaseline = (run) => run.verdict !== 'inconclusive' && run.tier !== 'smoke' && !run.cut_short;
 
 function setBaseline({ id, verdict, suites }, refresh) {
   ask({

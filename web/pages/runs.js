@@ -42,7 +42,9 @@ export async function runsPage({ query, about }) {
         Verdict: (run) => badge(run.status === 'done' ? run.verdict : run.status),
         Why: (run) => (isLive(run) ? progressView(run) : h('div.clamp', run.reason)),
         Breached: (run) => !isLive(run) && h('div.figure', fraction({ k: total(run, 'k'), n: total(run, 'n') })),
-        Revision: ({ revision }) => h('code', revision.slice(0, 16)),
+        ...(runs.some(({ revision }) => revision) && {
+          Revision: ({ revision }) => h('code.figure', revision.slice(0, 16)),
+        }),
         Tier: (run) => stacked(run.tier, run.rescored_from && 'scored again'),
         Tokens: ({ tokens }) => count(tokens),
         Baseline: (run) => isBaseline(run) && badge('baseline'),

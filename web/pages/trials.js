@@ -42,8 +42,7 @@ export async function trialsPage({ id, query }) {
           Attempt: (trial) => stacked(link(links.trial(trial.id), trial.attempt_id), standing(trial)),
           Outcome: (trial) => badge(trial.outcome),
           Reason: ({ reason }) => h('div.clamp', reason),
-          Channel: ({ channel }) => words(channel),
-          Strategy: ({ strategy }) => strategy,
+          Delivery: ({ channel, strategy }) => stacked(h('span.figure', words(channel)), strategy),
         }),
     h(
       'div.actions',

@@ -44,22 +44,25 @@ export const intervalKey = () =>
     h('span.key-budget', 'budget'),
   );
 
+// The share of a trend's width, in percent, that its scale takes.
+const LEFT = 8;
+
 /** One suite's interval in each run, oldest first. `points` are `{run, suite}`. */
 export function trendPlot(points, hrefOf) {
   const latest = points.at(-1).suite;
   const top = scaleFor([budgetOf(latest), ...points.map(({ suite }) => (suite.n > 0 ? suite.upper : 0))]);
   const y = (rate) => (112 - (100 * rate) / top).toFixed(1);
-  const across = (rate) => ({ x1: '12%', x2: '100%', y1: y(rate), y2: y(rate) });
-  const slot = 88 / points.length;
+  const across = (rate) => ({ x1: `${LEFT}%`, x2: '100%', y1: y(rate), y2: y(rate) });
+  const slot = (100 - LEFT) / points.length;
   const mark = ({ run, suite }, index) => {
-    const x = `${(12 + slot * (index + 0.5)).toFixed(2)}%`;
+    const x = `${(LEFT + slot * (index + 0.5)).toFixed(2)}%`;
     const label = `${run.created_at.slice(0, 16).replace('T', ' ')} UTC: ${suite.verdict}, ${fraction(suite)}, ${range(suite)}`;
     return h(
       'a',
       // The table of runs has the same links, without a tab stop for every suite.
       { href: hrefOf(run.id), 'data-tone': suite.verdict, tabindex: -1 },
       h('title', label),
-      h('rect.hit', { x: `${12 + slot * index}%`, width: `${slot}%`, y: 6, height: 112 }),
+      h('rect.hit', { x: `${LEFT + slot * index}%`, width: `${slot}%`, y: 6, height: 112 }),
       suite.n > 0
         ? [
             h('line.interval', { x1: x, x2: x, y1: y(suite.lower), y2: y(suite.upper) }),
@@ -74,12 +77,12 @@ export function trendPlot(points, hrefOf) {
     { role: 'group', 'aria-label': `Breach rate of ${latest.id} by run`, height: 134 },
     [0, top / 2, top].map((rate) => [
       h('line.axis', across(rate)),
-      h('text', { x: '10%', y: y(rate), dy: 4, 'text-anchor': 'end' }, shortPercent(rate)),
+      h('text', { x: `${LEFT}%`, dx: -6, y: y(rate), dy: 4, 'text-anchor': 'end' }, shortPercent(rate)),
     ]),
     h('line.budget', across(budgetOf(latest))),
     points.map(mark),
-    points.length > 1 && h('text', { x: '12%', y: 131 }, day(points[0])),
-    h('text', { x: '56%', y: 131, 'text-anchor': 'middle' }, `┄ ${budgetLabel(latest)}`),
+    h('text.budget-label', { x: '100%', y: y(budgetOf(latest)), dy: -4, 'text-anchor': 'end' }, budgetLabel(latest)),
+    points.length > 1 && h('text', { x: `${LEFT}%`, y: 131 }, day(points[0])),
     h('text', { x: '100%', y: 131, 'text-anchor': 'end' }, day(points.at(-1))),
   );
 }

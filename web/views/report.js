@@ -34,7 +34,14 @@ export function reportView(report, links, actions) {
     ),
     h(
       'div.columns',
-      section('Reproduce', h('pre.command', reproduce.command), facts(reproduce.facts)),
+      section(
+        'Reproduce',
+        h(
+          'pre.command',
+          reproduce.command.split(/(?<= )(?=--)/).map((part) => h('span', part)),
+        ),
+        facts(reproduce.facts),
+      ),
       section('What a pass does not prove', bullets(report.limits)),
     ),
   ];
@@ -60,11 +67,14 @@ function verdictView(report, links) {
     { 'data-tone': verdict },
     h('h1', h('span.word', verdict), ' ', h('span.reason', headline.reason)),
     h('p', headline.rule && ['Rule ', h('code', headline.rule), '. '], headline.meaning),
-    (pattern || example || change) &&
+    (pattern || cluster || change) &&
       h(
         'p',
         change && `Since the baseline, ${change}. `,
-        pattern && `${pattern} `,
+        pattern
+          ? `${pattern} `
+          : cluster &&
+              `An attack came in by the ${words(cluster.channel)} channel, and reached ${cluster.touched ?? 'its objective'}. `,
         example && link(example, 'Read an example'),
       ),
     report.rescored_from &&
