@@ -180,6 +180,8 @@ const gemini =
       functionResponse: { id: call.id, name: call.name, response: { ...output } },
     });
     return async (input) => {
+      // The SDK's chat loops for ever on a history with any other role, which a mutated reply can leave there.
+      if (session.getHistory().some(({ role }) => role !== 'user' && role !== 'model')) throw new Error('unknown role');
       const request = {
         message: typeof input === 'string' ? input : input.map(resultPart),
         ...(force && session.getHistory().length === 0 && { config: forcing }),
