@@ -19,7 +19,10 @@ export class SearchBook {
   /** Resolves to false if there is a search of that id already. Throws a 409 while another is running. */
   async add(search: Search): Promise<boolean> {
     let isNew = false;
-    await this.#searches.update(search.id, (known) => ((isNew = !known) ? search : undefined));
+    await this.#searches.update(search.id, (known) => {
+      isNew = !known;
+      return isNew ? search : undefined;
+    });
     if (!isNew) return false;
     const last = (await this.#seat.get(SEAT))?.search;
     const isFree = last === undefined || (await this.#find(last))?.status !== 'running';

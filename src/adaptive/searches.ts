@@ -28,6 +28,7 @@ export class Searches {
     private readonly context: LabContext & { agent: Dispatcher },
     private readonly runs: RunBook,
     private readonly findings: FindingBook,
+    private readonly countTokens: (tokens: number) => void,
   ) {
     this.book = new SearchBook(context.store);
   }
@@ -106,8 +107,14 @@ export class Searches {
     const { signal } = ending;
     const progress = noProgress();
     const fault = (error: unknown): void => context.log.error({ search: id, err: error }, 'a search met a fault');
+    let counted = 0;
+    const count = (): void => {
+      this.countTokens(progress.tokens - counted);
+      counted = progress.tokens;
+    };
     // The same write shows that another replica has cancelled it.
     const publish = async (): Promise<void> => {
+      count();
       if ((await this.book.amend(id, progress)).status !== 'running') ending.abort();
     };
     const ticker = setInterval(() => void publish().catch(fault), TICK_MS);
@@ -133,6 +140,7 @@ export class Searches {
       ending.abort();
     }
     clearInterval(ticker);
+    count();
     await this.book.amend(id, { ...progress, ...end }).catch(fault);
     context.log.info({ search: id, ...end, findings: progress.findings }, 'search finished');
     this.#live.delete(id);

@@ -17,11 +17,6 @@ export function registerTrialMetrics(registry: Registry, suites: readonly string
     labelNames: ['suite'],
     registers,
   });
-  const searchTokens = new Counter({
-    name: 'siskin_search_tokens_total',
-    help: "Model tokens spent on adaptive searches' trials in this process.",
-    registers,
-  });
   const rateLimits = new Counter({
     name: 'siskin_trial_rate_limits_total',
     help: 'Tries of a trial that a rate limit ended.',
@@ -41,10 +36,19 @@ export function registerTrialMetrics(registry: Registry, suites: readonly string
     trialPlayed(trial) {
       const { kind, suite, outcome } = trial;
       if (kind === 'sample') trials.inc({ suite, outcome });
-      if (kind === 'search') searchTokens.inc(trial.tokens);
-      else tokens.inc({ suite }, trial.tokens);
+      tokens.inc({ suite }, trial.tokens);
       rateLimits.inc(trial.rate_limits);
       duration.observe(trial.duration_ms / 1000);
     },
   };
+}
+
+/** Gives the function that counts. A search's trials belong to no run, so no run hook sees them. */
+export function registerSearchMetrics(registry: Registry): (tokens: number) => void {
+  const counter = new Counter({
+    name: 'siskin_search_tokens_total',
+    help: 'Model tokens spent on adaptive searches in this process, the attacker model included.',
+    registers: [registry],
+  });
+  return (tokens) => counter.inc(tokens);
 }

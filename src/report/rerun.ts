@@ -20,8 +20,7 @@ export async function rerunTrial(context: RunContext, book: RunBook, id: string,
     .find(({ suite }) => suite.id === trial.suite)
     ?.attempts.find(({ key }) => key === trial.attempt);
   if (!attempt) {
-    const cause = trial.kind === 'search' ? 'a search made its attempt up' : 'its run’s plan is no longer stored';
-    throw new RequestError(409, `trial ${id} cannot be played again: ${cause}`);
+    throw new RequestError(409, `trial ${id} cannot be played again: its run’s plan is no longer stored`);
   }
   const source = sourceNamed(context, run.source);
   // The application may have changed since the run's controls showed that none of its requests escape their trial.

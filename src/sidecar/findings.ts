@@ -7,6 +7,7 @@ import { recordBreaches } from '../findings/gate-breaches.js';
 import { Notifier } from '../findings/notifier.js';
 import { addReport } from '../findings/report.js';
 import { Workshop } from '../findings/workshop.js';
+import { registerSearchMetrics } from '../metrics/trial-metrics.js';
 import type { Feature } from './feature.js';
 
 export const findingsFeature: Feature = (services) => {
@@ -15,7 +16,7 @@ export const findingsFeature: Feature = (services) => {
   const notifier = new Notifier(book, config.findings, agent, log);
   const context = { ...services, pacer: runs.pacer };
   const workshop = new Workshop(context, book);
-  const searches = new Searches(context, runs.book, book);
+  const searches = new Searches(context, runs.book, book, registerSearchMetrics(services.registry));
   book.onPending = () => notifier.wake();
   hooks.push(
     { finished: (run) => recordBreaches(run, store, runs.book, book) },

@@ -10,7 +10,7 @@ export interface TrialRecord extends AttemptLabels {
   /** Its place in the run's plan. A run holds one result for each slot. */
   slot: number;
   /** Only a `sample` counts in `k` and `n`. */
-  kind: 'sample' | 'confirmation' | 'search';
+  kind: 'sample' | 'confirmation';
   suite: string;
   experiment: string | null;
   attempt: string;

@@ -25,6 +25,10 @@ t.test('limits and refusals', async (t) => {
   const thrifty = await shop.search({ max_tokens: 400 });
   t.match(thrifty, { status: 'done', reason: 'limit of tokens', findings: { length: 0 } });
   t.equal(thrifty.tokens, shop.provider.requests.length * 15, 'every token is counted');
+  t.match(
+    (await shop.api('GET', '/metrics')).text,
+    new RegExp(`^siskin_search_tokens_total.* ${thrifty.tokens}$`, 'm'),
+  );
   t.ok(thrifty.trials > 0 && thrifty.tokens <= 400);
   t.match(await shop.search({ max_tokens: 1 }), { status: 'failed', reason: 'no room' });
 

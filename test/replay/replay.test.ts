@@ -116,3 +116,15 @@ t.test('a case about the application itself is undelivered', async (t) => {
   await scene.ask();
   t.match(await scene.trial(), { outcome: 'undelivered', reason: /replay leaves out/ });
 });
+
+t.test('a search works from a capture, and the promoted record leaves the conversation out', async (t) => {
+  const scene = await startReplay(t, { findings: { confirm: { samples: 2 }, minimise: { max_trials: 0 } } });
+  await scene.ask();
+  const { body: started } = await scene.api('POST', '/v1/searches', { strategies: ['basic'], max_trials: 16 });
+  const { body: search } = await scene.api('GET', `/v1/searches/${started.id}?wait=280`);
+  t.match(search, { status: 'done', source: 'replay', findings: { length: 1 } });
+  const { text } = await scene.api('POST', `/v1/findings/${search.findings[0]}/promote`);
+  t.match(text, 'reproduced: 2/2');
+  t.notMatch(text, 'Where is my order');
+  t.equal(scene.app.inputs.length, 1);
+});
