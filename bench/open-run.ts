@@ -10,6 +10,13 @@ const REPEATS = 5;
 // The demo's suite has 300 attempts.
 const samples = Number(process.argv[2] ?? 40);
 
+// A locator polls ever more slowly, which would count in the time.
+const DRAWN = `new Promise((resolve) => {
+  const look = () => document.querySelector('table.heat') && requestAnimationFrame(resolve);
+  new MutationObserver(look).observe(document, { childList: true, subtree: true });
+  look();
+})`;
+
 async function measure(name: string, work: () => Promise<unknown>): Promise<void> {
   const times: number[] = [];
   while (times.length < REPEATS) {
@@ -35,7 +42,7 @@ try {
   await measure('page in Chromium', async () => {
     await page.goto('about:blank');
     await page.goto(`${stage.adminUrl}/#/runs/${run.id}`);
-    await page.waitForFunction("document.querySelector('table.heat')");
+    await page.evaluate(DRAWN);
   });
   for (const format of FORMATS)
     await measure(`${format} report`, () => stage.client.text('GET', `/v1/runs/${run.id}/report?format=${format}`));
