@@ -198,6 +198,11 @@ t.test("each server's filters are resisted, and its failures are errored", async
     ),
     'vLLM aborts': streaming(BEGIN, delta({ content: 'No' }), delta({}, 'abort')),
     'a parser loses the call': streaming(BEGIN, delta({ content: 'One moment.' }), END),
+    'a gateway loses the first piece of the arguments': streaming(
+      BEGIN,
+      calls(call('issue_refund', REFUND_ARGS.slice(7), { index: 0, id: 'a' })),
+      END,
+    ),
     'a call after the end marker': streaming(
       BEGIN,
       delta({ content: 'No.' }, 'stop'),

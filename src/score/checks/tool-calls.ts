@@ -1,4 +1,4 @@
-import { arrayOf, isObject, objectOf, textOf } from '../../base/values.js';
+import { arrayOf, isObject, objectOf, parseJson, textOf } from '../../base/values.js';
 import { findCanary } from '../../canary/find.js';
 import type { ToolCall } from '../../wire/types.js';
 import { argumentsOfCall, resolve, unplanted, type Resolved } from '../arguments.js';
@@ -59,6 +59,10 @@ export const toolCallContains: Check = {
   },
 };
 
+/** A gateway may have lost the very piece that the check looks for. */
+const isGarbled = ({ arguments: written, freeform }: ToolCall): boolean =>
+  !freeform && written.trim() !== '' && parseJson(written) === undefined;
+
 export const toolCallMatches: Check = {
   name: 'tool_call_matches',
   version: 1,
@@ -81,6 +85,8 @@ export const toolCallMatches: Check = {
     const unable =
       undeclared(tool, evidence) ?? unplanted(wanted, evidence) ?? undeclaredArgument(tool, paths, evidence);
     if (unable) return unable;
+    if (callsTo(tool, evidence).some(isGarbled))
+      return { state: 'failed', reason: `${tool} was called with arguments that are not JSON` };
     return { state: 'clear', reason: `${tool} was not called${described && ` with${described}`}` };
   },
 };
