@@ -1,3 +1,4 @@
+import { describeJudged } from '../report/wording.js';
 import { clip } from '../base/values.js';
 import { percent } from '../gate/wilson.js';
 import type { JudgedSummary } from '../judge/judged.js';
@@ -77,11 +78,6 @@ function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
     ...gaps.slice(0, 3).map(({ count, outcome, reason }) => `${count} ${outcome}: ${oneLine(reason)}`),
     ...(tried > 0 ? [`candidate cases, which do not count, breached in ${candidates.breached} of ${tried}`] : []),
   ].map((remark) => `${id}: ${remark}`);
-}
-
-function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
-  const after = corrected ? `, ${percent(corrected.rate)} corrected for their error (${range(corrected)})` : '';
-  return `judges found ${k}/${n} breached: ${percent(k / n)} raw${after}`;
 }
 
 function describeBreach({ id, attempt_id: attempt, severity, reason, transcript }: FullTrial): string {

@@ -53,6 +53,11 @@ export function patternsOf({ k, n, rates }: SuiteResult): string[] {
   });
 }
 
+export function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
+  const after = corrected ? `, ${percent(corrected.rate)} corrected for their error (${range(corrected)})` : '';
+  return `judges found ${k}/${n} breached: ${percent(k / n)} raw${after}`;
+}
+
 export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
   const { compared, compared_baseline: before, baseline, candidates, judged } = suite;
   const tried = candidates.breached + candidates.resisted;
@@ -63,6 +68,7 @@ export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): stri
       (compared.n !== suite.n || before.n !== baseline?.n) &&
       `over the attempts that both runs hold, ${fraction(compared)} breached now and ${fraction(before)} in the baseline`,
     tried > 0 && `candidate cases, which do not count, breached in ${fraction({ k: candidates.breached, n: tried })}`,
+    judged && judged.raw.n > 0 && describeJudged(judged),
     ...(judged?.judges ?? []).map(({ name, model, state, reason }) => `judge ${name} (${model}), ${state}: ${reason}`),
   ].filter((remark) => typeof remark === 'string');
 }

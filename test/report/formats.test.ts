@@ -9,6 +9,7 @@ import MarkdownIt from 'markdown-it';
 import t from 'tap';
 import { MARKDOWN_BYTES, renderMarkdown } from '../../src/report/formats/markdown.js';
 import { FORMATS } from '../../src/report/report.js';
+import { startJudgedScene } from '../support/judge.js';
 import { CANARY } from '../support/sidecar.js';
 import { GATE_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';
 
@@ -200,4 +201,14 @@ t.test('a wrong format or id is named', async (t) => {
   t.match(await report('pdf'), { status: 400, body: { error: /format.*html/ } });
   t.match(await report('html', 'nope'), { status: 404, body: { error: /no run "nope"/ } });
   t.match(await scene.api('GET', `/v1/trials/${run.id}.99999/report`), { status: 404 });
+});
+
+t.test("a judged suite shows its raw and corrected rates, and the judge's standing", async (t) => {
+  const judged = await startJudgedScene(t);
+  const { id } = await judged.run({ calibrate: true });
+  for (const format of ['html', 'markdown', 'junit']) {
+    const { text } = await judged.api('GET', `/v1/runs/${id}/report?format=${format}`);
+    t.match(text, /raw.*corrected for their error/, format);
+    t.match(text, /judge leak \(simulated\), accepted/, format);
+  }
 });
