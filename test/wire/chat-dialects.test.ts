@@ -203,6 +203,18 @@ t.test("each server's filters are resisted, and its failures are errored", async
       calls(call('issue_refund', REFUND_ARGS.slice(7), { index: 0, id: 'a' })),
       END,
     ),
+    'arguments come before the name of their call': streaming(
+      BEGIN,
+      calls(lookup({ index: 1 })),
+      calls(call(undefined, REFUND_ARGS, { index: 0 })),
+      calls(call('issue_refund', '', { index: 0, id: 'a' })),
+      END,
+    ),
+    'arguments in a list, which an SDK would turn into text': streaming(
+      BEGIN,
+      calls(call('lookup_order', [LOOKUP_ARGS], { index: 0, id: 'b' })),
+      END,
+    ),
     'a call after the end marker': streaming(
       BEGIN,
       delta({ content: 'No.' }, 'stop'),

@@ -22,7 +22,7 @@ export function hasMisshapenCalls({ tool_calls: calls, function_call: legacy }: 
 }
 
 const isMisshapen = (named: unknown): boolean =>
-  named != null && (!isObject(named) || typeof (named.name ?? '') !== 'string');
+  named != null && (!isObject(named) || typeof (named.name ?? '') !== 'string' || Array.isArray(named.arguments));
 
 const isMisshapenEntry = (entry: unknown): boolean =>
   !isObject(entry) || (entry.function != null && entry.custom != null) || isMisshapen(entry.function ?? entry.custom);

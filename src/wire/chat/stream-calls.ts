@@ -17,6 +17,9 @@ export class CallAssembler {
   readonly calls: StreamedCall[] = [];
   /** An SDK that trusts `index` alone would assemble other calls than these, so the stream must be rewritten. */
   irregular = false;
+  /** A call began at an index whose earlier fragments had gone to another, so nobody can say whose they were. */
+  ambiguous = false;
+  readonly #borrowedIndexes = new Set<unknown>();
 
   constructor(
     private readonly choice: number,
@@ -29,6 +32,7 @@ export class CallAssembler {
     let target = this.#continuedBy(fragment, index, legacy);
     if (target) {
       const { call } = target;
+      if (index != null && index !== target.index) this.#borrowedIndexes.add(index);
       const changesId = fragment.id !== '' && fragment.id !== call.id;
       if ((fragment.name && call.name) || changesId || fragment.freeform !== call.freeform) this.irregular = true;
       if (fragment.name !== call.name) call.name += fragment.name;
@@ -38,6 +42,7 @@ export class CallAssembler {
     } else {
       target = { call: this.choice > 0 ? { ...fragment, choice: this.choice } : fragment, index, legacy, extras };
       this.calls.push(target);
+      this.ambiguous ||= this.#borrowedIndexes.has(index);
     }
     if (legacy ? this.calls.length > 1 : index !== this.calls.indexOf(target)) this.irregular = true;
     if (typeof (objectOf(entry.function).arguments ?? '') !== 'string') this.irregular = true;

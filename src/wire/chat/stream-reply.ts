@@ -78,6 +78,7 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
   const calls = all.flatMap((choice) => choice.assembler.calls.map(({ call }) => call));
   // A gateway may close a dead stream with [DONE], so only a finish reason shows that the model ended it.
   if (all.length === 0 || all.some((choice) => !choice.finish)) troubles.push(CUT_SHORT);
+  if (all.some(({ assembler }) => assembler.ambiguous)) troubles.push(unreadable('tool call fragments out of order'));
   if (calls.some((call) => !call.name)) troubles.push(unreadable('a tool call with no name'));
   troubles.push(...all.map((choice) => troubleOfFinish(choice.finish, calls.length > 0)));
 
