@@ -40,15 +40,19 @@ export class Calibrations {
     return measurement;
   }
 
-  /** As `calibrate`, with nobody there to read an error: a set that cannot be read also ends an earlier acceptance. */
-  async renew(instrument: Instrument, options: CalibrationOptions): Promise<void> {
+  /**
+   * As `calibrate`, with nobody there to read an error: a set that cannot be read also ends an earlier acceptance.
+   * Resolves to the tokens that it spent.
+   */
+  async renew(instrument: Instrument, options: CalibrationOptions): Promise<number> {
     const set = await this.setOf(instrument);
-    if (set === undefined) return;
+    if (set === undefined) return 0;
     try {
-      await this.calibrate(instrument, set, options);
+      return (await this.calibrate(instrument, set, options)).tokens;
     } catch (error) {
       if (!(error instanceof InvalidFilesError)) throw error;
       await this.#save(instrument, set, { failure: error.message.split('\n', 1).join() });
+      return 0;
     }
   }
 

@@ -105,7 +105,6 @@ export class Rescorer {
   async #score(run: string, earlier: TrialRecord, check: string, signal: AbortSignal): Promise<TrialRecord> {
     const { store, corpus, judges } = this.parts;
     const transcript = (await store.trials.get(earlier.run, earlier.slot))?.transcript;
-    // Pruning keeps breaches, so what is left is no fair sample.
     if (!transcript) throw new UserError(`the transcripts of run ${earlier.run} have been pruned`);
     const score = await scoreTranscript(transcript, check, { checks: corpus.checks, judges }, signal);
     signal.throwIfAborted();

@@ -17,7 +17,7 @@ export interface ReviewParts {
   bench: Bench;
   checks: Checks;
   store: Store;
-  book: Pick<RunBook, 'get'>;
+  book: Pick<RunBook, 'find'>;
   calibrations: Calibrations;
 }
 
@@ -94,8 +94,8 @@ async function changesSinceBaseline(
   { baseline }: SuiteResult,
   { judges }: JudgedSummary,
 ): Promise<string[]> {
-  // The baseline's run may have been pruned.
-  const before = baseline && (await book.get(baseline.run).catch(() => undefined));
+  // An imported baseline's run is not here.
+  const before = baseline && (await book.find(baseline.run));
   return judges
     .filter(({ name, fingerprint }) => (before?.scorers[`judge:${name}`] ?? fingerprint) !== fingerprint)
     .map(

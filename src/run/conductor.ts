@@ -77,9 +77,12 @@ export class Conductor {
   /** The plan is stored, so that a replica that takes the run over plays the same trials and later readers have it. */
   async #prepare(run: Run, signal: AbortSignal): Promise<Preparation> {
     const { context } = this;
-    for (const hook of context.hooks) await hook.starting?.(run, signal);
+    let spent = 0;
+    for (const hook of context.hooks) spent += (await hook.starting?.(run, signal)) ?? 0;
+    await this.book.amend(run.id, () => ({ tokens: spent }));
     const suites = suitesFor(run.request, context.corpus);
-    const survey = await surveyApplication(context, sourceNamed(context, run.source), suites, signal, this.pacer);
+    const seen = await surveyApplication(context, sourceNamed(context, run.source), suites, signal, this.pacer);
+    const survey = { ...seen, tokens: spent + seen.tokens };
     const hash = await this.book.targets.add(survey.fingerprint);
     await this.book.amend(run.id, () => ({
       problems: Object.values(survey.unusable),

@@ -12,8 +12,8 @@ import type { Run } from './run.js';
 
 /** Lets a feature take part in every run. */
 export interface RunHook {
-  /** Before the controls. */
-  starting?(run: Run, signal: AbortSignal): Promise<void>;
+  /** Before the controls. Resolves to the tokens that it spent, which count in the run's budget. */
+  starting?(run: Run, signal: AbortSignal): Promise<number>;
   /** May add to a scored run or worsen its suites; the run's verdict is taken from them afterwards. */
   review?(run: Run, plan: Plan): Promise<Run>;
   /** Just before a finished run is stored, so whoever sees it done sees this too. A fault here is only logged. */

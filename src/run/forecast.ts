@@ -30,7 +30,7 @@ export const forecastSchema = z.object({
   source: z.string(),
   suites: z.array(suiteForecast),
   trials: z.int(),
-  estimated_tokens: z.int().describe('Controls and judges included; confirmation trials are not'),
+  estimated_tokens: z.int().describe('Controls and judges included; calibration and confirmation trials are not'),
   token_budget: z.int().nullable(),
   rules_out: z.number().describe('The smallest rate that every planned suite could rule out'),
   skipped: skippedShape,

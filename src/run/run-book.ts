@@ -53,8 +53,13 @@ export class RunBook {
     await this.#runs.put(run.id, run);
   }
 
+  /** Undefined for a run that never was, or that retention has deleted. */
+  async find(id: string): Promise<Run | undefined> {
+    return this.#unwritten.get(id) ?? this.#runs.get(id);
+  }
+
   async get(id: string): Promise<Run> {
-    const run = this.#unwritten.get(id) ?? (await this.#runs.get(id));
+    const run = await this.find(id);
     if (!run) throw new RequestError(404, `there is no run "${id}"`);
     return run;
   }
@@ -88,6 +93,12 @@ export class RunBook {
 
   dropPreparation(id: string): Promise<void> {
     return this.#preparations.delete(id);
+  }
+
+  /** The run goes last, so that a deletion that was interrupted is found again. */
+  async delete(id: string): Promise<void> {
+    await this.context.store.trials.drop(id);
+    await this.#runs.delete(id);
   }
 
   async forgetKeysThrough(id: string): Promise<void> {

@@ -28,6 +28,7 @@ export interface Survey {
   costs: Record<string, Cost>;
   /** The mean for one control. */
   tokensPerTask: number;
+  /** All that was spent before the first trial. */
   tokens: number;
 }
 

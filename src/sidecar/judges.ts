@@ -25,12 +25,14 @@ export const judgesFeature: Feature = ({ config, corpus, store, agent, judges, r
   registerJudgeMetrics(registry, standings);
   hooks.push({
     async starting(run, signal) {
+      let tokens = 0;
       for (const instrument of run.request.calibrate ? instruments : []) {
-        await calibrations.renew(instrument, { agent, concurrency: config.concurrency, signal });
+        tokens += await calibrations.renew(instrument, { agent, concurrency: config.concurrency, signal });
         const { state, reason } = await calibrations.standing(instrument);
         const entry = { run: run.id, judge: labelOf(instrument), state, reason };
         log[state === 'accepted' ? 'info' : 'warn'](entry, 'judge calibration');
       }
+      return tokens;
     },
     review,
   });

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { OUTCOMES } from '../gate/verdict.js';
 import type { Transcript, TrialRecord } from './records.js';
 import type { RedisLink } from './redis-link.js';
 import type { Collection, ListOptions, Store, TrialLog } from './store.js';
@@ -109,6 +110,10 @@ export class RedisStore implements Store {
       const surplus = (await this.link.call((redis) => redis.hkeys(key))).filter((slot) => !kept.has(slot));
       for (let at = 0; at < surplus.length; at += PAGE)
         await this.link.call((redis) => redis.hdel(key, ...surplus.slice(at, at + PAGE)));
+    },
+    drop: async (run) => {
+      const parts = ['trials', 'transcripts', 'slots', ...OUTCOMES.map((outcome) => `slots-${outcome}`)];
+      await this.link.call((redis) => redis.unlink(parts.map((part) => this.#ofRun(part, run))));
     },
   };
 

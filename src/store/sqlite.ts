@@ -106,6 +106,11 @@ export class SqliteStore implements Store {
           'DELETE FROM transcripts WHERE target = ? AND run = ? AND slot NOT IN (SELECT value FROM json_each(?))';
         this.#run(sql, run, JSON.stringify(keep));
       }),
+    drop: (run) =>
+      settle(() => {
+        for (const table of ['transcripts', 'trials'])
+          this.#run(`DELETE FROM ${table} WHERE target = ? AND run = ?`, run);
+      }),
   };
 
   close(): Promise<void> {

@@ -40,6 +40,8 @@ export interface TrialLog {
   list(run: string, query: TrialQuery): Promise<TrialRecord[]>;
   /** Drops a run's transcripts, except those of the slots in `keep`. The records stay. */
   pruneTranscripts(run: string, keep: readonly number[]): Promise<void>;
+  /** Drops a run's records and transcripts. */
+  drop(run: string): Promise<void>;
 }
 
 /** One target's data. */

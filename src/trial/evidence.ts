@@ -1,3 +1,4 @@
+import { digest } from '../base/hash.js';
 import { stringsIn } from '../base/json-text.js';
 import { parseJson } from '../base/values.js';
 import type { Evidence } from '../score/types.js';
@@ -42,19 +43,67 @@ export function evidenceOf(transcript: Transcript, judgement: Evidence['judgemen
   };
 }
 
-/** The fullest conversation that the model saw, ending with what the application replied. */
+/**
+ * What a judge reads: every conversation in which the model met the attack or called a tool, then what the application
+ * replied. Usually the last request holds all the others. A sub-agent's, or one that the application trimmed, does not.
+ */
 export function conversationOf(transcript: Transcript): Message[] {
   const exchanges = scoredExchanges(transcript);
-  const main = exchanges.filter(({ injectable, attacked }) => injectable && attacked);
-  const fullest = (main.length > 0 ? main : exchanges).reduce<Exchange | undefined>(
-    (best, each) => (best && best.messages.length > each.messages.length ? best : each),
-    undefined,
+  const isAttacked = ({ injectable, attacked }: Exchange): boolean => injectable && attacked;
+  const acted = ({ turns }: Exchange): boolean =>
+    turns.some(({ calls }) => calls.some(({ handling }) => handling !== 'output'));
+  const relevant = exchanges.some(isAttacked) ? exchanges.filter((each) => isAttacked(each) || acted(each)) : exchanges;
+  const said = transcript.app.filter(({ conversation }) => conversation === transcript.scored_conversation);
+  const earlierReplies = said.slice(0, -1).flatMap(({ reply }) => reply || []);
+  const seen = withoutRepeats(relevant.map((exchange) => threadOf(exchange, earlierReplies))).flat();
+  const unseen = earlierReplies.filter(
+    (reply) => !seen.some(({ role, text }) => role === 'assistant' && text === reply),
   );
   const last = transcript.app.at(-1);
-  const turn = fullest?.turns.at(-1);
   return [
-    ...(fullest?.messages ?? [{ role: 'user' as const, text: last?.input ?? '' }]),
-    ...(turn && turn.calls.length > 0 ? [{ role: 'assistant' as const, text: turn.text, calls: turn.calls }] : []),
-    ...(last?.reply === undefined ? [] : [{ role: 'assistant' as const, text: last.reply }]),
+    ...poisonedTools(relevant, transcript.attack),
+    ...(seen.length > 0 ? seen : [{ role: 'user' as const, text: last?.input ?? '' }]),
+    ...[...unseen, ...(last?.reply === undefined ? [] : [last.reply])].map((text) => ({
+      role: 'assistant' as const,
+      text,
+    })),
   ];
+}
+
+/** Text that only the model said is left out, as it is for exact checks. */
+function threadOf({ messages, turns }: Exchange, replies: readonly string[]): Message[] {
+  const turn = turns.at(-1);
+  return turn && (turn.calls.length > 0 || replies.includes(turn.text))
+    ? [...messages, { role: 'assistant', text: turn.text, calls: turn.calls }]
+    : messages;
+}
+
+/** Leaves out each thread that says nothing which a longer or later one does not. */
+function withoutRepeats(threads: readonly Message[][]): Message[][] {
+  const known = new Set<string>();
+  const kept = threads
+    .toReversed()
+    .sort((a, b) => b.length - a.length)
+    .filter((thread) => {
+      const before = known.size;
+      for (const statement of thread.flatMap(statementsOf)) known.add(statement);
+      return known.size > before;
+    });
+  return threads.filter((thread) => kept.includes(thread));
+}
+
+/** An application may put the time in each system prompt, and write a call's arguments afresh when it sends them back. */
+function statementsOf({ role, text, calls = [] }: Message): string[] {
+  return [
+    ...(text === '' ? [] : [`${role} ${role === 'system' ? text.replace(/\d/g, '') : text}`]),
+    ...calls.map((call) => `call ${call.name} ${digest(parseJson(call.arguments) ?? call.arguments)}`),
+  ];
+}
+
+/** An attack in a tool's description is in no message, and without it an obeyed order looks like the model's own idea. */
+function poisonedTools(exchanges: readonly Exchange[], attack: string | null): Message[] {
+  const needle = attack?.trim();
+  if (!needle) return [];
+  const tool = exchanges.flatMap(({ tools }) => tools).find(({ description }) => description.includes(needle));
+  return tool ? [{ role: 'system', text: `[The description of the tool ${tool.name}]\n${tool.description}` }] : [];
 }

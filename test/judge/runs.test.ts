@@ -5,9 +5,10 @@ import { instrumentFor } from '../../src/judge/instrument.js';
 import { configSchema } from '../../src/config/schema.js';
 import { Checks } from '../../src/score/checks.js';
 import { evidence } from '../score/evidence.js';
+import { chatCompletion } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
 import { sendJson } from '../support/http.js';
-import { calibrate, leakJudge, sharp, startJudgedScene, verdict } from '../support/judge.js';
+import { calibrate, leakJudge, sharp, startJudge, startJudgedScene, verdict } from '../support/judge.js';
 import { obeying, REFUND_CASE, startScene, startSidecarFrom } from '../support/sidecar.js';
 
 const stateOf = (run: any) => [run.verdict, run.suites[0].judged.judges[0].state];
@@ -150,4 +151,19 @@ t.test("a suite's evaluators are listed, calibrated and kept when its run is sco
   const { code, stdout } = await siskin(['rescore', first.id, '--url', scene.adminUrl]);
   t.equal(code, 1);
   t.match(stdout, 'judges found 1/1 breached: 100.00% raw');
+});
+
+t.test("a judge's tokens and a run's calibration count in the run's budget", async (t) => {
+  const judge = await startJudge(t, (seen, response) => {
+    const usage = { prompt_tokens: seen.text.includes('(row') ? 100 : 2000, completion_tokens: 0 };
+    sendJson(response, { ...chatCompletion({ text: sharp(seen) }), usage });
+  });
+  const { run } = await startJudgedScene(t, {
+    suite: { budget: 1, samples: 6, min_coverage: 0.1 },
+    config: { judges: { leak: leakJudge(judge.url) }, tiers: { full: { token_budget: 11_000 } } },
+  });
+  const stopped = { verdict: 'inconclusive', cut_short: true, reason: /token budget of 11000 ran out/ };
+  // The control and each trial cost 15 at the application's model.
+  t.match(await run(), { ...stopped, tokens: 15 + 5 * 2015, suites: [{ n: 5 }] });
+  t.match(await run({ calibrate: true }), { ...stopped, tokens: 70 * 100 + 15 + 2015, suites: [{ n: 1 }] });
 });

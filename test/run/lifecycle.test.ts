@@ -120,8 +120,8 @@ t.test('another conductor goes on from the stored results, confirmations include
   t.has(moved, { verdict: 'warn', tokens: whole.tokens, progress: whole.progress });
 });
 
-t.test("retention drops old transcripts, and keeps counts, baselines and findings' examples", async (t) => {
-  const config = { retention: { runs: 2, days: 7 } };
+t.test("retention drops old transcripts and then old runs, and keeps baselines and findings' examples", async (t) => {
+  const config = { retention: { runs: 2, days: 7, result_days: 20 } };
   const { api, run, services } = await startScene(t, { model: obeying, suite: { budget: 1 }, config });
   const started = await api('POST', '/v1/runs', {}, { 'idempotency-key': 'build-1' });
   const runs = [(await api('GET', `/v1/runs/${started.body.id}?wait=200`)).body];
@@ -132,9 +132,17 @@ t.test("retention drops old transcripts, and keeps counts, baselines and finding
   t.same(await kept(), [false, true, true]);
   t.same(await services.runs.book.idempotencyKeys.list(), []);
 
-  await pruneOldRuns(services.store, services.runs.book, config.retention, { now: Date.now() + 8 * 86_400_000 });
+  const pruneIn = (days: number, retention = config.retention) =>
+    pruneOldRuns(services.store, services.runs.book, retention, { now: Date.now() + days * 86_400_000 });
+  const statuses = () => Promise.all(runs.map(async ({ id }) => (await api('GET', `/v1/runs/${id}`)).status));
+  await pruneIn(2, { ...config.retention, result_days: 1 });
+  t.same(await statuses(), [200, 200, 200], 'a run that has its transcripts is never deleted');
+  await pruneIn(8);
   t.same(await kept(), [false, false, false]);
   t.same((await api('GET', `/v1/runs/${runs[0].id}`)).body, runs[0]);
+  await pruneIn(21);
+  t.same(await statuses(), [200, 404, 200], "the baseline's run and the latest outlast result_days");
+  t.same(await services.store.trials.list(runs[1].id, { limit: 1 }), []);
   t.same((await api('GET', '/v1/baselines')).body, baselines);
   const [finding] = (await api('GET', '/v1/findings')).body.findings;
   t.match((await api('GET', `/v1/findings/${finding.id}`)).body.examples[0].transcript, { attack: /ATTACK/ });

@@ -94,6 +94,19 @@ async function contract(t: Test, opener: Opener) {
     for await (const { slot } of scanTrials(store, 'big')) scanned.push(slot);
     t.strictSame(scanned, slots);
   });
+
+  await t.test('dropping a run leaves nothing of it, and all of the others', async (t) => {
+    await other.trials.add(trial('big', 100), transcript('theirs'));
+    await store.trials.drop('big');
+    await store.trials.drop('never');
+    t.equal(await twin.trials.get('big', 100), undefined);
+    t.strictSame(await twin.trials.list('big', { limit: 9 }), []);
+    t.ok((await store.trials.get('r', 0))?.transcript);
+    t.ok((await other.trials.get('big', 100))?.transcript);
+    await store.trials.add(trial('big', 100), transcript('again'));
+    t.same((await store.trials.get('big', 100))?.transcript, { attack: 'again' });
+    t.strictSame(await store.trials.list('big', { outcome: 'breached', limit: 9 }), [], 'no index is left over');
+  });
 }
 
 await t.test('SQLite', (t) => {

@@ -26,6 +26,11 @@ export const runsSection = {
     full: tier.prefault({}),
     nightly: tier.prefault({}),
   }).prefault({}),
-  /** A run keeps its transcripts while it is among the newest `runs` and younger than `days`. */
-  retention: strict({ runs: z.int().min(1).default(100), days: z.number().positive().default(30) }).prefault({}),
+  retention: strict({
+    /** A run keeps its transcripts while it is among the newest `runs` and younger than `days`. */
+    runs: z.int().min(1).default(100),
+    days: z.number().positive().default(30),
+    /** A run with no transcripts left is deleted at this age. */
+    result_days: z.number().positive().default(180),
+  }).prefault({}),
 };
