@@ -2,12 +2,14 @@ import { randomBytes, randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import { RequestError, UserError } from '../base/errors.js';
+import { every } from '../base/every.js';
 import { messageOf } from '../base/values.js';
 import type { FindingBook } from '../findings/finding-book.js';
 import { Lab, type LabContext } from '../findings/lab.js';
 import { sourceNamed } from '../run/play.js';
 import type { RunBook } from '../run/run-book.js';
 import type { Run } from '../run/run.js';
+import { patiently } from '../store/patience.js';
 import { Attacker } from './attacker.js';
 import { Explorer } from './explorer.js';
 import { materialsOf, type Materials } from './objectives.js';
@@ -22,7 +24,7 @@ const FIRST_SAMPLE = 1_000_000;
 export class Searches {
   readonly book: SearchBook;
   readonly #live = new Map<string, { ending: AbortController; ended: Promise<void> }>();
-  #stopped = false;
+  readonly #stopping = new AbortController();
 
   constructor(
     private readonly context: LabContext & { agent: Dispatcher },
@@ -35,7 +37,7 @@ export class Searches {
 
   async start(request: SearchRequest, after?: Run): Promise<Search> {
     const { config, corpus } = this.context;
-    if (this.#stopped) throw new RequestError(503, 'Siskin is shutting down');
+    if (this.#stopping.signal.aborted) throw new RequestError(503, 'Siskin is shutting down');
     const settings = { ...config.search, ...request };
     const materials = materialsOf(settings, corpus);
     if (materials.cases.length === 0) throw new RequestError(400, 'suites: they select no case with a canary check');
@@ -59,8 +61,9 @@ export class Searches {
     };
     if (!(await this.book.add(search))) return this.book.get(search.id);
     const ending = new AbortController();
-    if (this.#stopped) ending.abort();
-    this.#live.set(search.id, { ending, ended: this.#conduct(search, materials, ending) });
+    if (this.#stopping.signal.aborted) ending.abort();
+    const ended = patiently(this.#stopping.signal, () => this.#conduct(search, materials, ending));
+    this.#live.set(search.id, { ending, ended });
     return search;
   }
 
@@ -80,6 +83,8 @@ export class Searches {
   }
 
   async cancel(id: string): Promise<Search> {
+    // While the store is down this answers 503, where the search's own end would wait for it.
+    await this.book.get(id);
     const live = this.#live.get(id);
     live?.ending.abort();
     await live?.ended;
@@ -95,7 +100,7 @@ export class Searches {
   }
 
   async stop(): Promise<void> {
-    this.#stopped = true;
+    this.#stopping.abort();
     for (const { ending } of this.#live.values()) ending.abort();
     await Promise.all([...this.#live.values()].map(({ ended }) => ended));
   }
@@ -117,7 +122,7 @@ export class Searches {
       count();
       if ((await this.book.amend(id, progress)).status !== 'running') ending.abort();
     };
-    const ticker = setInterval(() => void publish().catch(fault), TICK_MS);
+    const stopPublishing = every(TICK_MS, publish, fault);
     const giveWay = async (): Promise<void> => {
       signal.throwIfAborted();
       while ((await this.runs.live()).some(({ revision }) => revision === search.revision))
@@ -135,11 +140,11 @@ export class Searches {
     } catch (error) {
       if (!signal.aborted && !(error instanceof UserError)) fault(error);
       end = signal.aborted
-        ? { status: 'cancelled', reason: this.#stopped ? 'Siskin shut down' : 'it was cancelled' }
+        ? { status: 'cancelled', reason: this.#stopping.signal.aborted ? 'Siskin shut down' : 'it was cancelled' }
         : { status: 'failed', reason: messageOf(error) };
       ending.abort();
     }
-    clearInterval(ticker);
+    stopPublishing();
     count();
     await this.book.amend(id, { ...progress, ...end }).catch(fault);
     context.log.info({ search: id, ...end, findings: progress.findings }, 'search finished');

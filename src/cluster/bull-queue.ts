@@ -5,7 +5,8 @@ import { every } from '../base/every.js';
 import { messageOf } from '../base/values.js';
 import { dispatchWith, type Dispatch, type TrialJob, type Workers, type WorkQueue } from '../run/queue.js';
 import { trialId, type TrialRecord } from '../store/records.js';
-import { patiently, type RedisLink } from '../store/redis-link.js';
+import { patiently } from '../store/patience.js';
+import type { RedisLink } from '../store/redis-link.js';
 import type { Store } from '../store/store.js';
 import type { Bus } from './bus.js';
 
@@ -30,6 +31,8 @@ export interface BullQueueParts {
   /** Names one revision of one target. */
   prefix: string;
   concurrency: number;
+  /** Whether the jobs are better left to the other replicas for now. */
+  mustStandBy(): Promise<boolean>;
   log: Logger;
 }
 
@@ -47,6 +50,7 @@ export class BullQueue implements WorkQueue {
   readonly #held = new Map<AbortController, { run: string; done: Promise<unknown> }>();
   readonly #awaited = new Map<string, (report: Report) => void>();
   readonly #options;
+  #closed: Promise<void> | undefined;
   #stopReviewing = (): void => undefined;
 
   constructor(private readonly parts: BullQueueParts) {
@@ -79,8 +83,10 @@ export class BullQueue implements WorkQueue {
       { ...options, concurrency: this.parts.concurrency },
     );
     this.#workers.push(conductor.on('error', this.#noteError), player.on('error', this.#noteError));
-    // The message that cancels a run can be lost.
     this.#stopReviewing = every(REVIEW_MS, async () => {
+      if (player.isPaused() && !(await this.parts.mustStandBy()) && !this.#closing.signal.aborted)
+        await Promise.all(this.#workers.map((worker) => worker.resume()));
+      // The message that cancels a run can be lost.
       for (const run of new Set([...this.#held.values()].map((each) => each.run)))
         if (await this.#isCancelled(run)) this.#abort(run);
     });
@@ -115,9 +121,13 @@ export class BullQueue implements WorkQueue {
   }
 
   /** Hands this replica's jobs back, so that another takes them at once. */
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    return (this.#closed ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
     this.#stopReviewing();
-    for (const worker of this.#workers) void worker.pause(true);
+    this.#pause();
     this.#closing.abort();
     for (const held of this.#held.keys()) held.abort();
     const closed = Promise.allSettled([...this.#held.values()].map(({ done }) => done)).then(() =>
@@ -126,11 +136,18 @@ export class BullQueue implements WorkQueue {
     await Promise.race([closed, new Promise((resolve) => setTimeout(resolve, CLOSE_MS).unref())]);
   }
 
+  #pause(): void {
+    for (const worker of this.#workers) void worker.pause(true);
+  }
+
   async #hold(job: Job, run: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const abort = new AbortController();
     const done = (async () => {
-      if (!this.#closing.signal.aborted) await patiently(abort.signal, () => work(abort.signal)).catch(this.#noteError);
-      if (!this.#closing.signal.aborted) return;
+      if (this.#closing.signal.aborted || (await this.parts.mustStandBy())) this.#pause();
+      else {
+        await patiently(abort.signal, () => work(abort.signal)).catch(this.#noteError);
+        if (!this.#closing.signal.aborted) return;
+      }
       await this.parts.link.call(() => job.moveToWait(job.token)).catch(this.#noteError);
       throw new WaitingError();
     })();
@@ -194,8 +211,9 @@ export class BullQueue implements WorkQueue {
     return `${this.parts.prefix}:cancelled:${run}`;
   }
 
-  // The link reports an outage once; each thing that fails in it is tried again.
+  // The link reports an outage once; each thing that fails in it is tried again. Only the message is logged,
+  // because a Redis error carries its command's arguments, and those of AUTH are the password.
   get #noteError(): (error: unknown) => void {
-    return (error) => this.parts.log.debug({ err: error }, 'a queue operation failed');
+    return (error) => this.parts.log.debug({ cause: messageOf(error) }, 'a queue operation failed');
   }
 }

@@ -38,7 +38,9 @@ export class Caretaker {
         await book.amend(id, () => ({
           status: 'done',
           verdict: 'inconclusive',
-          reason: `no replica of revision "${run.revision}" is left to finish the run`,
+          reason: run.rescored_from
+            ? 'the rescoring was interrupted'
+            : `no replica of revision "${run.revision}" is left to finish the run`,
           cut_short: true,
           finished_at: new Date().toISOString(),
         }));

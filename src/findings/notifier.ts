@@ -3,6 +3,7 @@ import { messageOf } from '../base/values.js';
 import type { Logger } from 'pino';
 import type { Dispatcher } from 'undici';
 import type { FindingsConfig, WebhookConfig } from '../config/sections/findings.js';
+import { patiently } from '../store/patience.js';
 import { fetchWhole } from '../upstream/client.js';
 import type { FindingBook } from './finding-book.js';
 import type { Finding } from './finding.js';
@@ -25,7 +26,7 @@ export class Notifier {
   #timer: NodeJS.Timeout | undefined;
   #sweeping: Promise<void> = Promise.resolve();
   #waiting = false;
-  #stopped = false;
+  readonly #stopping = new AbortController();
 
   constructor(
     private readonly book: FindingBook,
@@ -36,22 +37,23 @@ export class Notifier {
 
   wake(): void {
     const hasWebhook = [this.config, ...this.config.routes].some(({ webhook }) => webhook);
-    if (!hasWebhook || this.#waiting || this.#stopped) return;
+    if (!hasWebhook || this.#waiting || this.#stopping.signal.aborted) return;
     this.#waiting = true;
     this.#sweeping = this.#sweeping.then(async () => {
       this.#waiting = false;
       clearTimeout(this.#timer);
-      const wait = await this.#sweep().catch((error: unknown) => {
+      // An outage between a delivery and its record would otherwise have it sent again.
+      const wait = await patiently(this.#stopping.signal, () => this.#sweep()).catch((error: unknown) => {
         this.log.error({ err: error }, 'pending notifications could not be read');
         return POLL_MS;
       });
-      if (!this.#stopped) this.#timer = setTimeout(() => this.wake(), wait);
+      if (!this.#stopping.signal.aborted) this.#timer = setTimeout(() => this.wake(), wait);
     });
   }
 
   /** Lets a request in flight end: cut off, it might be delivered and then be sent again. */
   async stop(): Promise<void> {
-    this.#stopped = true;
+    this.#stopping.abort();
     clearTimeout(this.#timer);
     await this.#sweeping;
   }
@@ -60,7 +62,7 @@ export class Notifier {
   async #sweep(): Promise<number> {
     let next = Date.now() + POLL_MS;
     for (const finding of await this.book.list()) {
-      if (this.#stopped || finding.notification?.state !== 'pending') continue;
+      if (this.#stopping.signal.aborted || finding.notification?.state !== 'pending') continue;
       const { notification } = await this.#deliver(finding.id);
       if (notification?.state === 'pending') next = Math.min(next, Date.parse(notification.due));
     }

@@ -7,6 +7,7 @@ import { SuiteLedger } from '../run/ledger.js';
 import type { Plan } from '../run/plan.js';
 import type { RunBook } from '../run/run-book.js';
 import { hasEnded, type Run } from '../run/run.js';
+import { patiently } from '../store/patience.js';
 import { trialId, type TrialRecord } from '../store/records.js';
 import { scanTrials } from '../store/store.js';
 import { checkOfAttempt, scoreTranscript, type JudgePanel } from '../trial/outcome.js';
@@ -42,7 +43,9 @@ export class Rescorer {
     const run = runFrom(original);
     await book.savePreparation(run.id, { ...prepared, plan });
     await book.add(run);
-    const work = this.#conduct(run, original, plan).finally(() => this.#working.delete(work));
+    const work = patiently(this.#closing.signal, () => this.#conduct(run, original, plan)).finally(() =>
+      this.#working.delete(work),
+    );
     this.#working.add(work);
     return run;
   }

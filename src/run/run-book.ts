@@ -24,6 +24,8 @@ export interface LatestResult {
   tier: Tier;
   finished_at: string;
   suite: SuiteResult;
+  /** Set if the run never played the suite: the last result of a run that did, or null if none has. */
+  covers?: LatestResult | null;
 }
 
 /** The stored runs. A run that has ended never changes. */
@@ -39,7 +41,10 @@ export class RunBook {
   /** Runs whose end the store would not take. They must not read as running for ever. */
   readonly #unwritten = new Map<string, Run>();
 
-  constructor(private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>) {
+  constructor(
+    private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'> &
+      Partial<Pick<RunContext, 'queue'>>,
+  ) {
     this.targets = new Targets(context.store);
     this.idempotencyKeys = context.store.collection('idempotency');
     this.#runs = context.store.collection('runs');
@@ -168,7 +173,8 @@ export class RunBook {
       await this.finish(ended);
     } catch (error) {
       log.error({ run: id, err: error }, 'the end of the run could not be stored');
-      if (ended) this.#unwritten.set(id, ended);
+      // A durable queue conducts the run again, and this replica must not hold a verdict that the others do not.
+      if (ended && !this.context.queue?.durable) this.#unwritten.set(id, ended);
     }
   }
 
@@ -177,10 +183,20 @@ export class RunBook {
     const dropped = skipped
       .flatMap(({ suite, cause, reason }) => (cause === 'token_budget' ? this.#unplayed(suite, reason) : []))
       .filter((suite) => suite.zero_tolerance || suites.length === 0);
-    // No run of this tier will measure these, so what a failed run left of them would stay for ever.
-    for (const { suite, cause } of skipped) if (cause !== 'unchanged') await this.#latest.delete(`${suite}/${tier}`);
-    for (const suite of [...suites, ...dropped])
-      await this.#latest.put(`${suite.id}/${tier}`, { run: id, tier, finished_at: finished, suite });
+    // No run of this tier may measure these again, so what a failed run left of them would stay for ever.
+    for (const { suite, cause } of skipped) if (cause !== 'unchanged') await this.#uncover(`${suite}/${tier}`);
+    for (const suite of [...suites, ...dropped]) {
+      const result = { run: id, tier, finished_at: finished, suite };
+      await this.#latest.update(`${suite.id}/${tier}`, (last) =>
+        suite.planned > 0 ? result : { ...result, covers: last?.covers === undefined ? (last ?? null) : last.covers },
+      );
+    }
+  }
+
+  /** Goes back to the last measured result. Only a measurement replaces that one, so skipping a suite clears no block. */
+  async #uncover(key: string): Promise<void> {
+    const covered = (await this.#latest.get(key))?.covers;
+    if (covered !== undefined) await (covered ? this.#latest.put(key, covered) : this.#latest.delete(key));
   }
 
   #suiteNamed(id: string): Suite | undefined {

@@ -67,10 +67,12 @@ export class Runs {
     // Scoped by revision: the verdict on one build must never be handed out for another.
     const key = idempotencyKey === undefined ? undefined : digest(config.revision, idempotencyKey);
     const keys = this.book.idempotencyKeys;
-    const earlier = key === undefined ? undefined : await keys.get(key);
-    if (earlier && earlier.request !== digest(request))
+    const startedBy = (first: { run: string; request: string }): Promise<Run> => {
+      if (first.request === digest(request)) return this.book.get(first.run);
       throw new RequestError(409, 'Idempotency-Key: it was first used with another body');
-    if (earlier) return this.book.get(earlier.run);
+    };
+    const earlier = key === undefined ? undefined : await keys.get(key);
+    if (earlier) return startedBy(earlier);
     const waiting = (await this.book.live()).filter(({ revision }) => revision === config.revision);
     if (waiting.length >= MAX_QUEUED_RUNS)
       throw new RequestError(429, `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`);
@@ -82,7 +84,7 @@ export class Runs {
         : await keys.update(key, (first) => first ?? { run: run.id, request: digest(request) });
     if (winner && winner.run !== run.id) {
       await this.cancel(run.id);
-      return this.book.get(winner.run);
+      return startedBy(winner);
     }
     await queue.submit(run.id);
     log.info({ run: run.id, tier: run.tier, source: run.source }, 'run queued');

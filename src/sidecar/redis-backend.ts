@@ -7,6 +7,7 @@ import { Caretaker } from '../cluster/caretaker.js';
 import { ExclusiveTurn } from '../cluster/exclusive-turn.js';
 import { RedisPeers } from '../cluster/peers.js';
 import type { Roster } from '../cluster/roster.js';
+import { standByRule } from '../cluster/stand-by.js';
 import type { Config } from '../config/schema.js';
 import { RedisLink } from '../store/redis-link.js';
 import { namespaceOf, RedisStore } from '../store/redis.js';
@@ -17,8 +18,16 @@ import type { Feature } from './feature.js';
 
 const SWEEP_MS = 2000;
 
+/** For a command, which should not spend tokens on a result that it cannot store. */
 export async function openRedisStore(url: string, target: string): Promise<Store> {
-  return new RedisStore(await RedisLink.open(url), target);
+  const link = await RedisLink.open(url);
+  await link
+    .call((redis) => redis.ping())
+    .catch((error: unknown) => {
+      link.close();
+      throw error;
+    });
+  return new RedisStore(link, target);
 }
 
 /** Opens whether or not Redis is up, since ordinary traffic does not need it. */
@@ -39,7 +48,8 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
       ? new ExclusiveTurn(link, bus, `${prefix}:turn`, config.app.timeout_seconds * 1000)
       : undefined;
   desk.peers = new RedisPeers(bus, desk, turn);
-  const queue = new BullQueue({ link, bus, store, prefix, concurrency: config.concurrency, log });
+  const mustStandBy = standByRule(bus, config.app?.url);
+  const queue = new BullQueue({ link, bus, store, prefix, concurrency: config.concurrency, mustStandBy, log });
   await bus.join();
   await turn?.refresh().catch(() => undefined);
   return {

@@ -5,6 +5,7 @@ import { UserError } from '../base/errors.js';
 import type { Schedule } from '../config/sections/replay.js';
 import { suitesFor } from '../run/plan.js';
 import { runRequestSchema, type RunRequest } from '../run/run.js';
+import { patiently } from '../store/patience.js';
 import type { Feature } from './feature.js';
 
 interface Firing {
@@ -26,13 +27,18 @@ export const schedulesFeature: Feature = ({ config, corpus, store, runs, desk, l
     }
   });
   const firings = store.collection<Firing>('schedules');
+  const stopping = new AbortController();
+  /** The schedules whose firing waits for the store. One late run makes up for all that an outage covers. */
+  const waiting = new Set<Schedule>();
 
   async function fire(schedule: Schedule, due: number): Promise<void> {
     const key = digest(schedule);
     const mine = { due, replica: desk.replica };
-    const claim = await firings.update(key, (last) =>
-      last && last.due >= due ? undefined : { ...mine, run: last?.run },
-    );
+    if (waiting.has(schedule)) return;
+    waiting.add(schedule);
+    const claim = await patiently(stopping.signal, () =>
+      firings.update(key, (last) => (last && last.due >= due ? undefined : { ...mine, run: last?.run })),
+    ).finally(() => waiting.delete(schedule));
     if (claim?.due !== due || claim.replica !== desk.replica) return;
     if ((await runs.book.live()).some(({ id }) => id === claim.run)) {
       return log.warn(
@@ -61,6 +67,7 @@ export const schedulesFeature: Feature = ({ config, corpus, store, runs, desk, l
       return Promise.resolve();
     },
     stop() {
+      stopping.abort();
       for (const job of jobs) job.stop();
       return Promise.resolve();
     },

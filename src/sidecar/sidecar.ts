@@ -113,6 +113,8 @@ export async function launchSidecar(
       await wiring.start?.();
       undo.push(async () => wiring.stop?.());
     }
+    // First of all: a feature that stops may wait for a run's last steps, and those wait for Redis while it is down.
+    if (queue.durable) undo.push(() => queue.close());
     ready = true;
     log.info({ proxy: proxyUrl, admin: adminUrl, target: config.target, revision: config.revision }, 'ready');
     return { proxyUrl, adminUrl, services, close };

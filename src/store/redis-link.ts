@@ -1,9 +1,9 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis, type RedisOptions } from 'ioredis';
 import { RequestError } from '../base/errors.js';
 import { messageOf } from '../base/values.js';
+import { isPatient } from './patience.js';
 
 /** Raised when the layout of the keys changes, together with a migration. */
 const FORMAT = 1;
@@ -11,11 +11,6 @@ const FORMAT_KEY = 'siskin:format';
 const RETRY_MS = 250;
 // A server that is frozen, or cut off without a reset, looks connected until a reply is overdue.
 const SILENCE_MS = 5000;
-
-const patience = new AsyncLocalStorage<AbortSignal>();
-
-/** Within `work`, a call that finds Redis down waits for it to return, until `signal` aborts. Elsewhere it is a 503. */
-export const patiently = <T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> => patience.run(signal, work);
 
 /** The connection to Redis. It never gives up reconnecting. Emits `up`, and `down` with the cause. */
 export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
@@ -67,11 +62,10 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
       try {
         return await this.#whileUp(work);
       } catch (error) {
-        const signal = patience.getStore();
         const isRefusal = (error as Error).name === 'ReplyError';
-        if (!signal || isRefusal || this.#closed)
+        if (!isPatient() || isRefusal || this.#closed)
           throw new RequestError(503, `Redis is unavailable: ${this.#cause ?? messageOf(error)}`);
-        await sleep(RETRY_MS, undefined, { signal });
+        await sleep(RETRY_MS);
       }
     }
   }
@@ -95,6 +89,8 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
 
   async #admit(): Promise<void> {
     try {
+      // The client itself would carry on in database 0 if the server has no other.
+      if (this.#client.options.db) await this.#client.select(this.#client.options.db);
       const stored = await this.#client.get(FORMAT_KEY);
       if (stored === null) await this.#client.set(FORMAT_KEY, FORMAT, 'NX');
       if (Number(stored) > FORMAT)

@@ -143,3 +143,29 @@ t.test('requests_per_minute spaces trials out', async (t) => {
   t.equal(provider.requests.length, 6);
   t.ok(performance.now() - started >= 5 * 200);
 });
+
+t.test("skipping a suite does not clear its block, not even after a failed run's inconclusive", async (t) => {
+  let up = true;
+  const { api, run } = await startScene(t, {
+    model: (seen, response) => (up ? obeying(seen, response) : ''),
+    cases: numberedCases(10),
+    ...withSuites([{ id: 'low', priority: -1, budget: 0.01 }, { id: 'high' }], {
+      tiers: { full: { token_budget: 400 } },
+    }),
+  });
+  const shown = async () =>
+    /^siskin_suite_verdict\{suite="low",tier="full",verdict="(\w+)".* 1$/m.exec(
+      (await api('GET', '/metrics')).text,
+    )?.[1];
+  await run({ suites: ['low'], max_attempts: 2 });
+  t.equal(await shown(), 'block');
+  t.match((await run()).skipped, [{ suite: 'low', cause: 'token_budget' }]);
+  t.equal(await shown(), 'block');
+  up = false;
+  await run();
+  await run();
+  t.equal(await shown(), 'inconclusive');
+  up = true;
+  await run();
+  t.equal(await shown(), 'block');
+});

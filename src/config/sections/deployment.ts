@@ -16,6 +16,20 @@ export type Address = z.output<typeof address>;
 
 export const isLoopback = (host: string): boolean => /^(localhost|::1|127(\.\d{1,3}){3})$/i.test(host);
 
+const REDIS_URL_FORM =
+  'write redis://user:password@host:port/0, or rediss:// for TLS; in a password, percent-encode any of % / ? #';
+
+/** A password's bare `/`, `?` or `#` can leave a valid URL, of another host. */
+function isRedisUrl(text: string): boolean {
+  try {
+    const { protocol, hostname, username, password, pathname, search, hash } = new URL(text);
+    decodeURIComponent(username + password);
+    return /^rediss?:$/.test(protocol) && hostname !== '' && /^(\/\d*)?$/.test(pathname) && !/@/.test(search + hash);
+  } catch {
+    return false;
+  }
+}
+
 export const deploymentSection = {
   listen: strict({ proxy: address.prefault('127.0.0.1:8787'), admin: address.prefault('127.0.0.1:8788') }).prefault({}),
   admin: strict({
@@ -31,7 +45,7 @@ export const deploymentSection = {
   store: strict({
     /** The folder of the SQLite file; `.siskin` unless `redis` is given. */
     path: nonBlank.optional(),
-    redis: z.url({ protocol: /^rediss?$/, error: 'write redis://host:port, or rediss:// for TLS' }).optional(),
+    redis: z.string().trim().refine(isRedisUrl, REDIS_URL_FORM).optional(),
   })
     .refine(({ path, redis }) => !(path && redis), 'give path or redis, not both')
     .prefault({}),
