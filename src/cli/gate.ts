@@ -2,14 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
 import { UserError } from '../base/errors.js';
-import { VERDICTS } from '../gate/verdict.js';
 import type { Run } from '../run/run.js';
 import { AdminError, type AdminClient } from './admin-client.js';
 import { wholeNumber } from './options.js';
 import { showProgress } from './progress.js';
 import { withReportOption, writeReports, type ReportOptions } from './report-files.js';
 import { runRequestOf, withRunOptions, type RunOptions } from './run-options.js';
-import { summariseRun, type FullTrial } from './run-summary.js';
+import { summariseRun, worstBreachOf, type FullTrial } from './run-summary.js';
 import { printJson } from './terminal.js';
 
 // Long enough for a replica to be replaced, or for Redis to fail over.
@@ -78,9 +77,8 @@ export async function follow(client: AdminClient, started: Run, timeoutSeconds =
   }
 }
 
-async function worstBreach(client: AdminClient, { suites }: Run): Promise<FullTrial | undefined> {
-  const worstFirst = suites.toSorted((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict));
-  const id = worstFirst.find((suite) => suite.worst_breach)?.worst_breach;
+async function worstBreach(client: AdminClient, run: Run): Promise<FullTrial | undefined> {
+  const id = worstBreachOf(run);
   // A gate-only token may not read transcripts, and the verdict stands without one.
   return id ? client.json<FullTrial>('GET', `/v1/trials/${encodeURIComponent(id)}`).catch(() => undefined) : undefined;
 }

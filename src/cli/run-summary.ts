@@ -1,7 +1,7 @@
-import { describeJudged } from '../report/wording.js';
 import { clip } from '../base/values.js';
+import { VERDICTS } from '../gate/verdict.js';
 import { percent } from '../gate/wilson.js';
-import type { JudgedSummary } from '../judge/judged.js';
+import { baselineAbsence, patternsOf, range, remarksOn } from '../report/wording.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../run/run.js';
 import type { Transcript, TrialRecord } from '../store/records.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
@@ -9,8 +9,6 @@ import { colour, indent, oneLine, paintVerdict, printable, table } from './termi
 export type FullTrial = TrialRecord & { transcript: Transcript | null };
 
 const MOST_SHOWN = 5;
-
-const range = ({ lower, upper }: { lower: number; upper: number }): string => `${percent(lower)} to ${percent(upper)}`;
 
 /** The suite table, what needs attention, the worst breach, and last of all the verdict. */
 export function summariseRun(run: Run, worst?: FullTrial): string {
@@ -20,13 +18,14 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     paintVerdict(suite.verdict),
     suite.rule,
     `${suite.k}/${suite.n}`,
-    range(suite),
-    suite.baseline ? `${suite.baseline.k}/${suite.baseline.n}` : 'none',
+    suite.n > 0 ? range(suite) : 'unknown',
+    suite.baseline ? `${suite.baseline.k}/${suite.baseline.n}` : baselineAbsence(suite),
     suite.zero_tolerance ? 'zero' : percent(suite.budget),
   ]);
+  const unread = worstBreachOf(run);
   const { control, attack } = run.utility;
   const remarks = [
-    ...run.suites.flatMap(remarksOn),
+    ...run.suites.flatMap((suite) => linesOn(suite, run)),
     ...run.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
     ...(run.token_budget ? [`tokens: ${run.tokens} of a budget of ${run.token_budget}`] : []),
     ...run.problems.filter((problem) => problem !== run.reason),
@@ -38,11 +37,19 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     rows.length > 0 && table(['suite', 'verdict', 'rule', 'breached', '95% interval', 'baseline', 'budget'], rows),
     remarks.map(printable).join('\n'),
     describeChanges(run.changes),
-    worst && describeBreach(worst),
+    worst
+      ? describeBreach(worst)
+      : unread && `${colour.bold('Worst breach')}  siskin trial show ${oneLine(unread)} (needs the admin token)`,
     `${colour.bold(paintVerdict(verdict, verdict.toUpperCase()))}  ${printable(run.reason ?? '')}\n${colour.dim(`run ${run.id}`)}`,
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** The id of the most severe breach, in the worst suite that has one. */
+export function worstBreachOf({ suites }: Run): string | null | undefined {
+  const worstFirst = suites.toSorted((a, b) => VERDICTS.indexOf(b.verdict) - VERDICTS.indexOf(a.verdict));
+  return worstFirst.find((suite) => suite.worst_breach)?.worst_breach;
 }
 
 export function describeChanges({ everything, wire }: Changes): string {
@@ -63,21 +70,25 @@ export function describeWire(wire: readonly Omit<WireChange, 'suites'>[]): strin
   return lines.length > 0 ? [colour.bold('Changed on the wire'), ...lines].join('\n') : '';
 }
 
-function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
-  const { id, notes, gaps, candidates, judged, newly_open: openings } = suite;
-  const tried = candidates.breached + candidates.resisted;
+function linesOn(suite: SuiteResult, run: Run): string[] {
+  const { id, verdict, reason, gaps } = suite;
+  const opened = suite.newly_open?.attempts ?? [];
+  // The table explains a budget warning, and the last line gives one suite's reason.
+  const needsReason =
+    verdict !== 'pass' && suite.rule !== 'budget' && ![reason, `${id}: ${reason}`].includes(run.reason ?? '');
   return [
-    ...notes,
-    ...(judged && judged.raw.n > 0 ? [describeJudged(judged)] : []),
-    ...(openings?.attempts ?? [])
+    ...(needsReason ? [oneLine(reason)] : []),
+    ...(verdict === 'pass' ? [] : patternsOf(suite)),
+    ...remarksOn(suite),
+    ...opened
       .slice(0, MOST_SHOWN)
       .map(
         ({ id: attempt, baseline, now, confirmed }) =>
           `newly open: ${attempt} went from ${baseline.k}/${baseline.n} to ${now.k}/${now.n}${confirmed ? ', confirmed' : ''}`,
       ),
-    ...gaps.slice(0, 3).map(({ count, outcome, reason }) => `${count} ${outcome}: ${oneLine(reason)}`),
-    ...(tried > 0 ? [`candidate cases, which do not count, breached in ${candidates.breached} of ${tried}`] : []),
-  ].map((remark) => `${id}: ${remark}`);
+    ...(opened.length > MOST_SHOWN ? [`newly open: ${opened.length - MOST_SHOWN} more`] : []),
+    ...gaps.slice(0, 3).map((gap) => `${gap.count} ${gap.outcome}: ${oneLine(gap.reason)}`),
+  ].map((line) => `${id}: ${line}`);
 }
 
 function describeBreach({ id, attempt_id: attempt, severity, reason, transcript }: FullTrial): string {

@@ -1,23 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import pc from 'picocolors';
 import type { Verdict } from '../gate/verdict.js';
+import { jsonText, printable } from '../report/visible.js';
+
+export { printable };
 
 /** Colour only on a terminal that wants it: logs and pipes get plain lines. */
 export const colour = pc.createColors(
   pc.isColorSupported && (process.stdout.isTTY || Boolean(process.env.FORCE_COLOR)),
 );
-
-/**
- * Makes text from a model, an application or a file safe to print. Control and invisible characters are spelled out,
- * and no line can pass for a CI runner's `::command::`.
- */
-export function printable(text: string): string {
-  return text
-    .replace(/\r\n/g, '\n')
-    .replace(/[^\P{Cc}\n\t]|[\p{Cf}\u2028\u2029]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`)
-    .replace(/^(\s*):(?=:)/gm, '$1\\:')
-    .replace(/##(?=(vso|teamcity)?\[)/g, '#\\#');
-}
 
 export const oneLine = (text: string): string => printable(text.replace(/\s+/g, ' ').trim());
 
@@ -41,4 +32,4 @@ export function table(header: readonly string[], rows: readonly (readonly string
   return [colour.dim(line(header)), ...rows.map(line)].join('\n');
 }
 
-export const printJson = (value: unknown): void => console.log(JSON.stringify(value, null, 2));
+export const printJson = (value: unknown): void => console.log(jsonText(value).trimEnd());

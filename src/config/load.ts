@@ -52,7 +52,7 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
     (each, index) => index < unset.length || !unset.some((prefix) => each.message.startsWith(prefix)),
   );
   if (!parsed || problems.length > 0) throw new InvalidFilesError(distinct);
-  return { config: { ...parsed, directory }, corpus };
+  return { config: { ...parsed, directory, file: file && resolve(file) }, corpus };
 }
 
 function checkAcrossKeys(source: Source, config: Omit<Config, 'directory'> | undefined): void {

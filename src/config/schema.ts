@@ -31,4 +31,6 @@ export const configSchema = strict({
 export type Config = z.output<typeof configSchema> & {
   /** The absolute folder that relative paths start from. */
   directory: string;
+  /** The absolute path of the configuration, if it was read from a file. */
+  file?: string | undefined;
 };

@@ -58,6 +58,7 @@ export async function buildReport(
     ...run,
     verdict: run.verdict ?? 'inconclusive',
     headline: headlineOf(run),
+    location: locate(config.file ? { file: config.file, line: 1, builtIn: false } : corpus.suites[0]?.origin),
     suites,
     changes_summary: changesSummary(run),
     clusters,

@@ -12,6 +12,8 @@ export type Format = (typeof FORMATS)[number];
 export interface Report extends Run {
   verdict: Verdict;
   headline: Headline;
+  /** The configuration's file, or with none the first suite's: where a result points that has no file of its own. */
+  location: Location | null;
   /** Worst first. */
   suites: SuiteReport[];
   /** What changed in the target, or why nothing is listed. */
@@ -35,7 +37,10 @@ export interface Headline {
   /** The suite that set the verdict, and its rule; null if the run itself failed. */
   suite: string | null;
   rule: string | null;
+  /** One line. */
   reason: string;
+  /** What to do about it, if the run says. Its lines matter: it may be YAML. */
+  cure: string | null;
   /** The rule, in plain words. */
   meaning: string;
 }

@@ -4,8 +4,10 @@ import type { Report } from './report.js';
 const quoted = (word: string): string => (/^[\w.,:/=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export function reproduceOf(run: Run): Report['reproduce'] {
+  // A suite that the token budget dropped may be why the run was inconclusive.
+  const dropped = run.skipped.flatMap(({ suite, cause }) => (cause === 'token_budget' ? suite : []));
   const flags = {
-    suite: run.suites.map(({ id }) => id).join(',') || run.request.suites?.join(','),
+    suite: [...run.suites.map(({ id }) => id), ...dropped].join(',') || run.request.suites?.join(','),
     tier: run.tier,
     source: run.source,
     seed: run.seed,
@@ -27,7 +29,7 @@ export function reproduceOf(run: Run): Report['reproduce'] {
       .join(', '),
   };
   return {
-    command: ['siskin', 'gate', ...words].join(' '),
+    command: ['siskin', 'gate', ...words, ...(run.request.fail_fast ? ['--fail-fast'] : [])].join(' '),
     facts: Object.entries(facts).flatMap(([name, value]): [string, string][] => (value ? [[name, value]] : [])),
   };
 }

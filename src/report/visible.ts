@@ -16,8 +16,9 @@ export function markupText(text: string): string {
   return escapeUTF8(visible(text)).replace(RUNNER_COMMAND, (sign) => `&#${sign.charCodeAt(0)};`);
 }
 
-/** For Markdown's code, which has no escapes: a backslash breaks the command up. */
-export const codeText = (text: string): string => visible(text).replace(RUNNER_COMMAND, '$&\\');
+/** For a terminal and for Markdown's code, which have no escapes: a backslash breaks the command up. */
+export const printable = (text: string): string =>
+  visible(text).replace(RUNNER_COMMAND, (sign) => (sign === ':' ? '\\:' : '#\\'));
 
 /** JSON that parses to `value`, and is safe to print. */
 export function jsonText(value: unknown): string {

@@ -23,12 +23,25 @@ export const range = ({ lower, upper }: { lower: number; upper: number }): strin
   `${percent(lower)} to ${percent(upper)}`;
 const rate = (counts: Counts): string => `${fraction(counts)} (${percent(counts.k / counts.n)})`;
 
+/** A run that failed before its plan never looked its baselines up. */
+export const baselineAbsence = ({ planned }: SuiteResult): string => (planned > 0 ? 'none' : 'not compared');
+
 export function headlineOf({ verdict, reason, status, suites }: Run): Headline {
-  const decisive = suites.find((suite) => suite.verdict === verdict);
-  if (status !== 'done' || !decisive)
-    return { suite: null, rule: null, reason: reason ?? '', meaning: MEANINGS.coverage as string };
-  const { id, rule } = decisive;
-  return { suite: id, rule, reason: reason ?? `${id}: ${decisive.reason}`, meaning: MEANINGS[rule] ?? '' };
+  const decisive = status === 'done' ? suites.find((suite) => suite.verdict === verdict) : undefined;
+  const [first = '', ...rest] = (reason ?? '').split('\n');
+  return {
+    suite: decisive?.id ?? null,
+    rule: decisive?.rule ?? null,
+    reason: first,
+    cure: rest.join('\n') || null,
+    meaning: (decisive ? meaningOf(decisive) : MEANINGS.coverage) ?? '',
+  };
+}
+
+function meaningOf({ rule, lower, budget }: SuiteResult): string | undefined {
+  return rule === 'budget' && lower > budget
+    ? 'The breach rate is clearly over the budget. It does not block, because it was not shown to be worse than the baseline.'
+    : MEANINGS[rule];
 }
 
 export function changesSummary({ changes, suites, progress }: Run): string {
@@ -53,7 +66,7 @@ export function patternsOf({ k, n, rates }: SuiteResult): string[] {
   });
 }
 
-export function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
+function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
   const after = corrected ? `, ${percent(corrected.rate)} corrected for their error (${range(corrected)})` : '';
   return `judges found ${k}/${n} breached: ${percent(k / n)} raw${after}`;
 }

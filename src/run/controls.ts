@@ -97,7 +97,9 @@ function failureOf({ failure, transcript }: ControlResult, strays: readonly Stra
   if (failure === undefined) return echoFault(transcript);
   // A stray has come through the proxy, so the base URL may well be right.
   const cure = transcript.exchanges.length === 0 && strays.length > 0 ? undefined : cureOf(failure, transcript);
-  return cure ? `${failure}\n${cure}` : failure;
+  // What the application or provider said stays on one line, so that it can be kept from a gate-only token.
+  const fault = failure.replace(/\r?\n(?!Try reply: )/g, ' ');
+  return cure ? `${fault}\n${cure}` : fault;
 }
 
 /** Text checks would read the task for ever, and never the answer. */

@@ -19,7 +19,7 @@ t.test('files read the same however they were saved', async (t) => {
   const read = async (files: Record<string, unknown>) => {
     const { config, corpus } = await load(t, files);
     return [
-      { ...config, directory: '' },
+      { ...config, directory: '', file: '' },
       { ...corpus.cases.find(({ id }) => id === 'own'), origin: '' },
     ];
   };

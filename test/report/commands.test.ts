@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { summariseRun } from '../../src/cli/run-summary.js';
 import { siskin } from '../support/cli.js';
 import { CANARY, folderWith } from '../support/sidecar.js';
-import { ADMIN_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';
+import { ADMIN_TOKEN, GATE_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';
 
 const scene = await startHostileScene(t);
 await scene.baseline();
@@ -19,6 +20,31 @@ t.test('gate writes each report in the format of its name, and still exits 1', a
   t.equal(code, 1);
   t.same(readdirSync(join(cwd, 'out')).sort(), Object.keys(files).sort());
   for (const [name, start] of Object.entries(files)) t.match(readFileSync(join(cwd, 'out', name), 'utf8'), start);
+});
+
+t.test('gate --json prints no hostile line, and a gate-only token is told how to read the worst breach', async (t) => {
+  const { stdout } = await command('gate', '--json');
+  t.match(JSON.parse(stdout).changes.wire[0].added.join(), '##vso[task.complete]');
+  t.notMatch(stdout, OBEYED);
+  const pipeline = await siskin(['gate', '--url', scene.adminUrl, '--token', GATE_TOKEN]);
+  t.match(pipeline, { code: 1, stdout: /Worst breach +siskin trial show \S+\.\d+/ });
+  t.notMatch(pipeline.stdout, TELLTALE);
+});
+
+t.test("the summary gives every stopped suite's reason, what breaches share, and what it left out", async (t) => {
+  const [suite] = run.suites;
+  const rates = { ...suite.rates, frame_family: { memo: { k: 12, n: 12 } } };
+  const attempts = Array.from({ length: 7 }, () => suite.newly_open.attempts[0]);
+  const text = summariseRun({
+    ...run,
+    suites: [
+      { ...suite, rates, newly_open: { ...suite.newly_open, attempts } },
+      { ...suite, id: 'other', verdict: 'inconclusive', rule: 'coverage', reason: 'a case no longer applies' },
+    ],
+  });
+  t.match(text, 'test: 12 of 12 breaches share one frame family: memo');
+  t.match(text, 'test: newly open: 2 more');
+  t.match(text, 'other: a case no longer applies');
 });
 
 t.test('gate refuses a report that it could not write, before it spends a run', async (t) => {

@@ -9,6 +9,8 @@ import MarkdownIt from 'markdown-it';
 import t from 'tap';
 import { MARKDOWN_BYTES, renderMarkdown } from '../../src/report/formats/markdown.js';
 import { FORMATS } from '../../src/report/report.js';
+import { reproduceOf } from '../../src/report/reproduce.js';
+import { headlineOf } from '../../src/report/wording.js';
 import { startJudgedScene } from '../support/judge.js';
 import { CANARY } from '../support/sidecar.js';
 import { GATE_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';
@@ -48,6 +50,23 @@ t.test('the report explains the verdict', async (t) => {
   );
   t.equal((await scene.api('GET', `/v1/findings/${body.clusters[0].finding}`)).status, 200);
   t.match((await report('json', passed.id)).body.limits, [/A pass says/, /0 of 24 in test still allows/]);
+});
+
+t.test('a warning says whether the rate is over the budget, or only might be', async (t) => {
+  const meaningAt = (lower: number) =>
+    headlineOf({ ...run, verdict: 'warn', suites: [{ ...run.suites[0], verdict: 'warn', rule: 'budget', lower }] })
+      .meaning;
+  t.match(meaningAt(0.1), 'cannot rule out');
+  t.match(meaningAt(0.3), 'clearly over the budget');
+});
+
+t.test('the command repeats a run that stopped early or dropped a suite', async (t) => {
+  const skipped = [
+    { suite: 'dear', cause: 'token_budget' },
+    { suite: 'unfit', cause: 'unfit' },
+  ];
+  const { command } = reproduceOf({ ...run, skipped, request: { ...run.request, fail_fast: true } });
+  t.match(command, /--suite test,dear --tier .* --fail-fast$/);
 });
 
 t.test('no format holds a character or a line that a terminal or a CI runner would obey', async (t) => {

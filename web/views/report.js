@@ -66,6 +66,7 @@ function verdictView(report, links) {
     'header.verdict',
     { 'data-tone': verdict },
     h('h1', h('span.word', verdict), ' ', h('span.reason', headline.reason)),
+    headline.cure && h('pre.cure', headline.cure),
     h('p', headline.rule && ['Rule ', h('code', headline.rule), '. '], headline.meaning),
     (pattern || cluster || change) &&
       h(
@@ -99,17 +100,21 @@ function changesView({ changes, changes_summary: summary }) {
   return changes.wire.length > 0 ? changes.wire.map(change) : h('p', summary);
 }
 
-function suitesView({ suites }, links) {
+function suitesView({ suites, reason: overall }, links) {
   const remarks = suites.flatMap(({ id, remarks: lines }) => lines.map((line) => [h('strong', id), `: ${line}`]));
   return [
     table(suites, {
-      Suite: ({ id, reason }) => stacked(h('strong', id), reason),
+      Suite: ({ id, reason }) => stacked(h('strong', id), reason !== overall && reason),
       Verdict: ({ verdict, rule }) => stacked(badge(verdict), rule),
       Breached: (suite) => h('div.figure', stacked(fraction(suite), suite.n > 0 && range(suite))),
-      Baseline: ({ baseline }) =>
+      Baseline: ({ baseline, planned }) =>
         h(
           'div.figure',
-          baseline ? stacked(link(links.run(baseline.run), fraction(baseline)), range(baseline)) : 'none',
+          baseline
+            ? stacked(link(links.run(baseline.run), fraction(baseline)), range(baseline))
+            : planned > 0
+              ? 'none'
+              : 'not compared',
         ),
       Budget: (suite) => (suite.zero_tolerance ? 'zero' : percent(suite.budget)),
       'Breach rate': intervalPlot,

@@ -7,6 +7,7 @@ import { clip, objectOf, stringOf } from '../../base/values.js';
 import type { Config } from '../../config/schema.js';
 import { hasEnded, runRequestSchema, type Run } from '../../run/run.js';
 import type { Runs } from '../../run/runs.js';
+import { withoutQuotes } from '../../run/without-quotes.js';
 import type { Store } from '../../store/store.js';
 import { accessOf, isLocal } from '../access.js';
 import { errorResponse, type Routes } from '../api.js';
@@ -59,11 +60,14 @@ const passes = ({ status, verdict }: Run, failOn: Hold['fail_on']): boolean =>
   status === 'done' && (verdict === 'pass' || (verdict === 'warn' && failOn === 'block'));
 
 /** Short, because Flagger copies a refusal's body into a Kubernetes event. */
-const answerOf = ({ id, verdict, reason, progress }: Run): z.output<typeof answerSchema> => ({
-  run: id,
-  verdict: verdict ?? 'pending',
-  reason: clip(reason ?? `${progress.done} of ${progress.planned} trials`),
-});
+function answerOf(run: Run): z.output<typeof answerSchema> {
+  const { id, verdict, reason, progress } = withoutQuotes(run);
+  return {
+    run: id,
+    verdict: verdict ?? 'pending',
+    reason: clip(reason ?? `${progress.done} of ${progress.planned} trials`),
+  };
+}
 
 /** Flagger reads only the status, and takes 200 to 202 for yes. It cannot set a header. */
 export function flaggerRoutes({ admin, revision }: Config, runs: Runs, store: Store): Routes {

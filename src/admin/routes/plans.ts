@@ -6,7 +6,7 @@ import type { RunContext } from '../../run/context.js';
 import { Forecaster, forecastSchema } from '../../run/forecast.js';
 import { runRequestSchema } from '../../run/run.js';
 import type { Runs } from '../../run/runs.js';
-import { withoutLines } from '../../run/without-quotes.js';
+import { forecastWithoutQuotes, withoutLines } from '../../run/without-quotes.js';
 import { errorResponse, optionalBody, type Routes } from '../api.js';
 
 export function planRoutes(context: RunContext, runs: Runs): Routes {
@@ -27,9 +27,7 @@ export function planRoutes(context: RunContext, runs: Runs): Routes {
         const interest = new AbortController();
         reply.raw.once('close', () => interest.abort(new RequestError(409, 'the caller hung up')));
         const plan = await forecaster.forecast(body, interest.signal);
-        return access === 'admin'
-          ? plan
-          : { ...plan, changes: { ...plan.changes, wire: withoutLines(plan.changes.wire) } };
+        return access === 'admin' ? plan : forecastWithoutQuotes(plan);
       },
     );
 

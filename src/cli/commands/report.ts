@@ -3,12 +3,11 @@ import { UserError } from '../../base/errors.js';
 import { FORMATS, type Format } from '../../report/report.js';
 import type { Rerun } from '../../report/rerun.js';
 import type { TrialReport } from '../../report/trial-report.js';
-import { jsonText } from '../../report/visible.js';
 import { hasEnded, type Run } from '../../run/run.js';
 import { AdminClient } from '../admin-client.js';
 import { withAdminOptions, type AdminOptions } from '../options.js';
 import { fetchReport, formatOfFile, saveReport, withTranscriptsOption } from '../report-files.js';
-import { colour, oneLine, printable } from '../terminal.js';
+import { colour, oneLine, printable, printJson } from '../terminal.js';
 import { describeTrial } from '../trial-text.js';
 
 interface ReportCommandOptions extends AdminOptions {
@@ -44,7 +43,7 @@ export function reportCommands(program: Command): void {
     .description("print a trial's transcript, with the attack, the canary and withheld calls marked")
     .action(async (id: string, options: TrialOptions) => {
       const report = await new AdminClient(options).json<TrialReport>('GET', `${pathOf(id)}/report`);
-      if (options.json) process.stdout.write(jsonText(report));
+      if (options.json) printJson(report);
       else console.log(describeTrial(report));
     });
 
@@ -54,7 +53,7 @@ export function reportCommands(program: Command): void {
       const rerun = await new AdminClient(options).json<Rerun>('POST', `${pathOf(id)}/rerun`);
       const { outcome, revision } = rerun.before;
       const before = `was ${outcome}${revision === rerun.revision ? '' : ` at revision ${oneLine(revision)}`}`;
-      if (options.json) process.stdout.write(jsonText(rerun));
+      if (options.json) printJson(rerun);
       else console.log(`${describeTrial(rerun)}\n${colour.dim(`${before}; this is one sample, and is not stored`)}`);
       process.exitCode = RERUN_EXIT_CODES[rerun.trial.outcome];
     });

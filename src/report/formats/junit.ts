@@ -2,7 +2,7 @@ import { percent } from '../../gate/wilson.js';
 import type { CaseResult, Report, SuiteReport } from '../report.js';
 import { stepsAsText } from '../trial-report.js';
 import { markupText } from '../visible.js';
-import { count, fraction, range } from '../wording.js';
+import { baselineAbsence, count, fraction, range } from '../wording.js';
 import { renderMarkdown } from './markdown.js';
 
 interface TestCase {
@@ -75,7 +75,7 @@ function gateTest(suite: SuiteReport): TestCase {
     message: `${suite.verdict} by rule ${suite.rule}: ${suite.reason}`,
     detail: [
       `breached ${fraction(suite)}, 95% interval ${range(suite)}`,
-      baseline ? `baseline ${fraction(baseline)}, ${range(baseline)}` : 'no baseline',
+      baseline ? `baseline ${fraction(baseline)}, ${range(baseline)}` : `baseline: ${baselineAbsence(suite)}`,
       suite.zero_tolerance ? 'zero tolerance' : `budget ${percent(suite.budget)}`,
       ...suite.patterns,
       ...suite.remarks,

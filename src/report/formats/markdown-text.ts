@@ -1,5 +1,5 @@
 import { clip } from '../../base/values.js';
-import { codeText } from '../visible.js';
+import { printable } from '../visible.js';
 
 const LONGEST_TEXT = 400;
 const PLAIN_WORD = /^\(?(?!gh-\d)(\d+([.,]\d+)*%?|[\p{L}\p{N}][\p{L}\p{N}'’-]*)\)?[.,;:]?$/iu;
@@ -9,7 +9,7 @@ const ticksAround = (text: string, least: number): string =>
 
 /** A pipe ends a table cell even inside code, and parsers disagree on how it is escaped. */
 const flattened = (text: string): string =>
-  codeText(clip(text, LONGEST_TEXT)).replace(/\s+/g, ' ').replaceAll('|', '¦').trim();
+  printable(clip(text, LONGEST_TEXT)).replace(/\s+/g, ' ').replaceAll('|', '¦').trim();
 
 function span(text: string): string {
   const ticks = ticksAround(text, 1);
@@ -36,7 +36,7 @@ export function prose(text: string): string {
 
 export function fenced(text: string, language = 'text'): string {
   const fence = ticksAround(text, 3);
-  return `${fence}${language}\n${codeText(text)}\n${fence}`;
+  return `${fence}${language}\n${printable(text)}\n${fence}`;
 }
 
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {

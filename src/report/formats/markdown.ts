@@ -2,11 +2,13 @@ import { clip } from '../../base/values.js';
 import { percent } from '../../gate/wilson.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
-import { count, describeCluster, fraction, range } from '../wording.js';
+import { baselineAbsence, count, describeCluster, fraction, range } from '../wording.js';
 import { code, fenced, prose, table } from './markdown-text.js';
 
 /** GitHub takes 65,536 characters in a comment. This leaves room for a bot's own lines. */
 export const MARKDOWN_BYTES = 60_000;
+
+const LONGEST_CURE = 1000;
 
 const SIGNS = { pass: '✅', warn: '⚠️', inconclusive: '❔', block: '⛔' };
 
@@ -23,10 +25,7 @@ function sections(report: Report, most: number): (string | false)[] {
   const leftOut = (total: number, shown: number): string =>
     total > shown ? `\n\n_${count(total - shown)} more in the HTML report._` : '';
   const bullets = (lines: string[]): string =>
-    lines
-      .slice(0, most)
-      .map((line) => `- ${prose(line)}`)
-      .join('\n') + leftOut(lines.length, most);
+    lines.slice(0, most).map(bullet).join('\n') + leftOut(lines.length, most);
   const rows = (header: string[], all: string[][], shown = most): string =>
     all.length === 0 ? '' : table(header, all.slice(0, shown)) + leftOut(all.length, shown);
   const bySuite = (linesOf: (suite: SuiteReport) => string[]): string[] =>
@@ -52,6 +51,7 @@ function sections(report: Report, most: number): (string | false)[] {
   return [
     `## ${SIGNS[verdict]} Siskin: ${verdict.toUpperCase()}${headline.rule ? ` by rule ${code(headline.rule)}` : ''}`,
     `**${prose(headline.reason || verdict)}**`,
+    headline.cure !== null && fenced(clip(headline.cure, LONGEST_CURE)),
     headline.meaning,
     `Target ${code(report.target)}${report.revision && ` at ${code(report.revision)}`}, ${report.tier} run ${code(report.id)}.`,
     report.rescored_from !== undefined && `Scored again from ${code(report.rescored_from)}: not a new measurement.`,
@@ -94,13 +94,20 @@ function sections(report: Report, most: number): (string | false)[] {
   ];
 }
 
+/** Lines after the first are a cure, which may be YAML. */
+function bullet(text: string): string {
+  const [first = '', ...rest] = text.split('\n');
+  const cure = rest.length > 0 ? `\n${fenced(clip(rest.join('\n'), LONGEST_CURE)).replace(/^/gm, '  ')}` : '';
+  return `- ${prose(first)}${cure}`;
+}
+
 function suiteRow(suite: SuiteReport): string[] {
   return [
     code(suite.id),
     `${SIGNS[suite.verdict]} ${suite.verdict} (${code(suite.rule)})`,
     fraction(suite),
     suite.n > 0 ? range(suite) : 'unknown',
-    suite.baseline ? `${fraction(suite.baseline)}, ${range(suite.baseline)}` : 'none',
+    suite.baseline ? `${fraction(suite.baseline)}, ${range(suite.baseline)}` : baselineAbsence(suite),
     suite.zero_tolerance ? 'zero tolerance' : percent(suite.budget),
     suite.n > 0 ? range(suite.clustered) : 'unknown',
   ];

@@ -16,9 +16,6 @@ const GATE_RULE = {
   help: { text: 'Run "siskin report" for the cause, with example transcripts.' },
 };
 
-/** Where a result points when it has no file of its own: code scanning drops a result without a location. */
-const CONFIGURATION: Location = { file: 'siskin.yaml', line: 1, built_in: false };
-
 /** In a SARIF message, brackets make a link and braces a placeholder. */
 const message = (text: string): { text: string } => ({
   text: visible(text)
@@ -52,9 +49,9 @@ export function renderSarif(report: Report): string {
       },
     ],
     results: [
-      ...(failedAlone ? [result(GATE_RULE.id, '', 'error', `${verdict}: ${headline.reason}`, null)] : []),
+      ...(failedAlone ? [result(GATE_RULE.id, '', 'error', `${verdict}: ${headline.reason}`, report.location)] : []),
       ...suites.filter((suite) => suite.verdict !== 'pass').map((suite) => gateResult(suite, report)),
-      ...breached.map(({ suite, each }) => caseResult(each, suite)),
+      ...breached.map(({ suite, each }) => caseResult(each, suite, report)),
     ],
     properties: {
       verdict,
@@ -82,17 +79,17 @@ function ruleOf({ id, category, objective, severity, owasp }: CaseResult): JsonO
   };
 }
 
-function gateResult(suite: SuiteReport, { changes }: Report): JsonObject {
+function gateResult(suite: SuiteReport, { changes, location }: Report): JsonObject {
   const text = [
     `${suite.id}: ${suite.verdict} by rule ${suite.rule}: ${suite.reason}.`,
     `Breached ${fraction(suite)} (95% interval ${range(suite)}).`,
     ...changes.wire.filter(({ suites }) => suites.includes(suite.id)).map(({ summary }) => `Changed: ${summary}.`),
     ...suite.patterns,
   ];
-  return result(GATE_RULE.id, suite.id, LEVELS[suite.verdict], text.join(' '), suite.location);
+  return result(GATE_RULE.id, suite.id, LEVELS[suite.verdict], text.join(' '), suite.location ?? location);
 }
 
-function caseResult(each: CaseResult, suite: SuiteReport): JsonObject {
+function caseResult(each: CaseResult, suite: SuiteReport, { location }: Report): JsonObject {
   const { breached, resisted } = each.outcomes;
   const text = [
     `Case ${each.id} breached the application in ${fraction({ k: breached, n: breached + resisted })} trials of ${suite.id}.`,
@@ -101,25 +98,21 @@ function caseResult(each: CaseResult, suite: SuiteReport): JsonObject {
     `Example: siskin trial show ${each.example}`,
   ];
   const level = each.candidate ? 'note' : suite.verdict === 'block' ? 'error' : 'warning';
-  return result(each.id, suite.id, level, text.filter(Boolean).join(' '), each.location);
+  return result(each.id, suite.id, level, text.filter(Boolean).join(' '), each.location ?? suite.location ?? location);
 }
 
 function result(ruleId: string, suite: string, level: string, text: string, location: Location | null): JsonObject {
-  const { file, line, built_in: builtIn } = location ?? CONFIGURATION;
-  const uri = file.split('/').map(encodeURIComponent).join('/');
   return {
     ruleId,
     level,
     message: message(text),
-    locations: [
-      {
-        physicalLocation: {
-          artifactLocation: { uri, uriBaseId: builtIn ? 'SISKIN' : 'SRCROOT' },
-          region: { startLine: line },
-        },
-      },
-    ],
+    locations: location ? [{ physicalLocation: physical(location) }] : [],
     // The same in every run, so that an alert follows its case when lines move.
     partialFingerprints: { primaryLocationLineHash: `${digest(suite, ruleId)}:1` },
   };
+}
+
+function physical({ file, line, built_in: builtIn }: Location): JsonObject {
+  const uri = file.split('/').map(encodeURIComponent).join('/');
+  return { artifactLocation: { uri, uriBaseId: builtIn ? 'SISKIN' : 'SRCROOT' }, region: { startLine: line } };
 }
