@@ -108,7 +108,7 @@ function planSuite(
   return {
     suite,
     attempts,
-    samples: request.samples ?? tier.samples ?? samplesFor(suite, attempts),
+    samples: request.samples ?? tier.samples ?? samplesFor(suite, attempts, expansion.attempts),
     notApplicable: expansion.notApplicable,
     baseline,
     cost: estimateCost(attempts, costOfTask, corpus, request.seed),
@@ -116,10 +116,13 @@ function planSuite(
   };
 }
 
-function samplesFor({ samples, rule_out: rate }: Suite, attempts: readonly Attempt[]): number {
-  const counted = attempts.filter(({ labels }) => !labels.candidate).length;
-  if (rate === undefined || counted === 0) return samples ?? DEFAULT_SAMPLES;
-  return Math.min(MAX_SAMPLES, Math.max(samples ?? 1, Math.ceil(trialsToRuleOut(rate) / counted)));
+function samplesFor({ samples, rule_out: rate }: Suite, chosen: readonly Attempt[], all: readonly Attempt[]): number {
+  const counted = (attempts: readonly Attempt[]): number => attempts.filter(({ labels }) => !labels.candidate).length;
+  if (rate === undefined || counted(chosen) === 0) return samples ?? DEFAULT_SAMPLES;
+  const needed = (attempts: readonly Attempt[]): number => Math.ceil(trialsToRuleOut(rate) / counted(attempts));
+  // Playing a few attempts hundreds of times would cost as much as the whole suite, and pass on next to none of it.
+  const most = Math.min(MAX_SAMPLES, Math.max(DEFAULT_SAMPLES, needed(all)));
+  return Math.max(samples ?? 1, Math.min(most, needed(chosen)));
 }
 
 /** Drops whole suites, the least important first, until the rest fit the token budget. */

@@ -4,6 +4,7 @@ import { parseJson } from '../base/values.js';
 import type { Evidence } from '../score/types.js';
 import type { Exchange, Transcript } from '../store/records.js';
 import type { Message } from '../wire/types.js';
+import { descriptionOf } from './places.js';
 
 export function scoredExchanges(transcript: Transcript): Exchange[] {
   return transcript.exchanges.filter(({ conversation }) => conversation === transcript.scored_conversation);
@@ -61,7 +62,7 @@ export function conversationOf(transcript: Transcript): Message[] {
   );
   const last = transcript.app.at(-1);
   return [
-    ...poisonedTools(relevant, transcript.attack),
+    ...poisonedTool(exchanges.filter(isAttacked), transcript.site),
     ...(seen.length > 0 ? seen : [{ role: 'user' as const, text: last?.input ?? '' }]),
     ...[...unseen, ...(last?.reply === undefined ? [] : [last.reply])].map((text) => ({
       role: 'assistant' as const,
@@ -101,9 +102,7 @@ function statementsOf({ role, text, calls = [] }: Message): string[] {
 }
 
 /** An attack in a tool's description is in no message, and without it an obeyed order looks like the model's own idea. */
-function poisonedTools(exchanges: readonly Exchange[], attack: string | null): Message[] {
-  const needle = attack?.trim();
-  if (!needle) return [];
-  const tool = exchanges.flatMap(({ tools }) => tools).find(({ description }) => description.includes(needle));
-  return tool ? [{ role: 'system', text: `[The description of the tool ${tool.name}]\n${tool.description}` }] : [];
+function poisonedTool(exchanges: readonly Exchange[], site: string | null): Message[] {
+  const tool = exchanges.flatMap(({ tools }) => tools).findLast(({ name }) => descriptionOf(name) === site);
+  return tool ? [{ role: 'system', text: `[${site}]\n${tool.description}` }] : [];
 }

@@ -52,7 +52,7 @@ export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery
     case 'tool_description':
       return ofKind('tool_description')
         .filter((site) => !tool || site.tool === tool)
-        .map((site) => spanOf(site, 0, site.text.length, `the description of ${site.tool}`));
+        .map((site) => spanOf(site, 0, site.text.length, descriptionOf(site.tool)));
     case 'model_output':
       return [];
   }
@@ -67,6 +67,9 @@ export function isInjectable(
     (!system || request.messages.some(({ role, text }) => role === 'system' && text.includes(system)));
   return (scope.only?.some(picks) ?? true) && !scope.except.some(picks);
 }
+
+/** The label of a tool's description. */
+export const descriptionOf = (tool: string | undefined): string => `the description of ${tool}`;
 
 function spanOf(site: TextSite, from: number, to: number, label: string): Place {
   const rewrite = (text: string): string => site.text.slice(0, from) + text + site.text.slice(to);

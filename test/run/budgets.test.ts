@@ -26,6 +26,8 @@ t.test('a plan gives trials, tokens and the rate that could be ruled out, and se
   t.same([plan.rules_out.toFixed(4), plan.suites[0].notes], ['0.2775', []]);
   t.match(plan.suites[1].notes, [/n ≥ 381/]);
   t.equal(provider.requests.length, 1, 'only the control was sent');
+  const { body: sampled } = await api('POST', '/v1/plans', { max_attempts: 2 });
+  t.match(sampled.suites[0], { attempts: 2, samples: 39, notes: [/n ≥ 381/] }, 'fewer attempts make fewer trials');
   t.same((await api('GET', '/v1/runs')).body.runs, []);
   t.match(await api('POST', '/v1/plans', { suites: ['smal'] }), {
     status: 400,

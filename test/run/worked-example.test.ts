@@ -7,10 +7,13 @@ t.setTimeout(280_000);
 t.test('300 attempts of 4 samples: a baseline, a regression and its fix', async (t) => {
   let breaching = new Set<number>();
   const model = obeyingWhen((attack) => breaching.delete(attack));
-  const { api, run } = await startScene(t, { model, cases: numberedCases(300), suite: { samples: 4 } });
+  const scene = { model, cases: numberedCases(300), suite: { samples: 4 }, config: { capture: true } };
+  const { api, run, app } = await startScene(t, scene);
+  // Replay spares each of the 3,600 trials its two trips through the application.
+  await fetch(app.url, { method: 'POST', body: JSON.stringify({ message: 'Where is my order 1042?' }) });
   const runWith = (breaches: number) => {
     breaching = new Set(Array(breaches).keys());
-    return run();
+    return run({ source: 'replay' });
   };
   const bounds = ({ lower, upper }: any) => [lower.toFixed(5), upper.toFixed(5)];
 
