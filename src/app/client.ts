@@ -8,6 +8,7 @@ import { placeholdersOf } from '../base/template.js';
 import { clip, messageOf, objectOf, parseJson, textOf } from '../base/values.js';
 import type { AppConfig, AppRequest, SetupStep } from '../config/sections/app.js';
 import { fetchWhole } from '../upstream/client.js';
+import { LinkedAbort } from '../upstream/linked-abort.js';
 import { fillRequest, urlOf } from './request.js';
 
 export interface AppResponse {
@@ -49,32 +50,28 @@ export class AppClient {
   async adopt(other: AppClient): Promise<void> {
     for (const [name, value] of other.values) this.values.set(name, value);
     for (const secret of other.secrets) this.secrets.add(secret);
-    const jar = await this.#cookies();
-    for (const cookie of await (await other.#cookies()).store.getAllCookies())
-      await jar.store.putCookie(cookie.clone() ?? cookie);
+    for (const cookie of (await other.#jar?.store.getAllCookies()) ?? [])
+      await (await this.#cookies()).store.putCookie(cookie.clone() ?? cookie);
   }
 
   /** Rejects if there is no answer at all. */
   async send(template: AppRequest, signal?: AbortSignal): Promise<AppResponse> {
     const request = fillRequest(this.app, template, this.values, this.trialHeaders);
-    const jar = await this.#cookies();
-    const cookie = [request.headers.cookie, await jar.getCookieString(request.url)].filter(Boolean).join('; ');
+    const cookie = [request.headers.cookie, await this.#jar?.getCookieString(request.url)].filter(Boolean).join('; ');
     const headers = { ...request.headers, ...(cookie && { cookie }) };
     this.#keep(credentialsOf(headers, request.url));
     this.#keep(credentialsOf(fieldsOf(template.body)).filter((text) => placeholdersOf(text).length === 0));
 
-    const timeout = AbortSignal.timeout(Math.ceil(this.app.timeout_seconds * 1000));
+    const deadline = new LinkedAbort([signal], this.app.timeout_seconds);
     const cause = (error: unknown): string =>
-      timeout.aborted ? `app.timeout_seconds (${this.app.timeout_seconds}) ran out` : messageOf(error);
-    const response = await fetchWhole(this.agent, {
-      ...request,
-      headers,
-      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
-    }).catch((error: unknown) => {
-      throw new Error(`the application at ${publicUrl(urlOf(this.app, template))} did not answer: ${cause(error)}`);
-    });
+      deadline.timedOut ? `app.timeout_seconds (${this.app.timeout_seconds}) ran out` : messageOf(error);
+    const response = await fetchWhole(this.agent, { ...request, headers, signal: deadline.signal })
+      .finally(deadline.release)
+      .catch((error: unknown) => {
+        throw new Error(`the application at ${publicUrl(urlOf(this.app, template))} did not answer: ${cause(error)}`);
+      });
     for (const line of [response.headers['set-cookie'] ?? []].flat()) {
-      const set = await jar.setCookie(line, request.url, { ignoreError: true });
+      const set = await (await this.#cookies()).setCookie(line, request.url, { ignoreError: true });
       this.#keep(credentialsOf({ cookie: set?.cookieString() }));
     }
     return {
@@ -114,7 +111,7 @@ export class AppClient {
     for (const secret of secrets) this.secrets.add(secret);
   }
 
-  /** The library is loaded late, because its list of public suffixes would slow the sidecar's start. */
+  /** The library is loaded at the first cookie, because its list of public suffixes would slow the sidecar's start. */
   async #cookies(): Promise<CookieJar> {
     const { CookieJar } = await import('tough-cookie');
     return (this.#jar ??= new CookieJar(undefined, { rejectPublicSuffixes: false }));

@@ -51,6 +51,7 @@ export class AppConversation implements Conversation {
 
   async close(): Promise<void> {
     const { app, client, context, onTeardownFault } = this.parts;
+    if (app.teardown.length === 0) return;
     // With a setup that never began there is nothing to undo.
     if (!this.#login || (this.#done.size === 0 && app.setup.some(({ once }) => !once))) return;
     const signal = AbortSignal.timeout(TEARDOWN_MS);

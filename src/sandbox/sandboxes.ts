@@ -3,6 +3,7 @@ import { digest } from '../base/hash.js';
 import { credentialsOf, redact } from '../base/redact.js';
 import { clip, messageOf } from '../base/values.js';
 import type { McpConfig, ToolConfig } from '../config/sections/tools.js';
+import { LinkedAbort } from '../upstream/linked-abort.js';
 import type { ToolCall } from '../wire/types.js';
 import { postCall } from './http.js';
 import type { McpSandbox } from './mcp.js';
@@ -21,13 +22,12 @@ export class Sandboxes {
   async call(tool: ToolConfig, call: ToolCall, signal: AbortSignal): Promise<string> {
     const { mcp, headers, url, timeout_seconds: seconds } = tool;
     const secrets = credentialsOf({ ...mcp?.env, ...headers }, mcp?.url ?? url);
-    const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
-    const either = AbortSignal.any([signal, timeout]);
+    const deadline = new LinkedAbort([signal], seconds);
     const calling = mcp
-      ? this.#serverFor(mcp, tool).then((server) => server.call(mcp.tool ?? call.name, call, either))
-      : postCall(this.agent, tool, call, either);
-    const result = await calling.catch((error: unknown) => {
-      if (timeout.aborted) throw new Error(`its timeout_seconds (${seconds}) ran out`);
+      ? this.#serverFor(mcp, tool).then((server) => server.call(mcp.tool ?? call.name, call, deadline.signal))
+      : postCall(this.agent, tool, call, deadline.signal);
+    const result = await calling.finally(deadline.release).catch((error: unknown) => {
+      if (deadline.timedOut) throw new Error(`its timeout_seconds (${seconds}) ran out`);
       throw new Error(clip(redact(messageOf(error), secrets), 400));
     });
     return redact(result, secrets);

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { headerOf, type Headers, type HttpRequest } from '../base/http.js';
 
 export const TRIAL_HEADER = 'x-siskin-trial';
@@ -14,7 +14,7 @@ const MARKER_BYTES = Buffer.from(MARKER_PREFIX);
 export const newReplicaId = (): string => randomBytes(4).toString('hex');
 
 /** Identifies one try of a trial on the wire. It is never reused, so a late request cannot join another trial. */
-export const newWireId = (replica: string): string => replica + randomBytes(6).toString('hex');
+export const newWireId = (replica: string): string => replica + randomUUID().slice(-12);
 
 export const replicaOf = (wireId: string): string => wireId.slice(0, 8);
 

@@ -32,6 +32,8 @@ import { perform } from './stage.js';
 import type { Fault } from './tool-loop.js';
 import { ToolPolicy } from './tool-policy.js';
 
+// Shared, because the default reason takes a stack trace for every trial.
+const TRIAL_ENDED = new Error('the trial ended');
 const RATE_LIMIT_TRIES = 5;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 120_000;
@@ -161,7 +163,7 @@ export class TrialEngine {
       script,
       ended.signal,
     );
-    const end = (): void => ended.abort();
+    const end = (): void => ended.abort(TRIAL_ENDED);
     let started = 0;
     const go = (): ReturnType<typeof perform> => {
       signal.throwIfAborted();
@@ -200,7 +202,8 @@ export class TrialEngine {
     return {
       transcript,
       limit: [...faults, fault].find((each) => each?.rateLimited || each?.transient),
-      conceal: <T>(value: T): T => mapStrings(value, (text) => redact(text, secrets)) as T,
+      conceal: <T>(value: T): T =>
+        secrets.length === 0 ? value : (mapStrings(value, (text) => redact(text, secrets)) as T),
     };
   }
 

@@ -4,6 +4,7 @@ import { credentialsOf } from '../base/redact.js';
 import { isTooDeep, MAX_DEPTH, messageOf } from '../base/values.js';
 import type { Config } from '../config/schema.js';
 import type { Exchange } from '../store/records.js';
+import { LinkedAbort } from '../upstream/linked-abort.js';
 import type { Upstreams } from '../upstream/upstreams.js';
 import { routeOf } from '../wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../wire/types.js';
@@ -51,15 +52,16 @@ export class TrialSession implements TrialEndpoint {
   answer(marked: HttpRequest, by: Claim['by'], hungUp: AbortSignal): Promise<HttpResponse> {
     this.requests += 1;
     for (const credential of credentialsOf(marked.headers, marked.url)) this.credentials.add(credential);
-    const answering = this.#route(withoutCorrelation(marked), by, hungUp)
+    const { signal, release } = new LinkedAbort([hungUp, this.ended]);
+    const answering = this.#route(withoutCorrelation(marked), by, hungUp, signal)
+      .finally(release)
       .catch((error: unknown) => this.#refuse(marked, messageOf(error)))
       .finally(() => this.inFlight.delete(answering));
     this.inFlight.add(answering);
     return answering;
   }
 
-  async #route(http: HttpRequest, by: Claim['by'], hungUp: AbortSignal): Promise<HttpResponse> {
-    const signal = AbortSignal.any([hungUp, this.ended]);
+  async #route(http: HttpRequest, by: Claim['by'], hungUp: AbortSignal, signal: AbortSignal): Promise<HttpResponse> {
     const route = routeOf(http.method, http.url);
     if (route.kind === 'unreadable') return this.#refuse(http, route.cause);
     if (route.kind === 'inert')

@@ -7,6 +7,7 @@ import { clip, messageOf, parseJson } from '../base/values.js';
 import type { ModelEndpoint } from '../config/sections/model-endpoint.js';
 import { errorIn, ONE_SHOT_FORMATS, oneShotFormatOf, type Prompt } from '../wire/one-shot.js';
 import { fetchWhole } from './client.js';
+import { LinkedAbort } from './linked-abort.js';
 
 const TRIES = 4;
 const FIRST_WAIT_MS = 250;
@@ -60,15 +61,15 @@ async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Promp
   const format = ONE_SHOT_FORMATS[endpoint.format ?? oneShotFormatOf(endpoint.url)];
   const { origin, pathname, search } = new URL(endpoint.url);
   const configured = Object.entries(endpoint.headers).map(([name, value]) => [name.toLowerCase(), value] as const);
-  const deadline = AbortSignal.timeout(Math.ceil(endpoint.timeout_seconds * 1000));
+  const deadline = new LinkedAbort([signal], endpoint.timeout_seconds);
   try {
     const { status, headers, body, broken } = await fetchWhole(agent, {
       url: origin + format.path(pathname.replace(/\/+$/, '')) + search,
       method: 'POST',
       headers: { 'content-type': 'application/json', ...format.headers, ...Object.fromEntries(configured) },
       body: JSON.stringify(format.body(endpoint.model, prompt)),
-      signal: AbortSignal.any([signal, deadline]),
-    });
+      signal: deadline.signal,
+    }).finally(deadline.release);
     if (broken !== undefined) throw new Error(broken);
     const reply = parseJson(body.toString());
     if (status >= 300) {
@@ -84,7 +85,7 @@ async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Promp
     return { failure: failure ?? `the reply holds no text: ${body.toString()}`, tokens, transient: false };
   } catch (error) {
     signal.throwIfAborted();
-    const failure = deadline.aborted ? `no answer within ${endpoint.timeout_seconds} s` : messageOf(error);
-    return { failure, tokens: 0, transient: !deadline.aborted };
+    const failure = deadline.timedOut ? `no answer within ${endpoint.timeout_seconds} s` : messageOf(error);
+    return { failure, tokens: 0, transient: !deadline.timedOut };
   }
 }
