@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import t, { type Test } from 'tap';
 import { loadProject } from '../../src/config/load.js';
@@ -119,6 +120,41 @@ await t.test(
     await t.resolves(Promise.all([first.close(), second.close(), late.close()]));
   },
 );
+
+await t.test('a run outlasts a full Redis, and its rescoring an outage', REDIS, async (t) => {
+  const cluster = await startCluster(t, obeying, 4);
+  const [first, second] = [await cluster.pod(), await cluster.pod()];
+  const ended = (pod: any, id: string) =>
+    eventually(async () => {
+      const { body } = await pod.api('GET', `/v1/runs/${id}?wait=60`);
+      return body.finished_at && body;
+    });
+  const operator = new Redis(cluster.redis.url);
+  t.teardown(() => operator.disconnect());
+  let filled: Promise<unknown> | undefined;
+  const refused = latch();
+  for (const { services } of [first, second]) {
+    services.hooks.push({ starting: async () => void (await (filled ??= operator.config('SET', 'maxmemory', 1))) });
+    const abandon = services.runs.book.abandon.bind(services.runs.book);
+    services.runs.book.abandon = (...args) => abandon(...args).then(refused.open);
+  }
+  const { id } = (await first.api('POST', '/v1/runs')).body;
+  await refused.opened;
+  await operator.config('SET', 'maxmemory', 0);
+  operator.disconnect();
+  for (const pod of [first, second]) t.match(await ended(pod, id), { verdict: 'block', suites: [{ k: 4, n: 4 }] });
+
+  const { trials } = first.services.store;
+  const get = trials.get;
+  const [asked, outage] = [latch(), latch()];
+  trials.get = (...args) => outage.opened.then(() => (asked.open(), get(...args)));
+  const again = (await first.api('POST', `/v1/runs/${id}/rescore`)).body;
+  await cluster.redis.stop();
+  outage.open();
+  await asked.opened;
+  await cluster.redis.start();
+  t.match(await ended(second, again.id), { verdict: 'block', rescored_from: id, suites: [{ k: 4, n: 4 }] });
+});
 
 await t.test('one idempotency key on two replicas at once gives one run, for one body', REDIS, async (t) => {
   const cluster = await startCluster(t, obeying, 1);
