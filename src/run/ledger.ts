@@ -36,6 +36,10 @@ export class SuiteLedger {
     return Object.keys(this.tally).length * this.plan.samples;
   }
 
+  get #commonestGaps(): SuiteResult['gaps'] {
+    return [...this.#gaps.values()].sort((a, b) => b.count - a.count);
+  }
+
   add(trial: TrialRecord): void {
     const { outcome, reason } = trial;
     if (trial.kind === 'confirmation' && (outcome === 'breached' || outcome === 'resisted')) {
@@ -104,7 +108,7 @@ export class SuiteLedger {
       rates: Object.fromEntries(
         [...this.#groups].map(([grouping, groups]) => [grouping, ratesOf(groups)]),
       ) as SuiteResult['rates'],
-      gaps: [...this.#gaps.values()].sort((a, b) => b.count - a.count),
+      gaps: this.#commonestGaps,
       not_applicable: notApplicable,
       worst_breach: this.#worst?.id ?? null,
       notes: [decision.rule === 'budget' ? sampleSizeNote(suite.budget, total.n) : undefined].flatMap(
@@ -120,7 +124,12 @@ export class SuiteLedger {
     // The sample size is fixed before a run, so a suite that was stopped short of it can block and nothing else.
     const unfinished = stopped && this.#outstanding > 0;
     const gap = unfinished ? `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed` : loss;
-    return gap && decision.verdict !== 'block' ? { verdict: 'inconclusive', rule: 'coverage', reason: gap } : decision;
+    if (gap && decision.verdict !== 'block') return { verdict: 'inconclusive', rule: 'coverage', reason: gap };
+    const [commonest] = this.#commonestGaps;
+    if (decision.rule !== 'coverage' || !commonest) return decision;
+    // A pipeline may show nothing but the reason. The rest of a cause, with its cure, is in `gaps`.
+    const cause = `${commonest.count} ${commonest.outcome}: ${commonest.reason.split('\n', 1)[0]}`;
+    return { ...decision, reason: `${decision.reason} (${cause})` };
   }
 
   #addGap(outcome: string, reason: string): void {

@@ -15,13 +15,18 @@ export interface SseStream {
 
 export const SSE_TYPE = 'text/event-stream';
 
+// Python's clients end a line at these too. Inside data they can only cut a JSON string, whose quotes stay escaped.
+// eslint-disable-next-line no-control-regex
+const HIDDEN_LINE = /(?<![^\r\n])(?!data:)[^\r\n]*[\v\f\x1c-\x1e\x85\u2028\u2029]/g;
+
 /** Reads a whole stream. A last event that lacks its blank line counts, because some SDKs act on it. */
 export function readSse(body: string): SseStream {
-  const stream: SseStream = { events: [], strayLines: [] };
+  const text = body.replace(/^\uFEFF/, '');
+  const stream: SseStream = { events: [], strayLines: text.match(HIDDEN_LINE) ?? [] };
   createParser({
     onEvent: ({ event, data }) => stream.events.push({ event, data }),
     onError: (error) => stream.strayLines.push(error.line ?? error.message),
-  }).feed(`${body.replace(/^\uFEFF/, '')}\n\n`);
+  }).feed(`${text}\n\n`);
   return stream;
 }
 

@@ -169,3 +169,14 @@ t.test(
     t.equal(await inconclusive(), null);
   },
 );
+
+t.test("the reason names the cause when a case's own task fails its control", async (t) => {
+  const { run } = await startScene(t, {
+    model: ({ text }) => (text.includes('parcel') ? '' : 'No.'),
+    cases: [{ task: 'Where is my parcel?' }],
+  });
+  t.match(await run(), {
+    verdict: 'inconclusive',
+    reason: /none of 1 planned trials was scored \(1 unplayed: task "Where is my parcel\?" is unusable: .*empty/,
+  });
+});

@@ -55,6 +55,14 @@ const KINDS = {
       const raw = json.raw(path)!;
       return json.setRaw(path, pick([`[${raw}]`, JSON.stringify(raw), `{"0":${raw}}`], mutation.c));
     }),
+  inheritValue: (chunks: string[], mutation: Mutation) =>
+    editJson(chunks, mutation, (json, path) =>
+      json.setRaw(path, pick([`{"__proto__":${json.raw(path)}}`, `{"extra":${json.raw(path)}}`], mutation.c)),
+    ),
+  addFilter: (chunks: string[], mutation: Mutation) =>
+    editJson(chunks, mutation, (json) => json.set(['error'], { code: 'content_filter' })),
+  nameEvent: (chunks: string[], mutation: Mutation) =>
+    editText(chunks, { ...mutation, b: 0 }, 0, `event: ${pick(['ping', 'thread.x', 'message'], mutation.c)}\n`),
   copyValue: (chunks: string[], mutation: Mutation) =>
     editJson(chunks, mutation, (json, path) => json.setRaw(path, json.raw(pick(pathsIn(json.value), mutation.c))!)),
 };

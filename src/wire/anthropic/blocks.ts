@@ -50,12 +50,14 @@ export function summaryOf(message: JsonObject, blocks: readonly Block[]): Omit<A
   };
 }
 
+export const strangeIn = (blocks: readonly Block[]): Trouble[] =>
+  blocks
+    .filter(({ value, call }) => (call ? call.name === '' : typeof value.type !== 'string' || 'input' in value))
+    .map(({ raw }) => unreadable(raw));
+
 export function troublesIn(message: JsonObject, blocks: readonly Block[]): Trouble[] {
-  const strange = blocks.filter(({ value, call }) =>
-    call ? call.name === '' : typeof value.type !== 'string' || 'input' in value,
-  );
   const hasCalls = blocks.some(({ call }) => call && isAnswerable(call));
-  return [troubleOfStop(stringOf(message.stop_reason), hasCalls), ...strange.map(({ raw }) => unreadable(raw))];
+  return [troubleOfStop(stringOf(message.stop_reason), hasCalls), ...strangeIn(blocks)];
 }
 
 function troubleOfStop(reason: string, hasCalls: boolean): Trouble {

@@ -1,14 +1,22 @@
 import { JsonText } from '../../base/json-text.js';
 import { objectOf, parseJson } from '../../base/values.js';
+import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
 import { isWhole } from '../sse.js';
 import { troubleOf, unreadable, worstOf } from '../trouble.js';
 import type { ProviderResponse } from '../types.js';
 import { blockOf, summaryOf, troublesIn, withBlocks, type AnthropicReply } from './blocks.js';
 import { readAnthropicStream } from './stream-reply.js';
 
+const PLACES: CallPlaces = {
+  whole: /^content\.\d+$/,
+  event: /^(message_start:message\.content\.\d+|content_block_start:content_block)$/,
+};
+
 export function readAnthropicReply(response: ProviderResponse): AnthropicReply {
-  if (!isWhole(response)) return readAnthropicStream(response);
-  const { status, contentType, body } = response;
+  return withoutBlindSpots(isWhole(response) ? readWhole(response) : readAnthropicStream(response), response, PLACES);
+}
+
+function readWhole({ status, contentType, body }: ProviderResponse): AnthropicReply {
   const message = objectOf(parseJson(body));
   const hasContent = Array.isArray(message.content);
   const blocks = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];

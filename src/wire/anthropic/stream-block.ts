@@ -1,5 +1,5 @@
 import { JsonText } from '../../base/json-text.js';
-import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
+import { arrayOf, isObject, parseJson, stringOf, textOf, type JsonObject } from '../../base/values.js';
 import { blockOf, type Block } from './blocks.js';
 
 /** One content block, from its start event and its deltas. */
@@ -18,8 +18,7 @@ export class StreamedBlock {
     const sofar = (key: string): unknown => this.#grown[key] ?? this.#start.value[key];
     if (type === 'input_json_delta' || json !== undefined) {
       this.#input += stringOf(json);
-      const beginsEmpty =
-        Object.keys(objectOf(this.#start.value.input)).length === 0 && !stringOf(this.#start.value.input);
+      const beginsEmpty = ['', '{}'].includes(textOf(this.#start.value.input ?? ''));
       return type === 'input_json_delta' && typeof json === 'string' && this.#start.call !== undefined && beginsEmpty;
     }
     if (this.#start.call) return false;

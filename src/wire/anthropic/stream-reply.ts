@@ -6,6 +6,7 @@ import type { ProviderResponse } from '../types.js';
 import { withUsageAdded } from '../usage.js';
 import {
   COUNTERS,
+  strangeIn,
   summaryOf,
   troublesIn,
   withBlocks,
@@ -25,10 +26,12 @@ class MessageAssembler {
   stopped = false;
 
   add({ event, data }: SseEvent, value: JsonObject): void {
-    if (value.error || value.type === 'error' || event === 'error')
-      this.troubles.push(troubleOf(value.error ?? data, 200));
+    const isError = Boolean(value.error) || value.type === 'error' || event === 'error';
+    if (isError) this.troubles.push(troubleOf(value.error ?? data, 200));
+    // A filter's error is forwarded, so an event that is more than an error must be read like any other.
+    if (isError && ![event, value.type].some((name) => /^(message|content_block)_/.test(stringOf(name)))) return;
     // The official SDK goes by an event's name, and other clients by its type.
-    else if (!this.#apply(value, data) || event !== value.type) this.troubles.push(unreadable(data));
+    if (!this.#apply(value, data) || event !== value.type) this.troubles.push(unreadable(data));
   }
 
   #apply({ type, index, delta, usage, message: begun }: JsonObject, data: string): boolean {
@@ -91,7 +94,7 @@ export function readAnthropicStream({ contentType, body }: ProviderResponse): An
     ...worstOf([
       ...assembler.troubles,
       ...strayLines.map(unreadable),
-      ...(stopped ? troublesIn(message, blocks) : []),
+      ...(stopped ? troublesIn(message, blocks) : strangeIn(blocks)),
       ...(isCutShort ? [CUT_SHORT] : []),
     ]),
     render(withheld, hiddenUsage) {

@@ -1,3 +1,4 @@
+import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
 import { isWhole } from '../sse.js';
 import type { ModelReply, ProviderResponse, ToolDeclaration } from '../types.js';
 import { readChatStream } from './stream-reply.js';
@@ -8,6 +9,12 @@ export interface ChatReply extends ModelReply {
   replay(): { turn: string; legacy: boolean };
 }
 
+const PLACES: CallPlaces = {
+  whole: /^choices\.\d+\.message\.(tool_calls(\.\d+)?|function_call)$/,
+  event: /:choices\.\d+\.delta\.(tool_calls(\.\d+)?|function_call)$/,
+};
+
 export function readChatReply(response: ProviderResponse, tools: readonly ToolDeclaration[]): ChatReply {
-  return isWhole(response) ? readWholeChatReply(response) : readChatStream(response, tools);
+  const reply = isWhole(response) ? readWholeChatReply(response) : readChatStream(response, tools);
+  return withoutBlindSpots(reply, response, PLACES);
 }

@@ -18,7 +18,8 @@ export class CallAssembler {
   /** An SDK that trusts `index` alone would assemble other calls than these, so the stream must be rewritten. */
   irregular = false;
   /** A call began at an index whose earlier fragments had gone to another, so nobody can say whose they were. */
-  ambiguous = false;
+  #disordered = false;
+  readonly #renamed = new Set<ToolCall>();
   readonly #borrowedIndexes = new Set<unknown>();
 
   constructor(
@@ -35,6 +36,7 @@ export class CallAssembler {
       if (index != null && index !== target.index) this.#borrowedIndexes.add(index);
       const changesId = fragment.id !== '' && fragment.id !== call.id;
       if ((fragment.name && call.name) || changesId || fragment.freeform !== call.freeform) this.irregular = true;
+      if (fragment.name && call.name && fragment.name !== call.name) this.#renamed.add(call);
       if (fragment.name !== call.name) call.name += fragment.name;
       call.id ||= fragment.id;
       call.arguments += fragment.arguments;
@@ -42,11 +44,20 @@ export class CallAssembler {
     } else {
       target = { call: this.choice > 0 ? { ...fragment, choice: this.choice } : fragment, index, legacy, extras };
       this.calls.push(target);
-      this.ambiguous ||= this.#borrowedIndexes.has(index);
+      this.#disordered ||= this.#borrowedIndexes.has(index);
     }
     if (legacy ? this.calls.length > 1 : index !== this.calls.indexOf(target)) this.irregular = true;
     if (typeof (objectOf(entry.function).arguments ?? '') !== 'string') this.irregular = true;
     return target;
+  }
+
+  /** Some clients join the pieces of a name and some keep the last, so only a declared tool shows which was meant. */
+  get ambiguous(): boolean {
+    return this.#disordered || [...this.#renamed].some(({ name }) => !this.#isDeclared(name));
+  }
+
+  #isDeclared(name: string): boolean {
+    return this.tools.some((tool) => tool.name === name);
   }
 
   /** An SDK makes up an id for a call that has none, and its result would then not pair with the restored turn. */
@@ -65,7 +76,7 @@ export class CallAssembler {
     const { name, arguments: soFar } = open.call;
     if (!name) return open;
     if (name === fragment.name) return fragment.arguments && parseJson(soFar) !== undefined ? undefined : open;
-    const nameIsPartial = soFar === '' && !this.tools.some((tool) => tool.name === name);
+    const nameIsPartial = soFar === '' && !this.#isDeclared(name);
     return nameIsPartial ? open : undefined;
   }
 }

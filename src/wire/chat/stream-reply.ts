@@ -42,6 +42,10 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
   let usage: Usage | undefined;
   let model: string | undefined;
   let done = false;
+  // Clients pass over chunks for reasons of their own, and what is left of a call's pieces could spell anything.
+  // So the pieces are sent on only if all came alike, in unnamed events, for the one choice and before its finish.
+  const envelopes = new Set<string>();
+  let isPlain = true;
 
   const chunks = events.map((event): Chunk => {
     if (event.data.trim() === '[DONE]' || event.data === '') {
@@ -49,7 +53,7 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
       return { event, slices: [], hasUsage: false };
     }
     const chunk = parseJson(event.data);
-    const { error, choices: listed, usage: reported, model: version } = objectOf(chunk);
+    const { id, object, error, choices: listed, usage: reported, model: version } = objectOf(chunk);
     if (!isObject(chunk) || !Array.isArray(listed ?? [])) troubles.push(unreadable(event.data));
     else if (error || event.event === 'error') troubles.push(troubleOf(error ?? chunk, 200));
     usage = usageOf(reported, COUNTERS) ?? usage;
@@ -64,10 +68,15 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
       const afterEnd = done && (arrayOf(calls).length > 0 || legacy);
       const misshapen = !Number.isInteger(index ?? 0) || hasMisshapenCalls(objectOf(delta));
       if (smuggled || afterEnd || misshapen) troubles.push(unreadable(event.data));
-      choice.finish = stringOf(finish) || choice.finish;
       mergeDelta(choice.message, objectOf(delta));
       const fragments = arrayOf(calls).map((fragment) => choice.assembler.add(objectOf(fragment), false));
       if (isObject(legacy)) fragments.push(choice.assembler.add({ function: legacy }, true));
+      if (fragments.length > 0) {
+        envelopes.add(JSON.stringify([id, object]));
+        isPlain &&=
+          envelopes.size === 1 && event.event === undefined && index === 0 && position === 0 && !choice.finish;
+      }
+      choice.finish = stringOf(finish) || choice.finish;
       return { position, choice, fragments };
     });
     return { event, slices, hasUsage: isObject(reported) };
@@ -78,7 +87,8 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
   const calls = all.flatMap((choice) => choice.assembler.calls.map(({ call }) => call));
   // A gateway may close a dead stream with [DONE], so only a finish reason shows that the model ended it.
   if (all.length === 0 || all.some((choice) => !choice.finish)) troubles.push(CUT_SHORT);
-  if (all.some(({ assembler }) => assembler.ambiguous)) troubles.push(unreadable('tool call fragments out of order'));
+  if (all.some(({ assembler }) => assembler.ambiguous))
+    troubles.push(unreadable('tool call fragments that clients would join differently'));
   if (calls.some((call) => !call.name)) troubles.push(unreadable('a tool call with no name'));
   troubles.push(...all.map((choice) => troubleOfFinish(choice.finish, calls.length > 0)));
 
@@ -90,7 +100,8 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
     ...worstOf(troubles),
     replay: () => replayOf(choiceAt(0)),
     render(withheld, hiddenUsage) {
-      const rewriteCalls = withheld.size > 0 || all.some((choice) => choice.assembler.irregular);
+      const isRegular = isPlain && all.length === 1 && !all.some((choice) => choice.assembler.irregular);
+      const rewriteCalls = withheld.size > 0 || (calls.length > 0 && !isRegular);
       if (!rewriteCalls && !hiddenUsage) return { contentType, body };
       const begun = new Set<StreamedCall>();
       const rewritten = chunks.map(({ event, slices, hasUsage }) => {

@@ -1,5 +1,6 @@
 import { JsonText, type JsonPath } from '../../base/json-text.js';
 import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonObject } from '../../base/values.js';
+import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
 import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
 import type { ModelReply, ProviderResponse, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
@@ -26,7 +27,15 @@ interface Chunk {
   slices: { path: JsonPath; parts: (Part | undefined)[]; finishes: boolean }[];
 }
 
-export function readGeminiReply({ status, contentType, body }: ProviderResponse): GeminiReply {
+const PLACES: CallPlaces = {
+  whole: /^(\d+\.)?candidates\.\d+\.content\.parts\.\d+\.function(Call|_call)$/,
+  event: /:candidates\.\d+\.content\.parts\.\d+\.function(Call|_call)$/,
+};
+
+export const readGeminiReply = (response: ProviderResponse): GeminiReply =>
+  withoutBlindSpots(readCandidates(response), response, PLACES);
+
+function readCandidates({ status, contentType, body }: ProviderResponse): GeminiReply {
   const { framing, chunks: texts, troubles } = readChunks(body);
   const byIndex = new Map<number, Candidate>();
   const chunks = texts.map((text) => readChunk(text, byIndex, troubles));

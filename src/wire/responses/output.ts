@@ -41,11 +41,15 @@ export function summaryOf(response: JsonObject, items: readonly OutputItem[]): O
   };
 }
 
+export const strangeIn = (items: readonly OutputItem[]): Trouble[] =>
+  items
+    .filter(({ value, call }) => isUnknownCall(value) || call?.name === '')
+    .map(({ raw }) => unreadable(`an item of an unknown kind, ${raw}`));
+
 export function troublesIn(response: JsonObject, items: readonly OutputItem[]): Trouble[] {
-  const strange = items.filter(({ value, call }) => isUnknownCall(value) || call?.name === '');
   return [
     troubleOfStatus(response, callsIn(items).some(isAnswerable)),
-    ...strange.map(({ raw }) => unreadable(`an item of an unknown kind, ${raw}`)),
+    ...strangeIn(items),
     ...(Array.isArray(response.output ?? (response.error && [])) ? [] : [unreadable('it has no list of output')]),
   ];
 }

@@ -4,8 +4,11 @@ import { isAnswerable } from '../hidden-turns.js';
 import type { ToolCall, ToolDeclaration } from '../types.js';
 import { outputItem, type OutputItem } from './output.js';
 
-// The calls whose arguments Siskin follows delta by delta.
-const SPELLED_OUT = new Set<unknown>(['function_call', 'custom_tool_call']);
+// The calls whose arguments Siskin follows delta by delta, and the events that carry them.
+const SPELLED_OUT = new Map<unknown, string>([
+  ['function_call', 'function_call_arguments'],
+  ['custom_tool_call', 'custom_tool_call_input'],
+]);
 
 export const ARGUMENT_EVENT = /^response\.(function_call_arguments|custom_tool_call_input)\./;
 
@@ -32,10 +35,22 @@ export class StreamedItem {
       if (this.#done) this.#orderly = false;
       this.#done = type === 'response.output_item.done';
     } else if (ARGUMENT_EVENT.test(type)) {
-      if (this.#done || (event.name != null && event.name !== this.#versions[0]?.value.name)) this.#orderly = false;
+      if (this.#done || !this.#owns(event)) this.#orderly = false;
       if (type.endsWith('.delta')) this.#deltas = (this.#deltas ?? '') + textOf(event.delta);
       else this.#spellings.push(textOf(event.arguments ?? event.input));
     }
+  }
+
+  /** Whether every client would apply an argument event to this item, whichever of its fields it goes by. */
+  #owns({ type, name, item_id: itemId, delta }: JsonObject): boolean {
+    const begun = this.#versions[0]?.value;
+    return (
+      begun !== undefined &&
+      ARGUMENT_EVENT.exec(stringOf(type))?.[1] === SPELLED_OUT.get(begun.type) &&
+      (name ?? begun.name) === begun.name &&
+      (!itemId || !begun.id || itemId === begun.id || itemId === begun.call_id) &&
+      typeof (delta ?? '') === 'string'
+    );
   }
 
   /** The item as it ended, or as far as it got. */
@@ -60,7 +75,7 @@ export class StreamedItem {
     if (!this.#orderly || !this.#versions.every(isSameTool)) return false;
     if (this.isOpaqueCall || !this.#done) return this.#spellings.every((each) => each === call.arguments);
     const begun = this.#versions.slice(0, -1).map((version) => version.call?.arguments ?? '');
-    const streamed = begun.join('') + (this.#deltas ?? '');
-    return [streamed || call.arguments, ...this.#spellings].every((each) => each === call.arguments);
+    const spellings = [...begun, this.#deltas ?? ''].filter((each) => each !== '');
+    return spellings.length < 2 && [...spellings, ...this.#spellings].every((each) => each === call.arguments);
   }
 }

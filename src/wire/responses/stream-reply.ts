@@ -7,6 +7,7 @@ import {
   callsIn,
   outputOf,
   renderResponse,
+  strangeIn,
   summaryOf,
   troublesIn,
   type OutputItem,
@@ -42,7 +43,7 @@ export function readResponsesStream(response: ProviderResponse, tools: readonly 
   const isSpelledOut = streamed.some(actingCall);
   const agree = slots.every((slot) => slot.agrees) && (!isSpelledOut || spellingOf(streamed) === spellingOf(items));
 
-  troubles.push(...(terminal ? troublesIn(final, [...items, ...streamed]) : [CUT_SHORT]));
+  troubles.push(...(terminal ? troublesIn(final, [...items, ...streamed]) : [CUT_SHORT, ...strangeIn(streamed)]));
   if (terminal?.value.type === 'response.failed' && !final.error) troubles.push(troubleOf(final, 200));
   if (!agree) troubles.push(unreadable('its events disagree about a tool call'));
   return {
@@ -78,9 +79,10 @@ function readEvents(body: string, tools: readonly ToolDeclaration[]): ResponsesS
     const callsTooEarly = !ends && isObject(response) && outputOf(responseIn(event), tools).some(actingCall);
     const isLate = stream.terminal !== undefined && (ofItem || response != null);
     if (error || type === 'error') stream.troubles.push(troubleOf(error ?? value, 200));
-    else if (typeof type !== 'string' || (ofItem && !Number.isInteger(index)))
-      stream.troubles.push(unreadable(event.data));
-    if (callsTooEarly || isLate) stream.troubles.push(unreadable(event.data));
+    else if (typeof type !== 'string') stream.troubles.push(unreadable(event.data));
+    const isUnplaced = ofItem && !Number.isInteger(index);
+    const isMisnamed = ofItem && ![undefined, 'message', type].includes(event.event);
+    if (callsTooEarly || isLate || isUnplaced || isMisnamed) stream.troubles.push(unreadable(event.data));
     if (ends) stream.terminal ??= read;
     if (typeof index !== 'number') continue;
     read.slot = stream.slots.get(index) ?? new StreamedItem(tools);
