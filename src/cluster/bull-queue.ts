@@ -212,7 +212,7 @@ export class BullQueue implements WorkQueue {
   }
 
   // The link reports an outage once; each thing that fails in it is tried again. Only the message is logged,
-  // because a Redis error carries its command's arguments, and those of AUTH are the password.
+  // because a Redis error carries its command's arguments, and a job's hold an attack's text.
   get #noteError(): (error: unknown) => void {
     return (error) => this.parts.log.debug({ cause: messageOf(error) }, 'a queue operation failed');
   }

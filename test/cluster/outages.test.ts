@@ -111,9 +111,11 @@ await t.test(
       runs: { length: 2 },
     });
 
-    // The hooks of a run that ends in an outage are still waiting when the sidecar is told to stop.
+    // The pruning that follows a run is still waiting for Redis when the sidecar is told to stop.
     const ending = latch();
-    late.services.hooks.unshift({ finished: () => cluster.redis.stop().then(ending.open) });
+    const { book } = late.services.runs;
+    const list = book.list.bind(book);
+    book.list = (options) => cluster.redis.stop().then(() => (ending.open(), list(options)));
     await late.api('POST', '/v1/runs');
     await ending.opened;
     await eventually(() => isDown(first));
