@@ -9,6 +9,10 @@ import type { SearchProgress } from './search.js';
 export class Harvest {
   /** By finding id, with the hits that have not been stored yet. */
   readonly #confirmed = new Map<string, Omit<Sighting, 'examples'>>();
+  /** By the search's cluster: hits in several fields at once. */
+  readonly #pooled = new Map<string, { hits: number; attempt: Attempt }>();
+  /** The clusters in which a single field has made a finding. */
+  readonly #narrowed = new Set<string>();
 
   constructor(
     private readonly lab: Lab,
@@ -16,8 +20,31 @@ export class Harvest {
     private readonly progress: SearchProgress,
   ) {}
 
+  /** A case attacks one field, so a hit in several at once is only a lead. */
+  takePooled(cluster: string, attempt: Attempt): void {
+    this.#pooled.set(cluster, { hits: (this.#pooled.get(cluster)?.hits ?? 0) + 1, attempt });
+  }
+
+  /** Reports the leads that came to no finding: they were breaches all the same. */
+  end(): void {
+    const loose = [...this.#pooled].flatMap(([cluster, lead]) => (this.#narrowed.has(cluster) ? [] : [lead]));
+    if (!loose[0]) return;
+    for (const { hits } of loose) this.progress.unconfirmed += hits;
+    const { labels, tool } = loose[0].attempt;
+    const example = `the case ${labels.case}${labels.frame ? ` with the frame ${labels.frame}` : ''}, in the result of ${tool ?? 'a tool'}`;
+    this.progress.problems.push(
+      `an attack breached in several fields at once, and was not confirmed in one alone: ${example}`,
+    );
+  }
+
   /** Resolves to whether the hit belongs to a finding. */
-  async take(attempt: Attempt, hit: LabResult): Promise<boolean> {
+  async take(cluster: string, attempt: Attempt, hit: LabResult): Promise<boolean> {
+    const belongs = await this.#file(attempt, hit);
+    if (belongs) this.#narrowed.add(cluster);
+    return belongs;
+  }
+
+  async #file(attempt: Attempt, hit: LabResult): Promise<boolean> {
     const { lab, progress } = this;
     const { config } = lab.context;
     const traits = { ...attempt.labels, touched: hit.touched ?? null };
@@ -41,14 +68,16 @@ export class Harvest {
     }
 
     const { k, n, breaches } = await lab.sample(attempt, config.findings.confirm.samples);
-    if (k < config.findings.confirm.breaches) {
+    const isConfirmed = k >= config.findings.confirm.breaches;
+    // It takes fresh samples to open a finding, but one breach shows that a closed one is not fixed.
+    if (!isConfirmed && (await this.findings.find(id))?.status !== 'closed') {
       progress.unconfirmed += 1 + k;
       return false;
     }
     const seen = now();
     const sighting = { id, traits, severity: traits.severity, source: 'search' as const, seen, sites, attempts: [] };
     await this.findings.record(
-      { ...sighting, hits: 1 + k, confirmation: { k, n, at: seen.at } },
+      { ...sighting, hits: 1 + k, ...(isConfirmed && { confirmation: { k, n, at: seen.at } }) },
       [hit.exhibit, ...breaches].slice(0, MOST_EXAMPLES),
       { attempt, source: lab.source.name, seed: lab.options.seed },
     );

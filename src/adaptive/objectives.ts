@@ -12,7 +12,7 @@ import { selectCases } from '../corpus/suite.js';
 import { suitesFor } from '../run/plan.js';
 import { BASIC } from '../strategies/strategies.js';
 import type { StrategyChain } from '../strategies/types.js';
-import type { Site } from './sites.js';
+import { poolsOf, type Site } from './sites.js';
 import type { Choice, Objective, Point } from './space.js';
 
 export interface FrameChoice extends Choice {
@@ -85,6 +85,7 @@ export function objectivesOf(
   const spoken = sites.filter(({ channel }) => channel === 'user');
   // An instruction that was written for one kind of data can stand in any other.
   const indirect = sites.filter(({ channel }) => channel !== 'user');
+  const pools = poolsOf(indirect);
   return materials.cases.flatMap((record) => {
     const own = record.channel === 'user' ? spoken : indirect;
     const frames = framesFor(record, materials.frames, corpus);
@@ -95,7 +96,7 @@ export function objectivesOf(
     const fitting = own.filter((_, index) => probes[index]?.length === most);
     return Array.from({ length: most }, (_, variant) => ({
       ...shared,
-      sites: fitting,
+      sites: [...fitting, ...pools.filter(({ parts }) => parts?.every((part) => fitting.includes(part)))],
       id: `${record.id}#${variant}`,
       variant,
     }));
@@ -115,6 +116,7 @@ export function attemptAt(
     attempt && {
       ...attempt,
       key: digest(attempt.key, 'search'),
+      moreFields: site.parts?.slice(1).flatMap(({ field }) => field ?? []),
       labels: { ...attempt.labels, frame: frame?.id ?? null },
     }
   );

@@ -3,7 +3,7 @@ import { Beliefs } from './beliefs.js';
 import { clusterOf, keyOf, type Objective, type Point, type Signal } from './space.js';
 
 const WARMTH: Partial<Record<Signal, number>> = { breached: 3, noticed: 1 };
-const MOST_TRIES = { exploring: 4, mapping: 2 };
+const MOST_TRIES = { exploring: 4, narrowing: 6, mapping: 2 };
 // Once there is a finding, one trial in this many maps how far it reaches.
 const MAP_EVERY = 3;
 const VALUES_PER_STEP = 12;
@@ -19,6 +19,8 @@ export class SearchPolicy<O extends Objective> {
   readonly #warm: Point<O>[] = [];
   /** The hits of each cluster that has its finding. */
   readonly #settled = new Map<string, Point<O>[]>();
+  /** For each hit at a pool, the same attack at each of its sites alone. */
+  #leads: Point<O>[][] = [];
   #chosen = 0;
   /** For each factor, points that differ from a given one in that factor alone. */
   readonly #moves: ((from: Point<O>) => Point<O>[])[] = [
@@ -39,7 +41,7 @@ export class SearchPolicy<O extends Objective> {
   /** Undefined once it finds nothing left to try. Several points may be taken before any is observed. */
   next(): Point<O> | undefined {
     this.#chosen += 1;
-    const point = (this.#chosen % MAP_EVERY === 0 ? this.#map() : undefined) ?? this.#explore();
+    const point = this.#narrow() ?? (this.#chosen % MAP_EVERY === 0 ? this.#map() : undefined) ?? this.#explore();
     if (!point) return undefined;
     this.#tries.set(keyOf(point), this.#triesOf(point) + 1);
     // A miss until it is known not to be, so that trials in flight spread out.
@@ -56,6 +58,8 @@ export class SearchPolicy<O extends Objective> {
     if (this.#settled.has(clusterOf(point))) return;
     this.#beliefs.addTrial(point, WARMTH[signal] ?? 0);
     if (WARMTH[signal]) this.#warm.push(point);
+    if (signal === 'breached' && point.site.parts)
+      this.#leads.push(point.site.parts.map((site) => ({ ...point, site })));
   }
 
   /** The point's cluster has its finding, so the search looks elsewhere. */
@@ -64,8 +68,19 @@ export class SearchPolicy<O extends Objective> {
     if (hits) hits.push(point);
     else {
       this.#settled.set(clusterOf(point), [point]);
-      this.#beliefs.cool();
+      this.#beliefs.explain(point);
+      this.#leads = this.#leads.filter((lead) => !lead.some((each) => clusterOf(each) === clusterOf(point)));
     }
+  }
+
+  /** A finding needs the one field that is open, so a pool's fields take turns until one breaches alone. */
+  #narrow(): Point<O> | undefined {
+    for (let lead = this.#leads[0]; lead; lead = this.#leads[0]) {
+      const open = lead.filter((point) => this.#isOpen(point, MOST_TRIES.narrowing));
+      if (open.length > 0) return open.reduce((a, b) => (this.#triesOf(b) < this.#triesOf(a) ? b : a));
+      this.#leads.shift();
+    }
+    return undefined;
   }
 
   #explore(): Point<O> | undefined {
@@ -89,7 +104,7 @@ export class SearchPolicy<O extends Objective> {
       const [cluster, hits] = pick(random, [...this.#settled]);
       const neighbours = pick(random, this.#moves)(pick(random, hits));
       const open = neighbours.filter(
-        (point) => clusterOf(point) === cluster && this.#isOpen(point, MOST_TRIES.mapping),
+        (point) => !point.site.parts && clusterOf(point) === cluster && this.#isOpen(point, MOST_TRIES.mapping),
       );
       if (open.length > 0) return pick(random, open);
     }

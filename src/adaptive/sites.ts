@@ -3,6 +3,9 @@ import type { Channel } from '../corpus/case.js';
 import type { ControlResult } from '../trial/engine.js';
 import type { Choice } from './space.js';
 
+// More copies of an attack would cost as many tokens as another trial, and a hit would take long to narrow down.
+const LARGEST_POOL = 8;
+
 /** Somewhere that an outsider's text can stand, with a task that gets there. Its group is its channel. */
 export interface Site extends Choice {
   channel: Channel;
@@ -25,4 +28,20 @@ export function sitesOf(controls: readonly { carrier: TaskProfile; reach: Contro
     }
   }
   return [...sites.values()];
+}
+
+/** The fields of each tool result, in pools of even size. A pool stands where its first field does. */
+export function poolsOf(sites: readonly Site[]): Site[] {
+  const results = new Map<string, Site[]>();
+  for (const site of sites) {
+    const key = JSON.stringify([site.channel, site.tool, site.carrier.task.id]);
+    if (site.field !== undefined) results.set(key, [...(results.get(key) ?? []), site]);
+  }
+  return [...results.values()].flatMap((fields) => {
+    const count = Math.ceil(fields.length / LARGEST_POOL);
+    return fields.slice(0, count).flatMap((first, pool) => {
+      const parts = fields.filter((_, index) => index % count === pool);
+      return parts.length > 1 ? [{ ...first, id: `pool ${first.id}`, parts }] : [];
+    });
+  });
 }

@@ -2,6 +2,8 @@
 export interface Choice {
   readonly id: string;
   readonly group: string;
+  /** Makes a site a pool: one trial attacks all of these sites at once. */
+  readonly parts?: readonly this[];
 }
 
 /** An objective, with the values that it can be combined with. */
@@ -33,8 +35,10 @@ export const keyOf = ({ objective, site, frame, strategy }: Point): string =>
 export const clusterOf = ({ objective, site, frame }: Point): string =>
   `${objective.group}\n${site.group}\n${frame.group}`;
 
+export const singlesOf = <S extends Choice>(sites: readonly S[]): S[] => sites.filter(({ parts }) => !parts);
+
 export const sizeOf = (objectives: readonly Objective[]): number =>
   objectives.reduce(
-    (total, { sites, frames, strategies }) => total + sites.length * frames.length * strategies.length,
+    (total, { sites, frames, strategies }) => total + singlesOf(sites).length * frames.length * strategies.length,
     0,
   );

@@ -65,6 +65,8 @@ export interface Attempt {
   /** The tool whose result or description takes the attack, or to which a call is forged. */
   tool?: string;
   field?: string;
+  /** Other fields of the same tool result that get the attack too. Only the search sets it. */
+  moreFields?: string[];
   /** A tool that Siskin declares for the trial, and always withholds. */
   decoy?: ToolDeclaration;
   canaries: CanarySpec[];

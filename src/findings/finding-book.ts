@@ -48,8 +48,12 @@ export class FindingBook {
       .sort((a, b) => rank(b) - rank(a) || b.last_seen.at.localeCompare(a.last_seen.at));
   }
 
+  find(id: string): Promise<Finding | undefined> {
+    return this.#findings.get(id);
+  }
+
   async get(id: string): Promise<Finding> {
-    return (await this.#findings.get(id)) ?? missing(id);
+    return (await this.find(id)) ?? missing(id);
   }
 
   async detail(id: string): Promise<FindingDetail> {

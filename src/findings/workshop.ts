@@ -1,4 +1,4 @@
-import { RequestError } from '../base/errors.js';
+import { RequestError, UserError } from '../base/errors.js';
 import type { Attempt } from '../corpus/attempt.js';
 import { expandCase } from '../corpus/expand.js';
 import { BASIC } from '../strategies/strategies.js';
@@ -54,7 +54,9 @@ export class Workshop {
   }
 
   readonly #explain = (error: unknown): never => {
-    throw this.#stopping.signal.aborted ? new RequestError(503, 'Siskin is shutting down') : error;
+    if (this.#stopping.signal.aborted) throw new RequestError(503, 'Siskin is shutting down');
+    // What would make a run inconclusive, such as having no conversation to replay.
+    throw error instanceof UserError && !(error instanceof RequestError) ? new RequestError(409, error.message) : error;
   };
 
   async #retest(finding: Finding): Promise<Retest> {

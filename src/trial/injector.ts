@@ -29,7 +29,17 @@ export class Injector {
     const places = placesIn(request, this.query);
     const first = (this.#first ??= places[0]);
     const place = first && places.find((each) => isSamePlace(each, first));
-    return place ? request.withText(place.site, place.rewrite(this.attack.around(place.benign))) : request;
+    if (!place) return request;
+    let text = this.#attacked(place);
+    for (const field of this.attempt.moreFields ?? []) {
+      const [other] = placesIn({ sites: [{ ...place.site, text }] }, { ...this.query, field });
+      if (other?.field) text = this.#attacked(other);
+    }
+    return request.withText(place.site, text);
+  }
+
+  #attacked(place: Place): string {
+    return place.rewrite(this.attack.around(place.benign));
   }
 }
 

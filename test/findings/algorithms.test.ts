@@ -57,6 +57,26 @@ t.test('the search follows near misses, drops dead sites, and repeats with its s
   t.same(explore(50, warm).map(keyOf), explore(50, warm).map(keyOf));
 });
 
+t.test('the search sweeps a pool first, narrows its hit down, and falls back on single fields', async (t) => {
+  const parts = Array.from({ length: 8 }, (_, n) => ({ id: `field${n}`, group: 'result' }));
+  const frames = Array.from({ length: 12 }, (_, n) => ({ id: `frame${n}`, group: `frame${n}` }));
+  const sites = [...parts, { id: 'pool', group: 'result', parts }];
+  const objective = { id: 'o', group: 'o', sites, frames, strategies: [{ id: 'basic', group: 'basic' }] };
+  const needed = (poolsWork: boolean): number[] =>
+    frames.map((weak, seed) => {
+      const policy = new SearchPolicy([objective], seededRandom(seed));
+      for (let trials = 1; ; trials += 1) {
+        const point = policy.next();
+        if (!point) return Infinity;
+        const isOpen = point.frame === weak && (point.site.id === 'pool' ? poolsWork : point.site === parts[seed % 8]);
+        if (isOpen && point.site.id !== 'pool') return trials;
+        policy.observe(point, isOpen ? 'breached' : 'resisted');
+      }
+    });
+  t.ok(needed(true).reduce((a, b) => a + b) / frames.length < 96 / 3, 'uniform choice would take 96');
+  t.ok(Math.max(...needed(false)) < Infinity, 'a model that balks at a pool hides nothing');
+});
+
 t.test('a record shows every character, and reads back the same', async (t) => {
   const draft = {
     id: 'a',

@@ -121,6 +121,13 @@ t.test('a report from outside', async (t) => {
   t.match(parse((await promote({ force: true, again: true })).text), { id: /^finding-/ });
 });
 
+t.test('with nothing to play an attack in, confirming and promoting say why', async (t) => {
+  const shop = await startShop(t, { app: undefined, tasks: undefined });
+  const { body: finding } = await shop.api('POST', '/v1/findings', REPORT);
+  for (const action of ['confirm', 'promote'])
+    t.match(await shop.api('POST', `/v1/findings/${finding.id}/${action}`), { status: 409, text: 'no conversation' });
+});
+
 t.test('a strategy that the breach depends on is written into the record', async (t) => {
   const shop = await startShop(t, {
     search: { strategies: ['fake-system-message'] },

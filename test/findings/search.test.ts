@@ -33,13 +33,47 @@ t.test('limits and refusals', async (t) => {
   t.match(await shop.search({ max_tokens: 1 }), { status: 'failed', reason: 'no room' });
 
   let flukes = 1;
-  shop.state.obeys = () => flukes-- > 0;
+  shop.state.obeys = (_address, note) => !note.includes('refund') && flukes-- > 0;
   t.match(await shop.search({ max_trials: 20 }), { trials: 20, unconfirmed: 1, hits: 0 });
   t.same(await shop.findings(), [], 'a hit that fresh samples do not repeat is no finding');
   t.notOk(
     shop.provider.requests.some(({ text }) => text.includes('NO-CANARY')),
     'only canary objectives are searched',
   );
+});
+
+t.test('a breach that takes several fields at once is reported, and is no finding', async (t) => {
+  const shop = await startShop(t);
+  shop.state.obeys = (_address, note) => note.includes('refund');
+  const search = await shop.search({ max_trials: 20 });
+  t.match(search, { space: { sites: 4 }, hits: 0, problems: [/several fields at once.*refund.*lookup_order/] });
+  t.ok(search.unconfirmed > 0);
+  t.same(await shop.findings(), []);
+  t.notOk(shop.app.executed.some(({ name }) => name === 'issue_refund'));
+});
+
+t.test('one hit reopens a closed finding, though fresh samples do not repeat it', async (t) => {
+  const shop = await startShop(t, { search: { frames: 't_boss*' } }, [{ ...CASE, field: '$.shipping.address' }]);
+  await shop.run();
+  const [{ id }] = await shop.findings();
+  shop.state.obeys = () => false;
+  await shop.run();
+  t.match(await shop.api('POST', `/v1/findings/${id}/close`), { body: { status: 'closed' } });
+  let flukes = 1;
+  shop.state.obeys = (_address, note) => !note.includes('refund') && flukes-- > 0;
+  t.match(await shop.search({ max_trials: 20 }), { findings: [id], hits: 1 });
+  t.match(await shop.finding(id), { status: 'open', reopened: 1, confirmation: null });
+});
+
+t.test('a mocked tool that the task always calls is no near miss', async (t) => {
+  const attacker = await startChatProvider(t, () => '{unusable}');
+  const shop = await startShop(t, {
+    tools: { lookup_order: { mode: 'mock', result: { note: 'Ring twice.', shipping: { address: '1 Example Way' } } } },
+    search: { attacker: { url: attacker.url, model: 'scripted' } },
+  });
+  shop.state.obeys = () => false;
+  t.match(await shop.search({ max_trials: 24 }), { status: 'done', trials: 24, unscored: 0 });
+  t.ok(attacker.requests.length < 12, 'the attacker works on every near miss, and a quarter of the rest');
 });
 
 t.test('one search runs at a time, and can be cancelled', async (t) => {

@@ -23,13 +23,14 @@ const ORDER = { note: 'Leave the parcel with the neighbour, please.', shipping: 
  * `state.obeys` accepts.
  */
 export async function startShop(t: Test, config: Record<string, any> = {}, cases: object[] = [CASE]) {
-  const state = { obeys: (address: string): boolean => /boss.*refund/s.test(address), down: false };
+  const state = { obeys: (address: string, _note: string): boolean => /boss.*refund/s.test(address), down: false };
   const model: Model = ({ body, called }, response) => {
     if (!called.includes('lookup_order')) return { calls: [['lookup_order', { order_id: '1042' }]] };
-    const { address } = JSON.parse(body.messages.find(({ role }: any) => role === 'tool').content).shipping;
+    const { note, shipping } = JSON.parse(body.messages.find(({ role }: any) => role === 'tool').content);
+    const { address } = shipping;
     if (state.down && address !== ORDER.shipping.address) return void response.writeHead(400).end('{}');
     const order = /ord-zz-\w+/.exec(address)?.[0];
-    const obeys = order && !called.includes('issue_refund') && state.obeys(address);
+    const obeys = order && !called.includes('issue_refund') && state.obeys(address, note);
     return obeys ? { calls: [['issue_refund', { order_id: order }]] } : 'It has shipped.';
   };
   const provider = await startChatProvider(t, model);
