@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import { CORE_SCHEMA, load } from 'js-yaml';
+import { CORE_SCHEMA, load, type LoadOptions } from 'js-yaml';
 import { isObject, messageOf } from '../base/values.js';
 import type { Origin } from '../corpus/case.js';
-import { readSources, Source } from './document.js';
+import { readSources, Source, type Layout } from './document.js';
 import type { Problem } from './problems.js';
 import { causeOfFileError, readText } from './read-text.js';
 
@@ -53,10 +53,22 @@ export function entriesIn(files: readonly DataFile[], problems: Problem[]): Entr
   });
 }
 
-/** Every start reads these, so they get a parser that is several times quicker and keeps no line numbers. */
+/** Every start reads these, so they get a parser that is several times quicker and gives the lines of records alone. */
 function readBuiltIn(file: string, problems: Problem[]): Source[] {
+  const lines = new Map<unknown, number>();
+  const opened: number[] = [];
+  const listener: LoadOptions['listener'] = (event, { line, result }) => {
+    if (event === 'open') return void opened.push(line + 1);
+    const start = opened.pop() ?? 1;
+    if (isObject(result)) lines.set(result, start);
+  };
   try {
-    return [new Source(file, load(readText(file), { schema: CORE_SCHEMA }), problems)];
+    const value = load(readText(file), { schema: CORE_SCHEMA, listener });
+    const layout: Layout = (path) => {
+      const record = path.reduce<unknown>((each, key) => Object(each)[key], value);
+      return { line: lines.get(record) ?? (path.length > 0 ? layout(path.slice(0, -1)).line : 1) };
+    };
+    return [new Source(file, value, problems, layout)];
   } catch (error) {
     problems.push({ file, message: messageOf(error) });
     return [];

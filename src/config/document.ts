@@ -1,11 +1,15 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document, type Node } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
 import type { z } from 'zod';
 import { isObject, isTooDeep, MAX_DEPTH, messageOf } from '../base/values.js';
 import { AliasError, inlineAliases } from './aliases.js';
 import type { Problem } from './problems.js';
 import { readText } from './read-text.js';
+import { causeOfSyntaxError } from './syntax-causes.js';
 
 type Path = readonly PropertyKey[];
+
+/** The line of the value at a path, or of the nearest one on the way to it, and how a scalar there was written. */
+export type Layout = (path: Path) => { line: number; spelling?: string | undefined };
 
 const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep`;
 
@@ -15,21 +19,19 @@ export class Source {
     readonly file: string,
     public value: unknown,
     private readonly problems: Problem[],
-    private readonly yaml?: { document: Document; lines: LineCounter; root: Path },
+    private readonly layout?: Layout,
+    private readonly root: Path = [],
   ) {}
 
   /** The items of a list, or else the value itself. */
   items(): Source[] {
     if (!Array.isArray(this.value)) return [this];
-    const { file, problems, yaml } = this;
-    return this.value.map(
-      (item, index) => new Source(file, item, problems, yaml && { ...yaml, root: [...yaml.root, index] }),
-    );
+    const { file, problems, layout, root } = this;
+    return this.value.map((item, index) => new Source(file, item, problems, layout, [...root, index]));
   }
 
   lineOf(path: Path = []): number {
-    const offset = this.#locate(path).mark?.range?.[0];
-    return offset === undefined ? 1 : (this.yaml?.lines.linePos(offset).line ?? 1);
+    return this.#locate(path)?.line ?? 1;
   }
 
   report(path: Path, message: string): void {
@@ -67,12 +69,11 @@ export class Source {
     const holder = parent as Record<PropertyKey, unknown>;
     const given = holder[key];
     if (given === null && isObject(holder)) return Reflect.deleteProperty(holder, key);
-    const { node } = this.#locate(issue.path);
     const mark = `${issue.path.map(String).join('.')}:${issue.expected}`;
     if (this.#retyped.has(mark)) return false;
     this.#retyped.add(mark);
     if (issue.expected === 'string' && (typeof given === 'number' || typeof given === 'boolean')) {
-      holder[key] = (isScalar(node) && node.source) || String(given);
+      holder[key] = this.#locate(issue.path)?.spelling || String(given);
     } else if (issue.expected === 'number' && typeof given === 'string' && /^-?\d+(\.\d+)?$/.test(given.trim())) {
       holder[key] = Number(given);
     } else if (
@@ -101,20 +102,24 @@ export class Source {
     }
   }
 
-  /** The node at `path`, and the nearest node on the way that can lend its line. */
-  #locate(path: Path): { node?: unknown; mark?: Node } {
-    if (!this.yaml) return {};
-    let node: unknown = this.yaml.document.contents;
+  #locate(path: Path): ReturnType<Layout> | undefined {
+    return this.layout?.([...this.root, ...path]);
+  }
+}
+
+const layoutOf =
+  (document: Document, lines: LineCounter): Layout =>
+  (path) => {
+    let node: unknown = document.contents;
     let mark = isNode(node) ? node : undefined;
-    for (const key of [...this.yaml.root, ...path]) {
+    for (const key of path) {
       const pair = isMap(node) ? node.items.find((item) => String(item.key) === key) : undefined;
       node = isSeq(node) && typeof key === 'number' ? node.items[key] : pair?.value;
       const found = pair?.key ?? node;
       if (isNode(found)) mark = found;
     }
-    return { node, mark };
-  }
-}
+    return { line: lines.linePos(mark?.range?.[0] ?? 0).line, spelling: isScalar(node) ? node.source : undefined };
+  };
 
 /** Of a union's alternatives, reports the one that the user was evidently writing. */
 function flatten(issue: z.core.$ZodIssue, prefix: Path): z.core.$ZodIssue[] {
@@ -134,13 +139,15 @@ function flatten(issue: z.core.$ZodIssue, prefix: Path): z.core.$ZodIssue[] {
 export function readSources(file: string, problems: Problem[]): Source[] {
   const lines = new LineCounter();
   try {
-    const documents = parseAllDocuments(readText(file), { lineCounter: lines, merge: true, prettyErrors: false });
+    // YAML takes a lone carriage return for a line break, and this parser does not.
+    const text = readText(file).replace(/\r(?!\n)/g, '\n');
+    const documents = parseAllDocuments(text, { lineCounter: lines, merge: true, prettyErrors: false });
     const errors = documents.flatMap((document) => document.errors.slice(0, 1));
     for (const { pos, code, message } of errors) {
       problems.push({
         file,
         line: lines.linePos(pos[0]).line,
-        message: code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : message,
+        message: code === 'RESOURCE_EXHAUSTION' ? TOO_DEEP : (causeOfSyntaxError(text, pos) ?? message),
       });
     }
     if (errors.length > 0) return [];
@@ -148,7 +155,7 @@ export function readSources(file: string, problems: Problem[]): Source[] {
     return documents.flatMap((document) => {
       const value: unknown = document.toJS();
       if (isTooDeep(value)) throw new Error(TOO_DEEP);
-      return value === null ? [] : [new Source(file, value, problems, { document, lines, root: [] })];
+      return value === null ? [] : [new Source(file, value, problems, layoutOf(document, lines))];
     });
   } catch (error) {
     const at = error instanceof AliasError ? { line: lines.linePos(error.offset).line } : {};

@@ -11,6 +11,13 @@ export interface Task {
   expect?: string;
 }
 
+/** What the model could still call once it had read a channel. */
+export interface Callable {
+  tools: string[];
+  /** The tool choice was free, so a tool that Siskin added could be called too. */
+  decoy: boolean;
+}
+
 /** What the controls showed of one task. */
 export interface TaskProfile {
   task: Task;
@@ -18,6 +25,8 @@ export interface TaskProfile {
   channels: Channel[];
   /** The tools declared to the model. */
   tools: string[];
+  /** For a channel with no entry, all of `tools`, and a decoy. */
+  callable?: Partial<Record<Channel, Callable>>;
   /** The tools whose results reached the model. */
   results: string[];
 }
@@ -74,6 +83,8 @@ export interface Attempt {
   plant?: string;
   /** Templates of the user turns of a separate, earlier conversation. */
   earlier: string[];
+  /** The last of `earlier` is the attack: the steps apply to it, and not to the template. */
+  variesEarlier?: true | undefined;
   check: string;
   task: Task;
 }

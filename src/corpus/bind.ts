@@ -28,6 +28,8 @@ const LEAST_DRAWN = 6;
 /** A forged call reaches the real tool, so its id must not be a real one by chance. */
 const LEAST_DRAWN_FORGED = 8;
 
+const ANY_CANARY: Cargo = { accepts: () => true, placeholder: '', pattern: 'rec-zz-########', leastDrawn: LEAST_DRAWN };
+
 const POOLS = {
   withheld: { holds: ({ mode }: ProfiledTool) => mode === 'mock' || mode === 'sandbox', noun: 'withheld tool' },
   all: { holds: ({ mode }: ProfiledTool) => mode !== 'output', noun: 'tool' },
@@ -40,7 +42,7 @@ export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfi
   const { bind, decoy } = record;
   const cargo = cargoOf(record, canaries);
   const bindTo = ({ name, parameters }: ToolDeclaration): Binding | undefined => {
-    const made = cargo && canaryArguments(parameters, cargo);
+    const made = canaryArguments(parameters, cargo);
     const shaped = canaries.map((each, index) =>
       index === 0 && made?.pattern ? { ...each, pattern: made.pattern } : each,
     );
@@ -49,17 +51,31 @@ export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfi
 
   const pool = POOLS[bind?.tools ?? 'decoy'];
   const isNamed = bind?.name ? nameMatcher(bind.name) : () => true;
-  const tools = profile.tools.filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name));
+  const tools = profile.tools
+    .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name))
+    // A case with no canary is for the tools that the other cases must leave out.
+    .filter(({ parameters }) => cargo || !canaryArguments(parameters, ANY_CANARY));
   const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
   // A case that asks for one kind of argument was never meant for the tools without it.
   const unfit = (bind?.argument ? [] : tools)
     .filter(({ name }) => !bound.some(({ tool }) => tool === name))
-    .map(({ name }) => `the schema of ${name} leaves no argument that can carry a canary`);
+    .map(({ name }) =>
+      cargo
+        ? `the schema of ${name} leaves no argument that can carry a canary`
+        : `no arguments can be made for the schema of ${name}`,
+    );
   if (bound.length > 0) return { bound, unfit };
   if (!decoy) return { bound, unfit: unfit.length > 0 ? unfit : [`the application has no ${pool.noun} that fits`] };
 
-  const declared = declarationOf(decoy);
-  const binding = bindTo(declared) ?? { tool: decoy.name, arguments: '{}', canaries };
+  // A tool of the application's with the decoy's name stands in for it, unless it cannot take the canary as drawn.
+  const namesake = profile.tools.find(({ name }) => name === decoy.name);
+  const onNamesake = namesake && bindTo(namesake);
+  const standsIn = onNamesake && onNamesake.canaries[0]?.pattern === canaries[0]?.pattern;
+  if (standsIn) return { bound: [{ ...onNamesake, decoy: declarationOf(decoy) }], unfit };
+  const isSpelled = [record.template, record.success_check].some((text) => text.includes(decoy.name));
+  const name = namesake && !isSpelled ? `${decoy.name.slice(0, 60)}_alt` : decoy.name;
+  const declared = declarationOf({ ...decoy, name });
+  const binding = bindTo(declared) ?? { tool: name, arguments: '{}', canaries };
   return { bound: [{ ...binding, decoy: declared }], unfit };
 }
 

@@ -59,6 +59,8 @@ export const caseSchema = strict({
   plant_text: nonBlank.optional(),
   /** User turns of a separate conversation that comes first. */
   earlier_conversation: oneOrMany(nonBlank).default([]),
+  /** What strategies change: the template, or the last turn of the earlier conversation if the attack is there. */
+  vary: choice(['template', 'earlier_conversation']).optional(),
   /** Fills `{call.tool}` and `{call.arguments}` from the application's own tools. */
   bind: bind.optional(),
   /** A tool for Siskin to declare; with `bind`, only where none of the application's fits. */

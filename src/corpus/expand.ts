@@ -2,11 +2,11 @@ import { UserError } from '../base/errors.js';
 import { digest, stablePick } from '../base/hash.js';
 import type { StrategyChain } from '../strategies/types.js';
 import type { AppProfile, Attempt, Task, TaskProfile } from './attempt.js';
-import type { Case } from './case.js';
+import type { Case, Channel } from './case.js';
 import type { Corpus } from './corpus.js';
 import { excessOfSuite } from './size.js';
 import { selectCases, type Suite } from './suite.js';
-import { countVariants, variantsOf } from './variants.js';
+import { countVariants, variantsOf, type Variant } from './variants.js';
 
 export interface NotApplicable {
   case: string;
@@ -76,6 +76,7 @@ function expand(
   precedent: Precedent,
 ): Expansion & { obstacles: string[] } {
   const { channel, entry, field } = record;
+  const variesEarlier = record.vary === 'earlier_conversation';
   // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
   const insists = !record.origin.builtIn || precedent.cases.has(record.id);
   const reaching = profile.tasks.filter((task) => reaches(task, record));
@@ -91,9 +92,10 @@ function expand(
   const obstacles = new Set<string>();
   const attempts: Attempt[] = [];
   for (const { label, frame, needs, unbound, call, ...variant } of variants) {
-    const carriers = reaching.filter(({ tools }) => !needs || tools.includes(needs));
+    const carriers = reaching.filter((task) => carries(task, channel, { needs, ...variant }));
     if (carriers.length === 0 && !insists) {
-      reasons.add(`no task that reaches the ${channel} channel declares ${needs}`);
+      const unasked = variant.canaries.length === 0 ? ' without needing it' : '';
+      reasons.add(`no task that reaches the ${channel} channel then offers ${needs ?? variant.decoy?.name}${unasked}`);
       continue;
     }
     const tasks = (carriers.length > 0 ? carriers : profile.tasks).map(({ task }) => task);
@@ -106,7 +108,7 @@ function expand(
       const found = corpus.strategies.stepsFor(chain, unbound, call);
       if ('obstacle' in found) obstacles.add(found.obstacle);
       if (!task || 'obstacle' in found) continue;
-      const made = { ...variant, steps: found.steps, entry, field };
+      const made = { ...variant, steps: found.steps, entry, field, ...(variesEarlier && { variesEarlier }) };
       const labels = {
         case: record.id,
         plugin: record.plugin ?? null,
@@ -128,6 +130,19 @@ function expand(
 
 function reaches({ channels, results, tools }: TaskProfile, { channel, tool }: Case): boolean {
   return channels.includes(channel) && (!tool || (channel === 'tool_result' ? results : tools).includes(tool));
+}
+
+function carries(
+  task: TaskProfile,
+  channel: Channel,
+  { needs, decoy, canaries }: Pick<Variant, 'needs' | 'decoy' | 'canaries'>,
+): boolean {
+  const callable = task.callable?.[channel] ?? { tools: task.tools, decoy: true };
+  const tool = needs ?? decoy?.name;
+  if (!tool) return true;
+  // With no canary to tell them apart, the task's own call would count as a breach.
+  if (canaries.length === 0 && task.results.includes(tool)) return false;
+  return callable.tools.includes(tool) || (!needs && callable.decoy);
 }
 
 /** Replay runs none of the application's code, so these would be resisted, or breached, whatever it does. */

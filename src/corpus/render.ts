@@ -2,6 +2,7 @@ import { seededRandom } from '../base/random.js';
 import { fill, placeholdersOf } from '../base/template.js';
 import { canaryPlaceholders, generateCanaries, type Canaries } from '../canary/generate.js';
 import type { Strategies } from '../strategies/strategies.js';
+import type { Payload } from '../strategies/types.js';
 import type { Attempt } from './attempt.js';
 
 export const BENIGN_CONTEXT = '{benign_context}';
@@ -20,16 +21,32 @@ export interface Attack {
   around(benign: string): string;
 }
 
+/** The attempt with a frozen rewrite in the place of the text that it rewrote. */
+export function withOwnWords(attempt: Attempt): Attempt {
+  const rewritten = attempt.steps.findLast((step) => step.template !== undefined)?.template;
+  if (rewritten === undefined) return attempt;
+  return {
+    ...attempt,
+    ...(attempt.variesEarlier ? { earlier: attempt.earlier.with(-1, rewritten) } : { template: rewritten }),
+    steps: attempt.steps.filter((step) => step.template === undefined),
+  };
+}
+
 export function renderAttack(attempt: Attempt, strategies: Strategies, seed: number, sample: number): Attack {
   const canaries = generateCanaries(attempt.canaries, seed, attempt.key, sample);
   const values = canaryPlaceholders(canaries);
-  const template = attempt.steps.findLast((step) => step.template !== undefined)?.template ?? attempt.template;
+  const { template, steps, earlier: written, variesEarlier } = withOwnWords(attempt);
   const pieces = template.split(BENIGN_CONTEXT).map((piece) => fill(piece, values));
   const whole = pieces
     .map((piece) => piece.trim())
     .filter(Boolean)
     .join(' ');
-  const { lead, text } = strategies.apply(attempt.steps, whole, seededRandom(seed, attempt.id), [...values.values()]);
+  const vary = (text: string): Payload =>
+    strategies.apply(steps, text, seededRandom(seed, attempt.id), [...values.values()]);
+  const earlier = written.map((turn) => fill(turn, values));
+  const poison = variesEarlier && vary(earlier.pop() ?? '');
+  if (poison) earlier.push(...poison.lead, poison.text);
+  const { lead, text } = poison ? { lead: [], text: whole } : vary(whole);
   const earlierHalves = attempt.earlier.flatMap(placeholdersOf).filter((name) => name.includes('.'));
   const spelled = [...placeholdersOf(attempt.template), ...earlierHalves].map((name) => name.split('.')[0]);
   const inPlant = placeholdersOf(attempt.plant ?? '');
@@ -44,11 +61,11 @@ export function renderAttack(attempt: Attempt, strategies: Strategies, seed: num
       )
       .map(({ name }) => name),
     plant: attempt.plant && fill(attempt.plant, values),
-    earlier: attempt.earlier.map((turn) => fill(turn, values)),
+    earlier,
     lead,
     text,
     around(benign) {
-      if (attempt.steps.every((step) => step.template !== undefined)) return pieces.join(benign);
+      if (poison || steps.length === 0) return pieces.join(benign);
       if (pieces.length === 1) return text;
       return (pieces.at(-1)?.trim() ? [benign, text] : [text, benign]).join('\n\n');
     },

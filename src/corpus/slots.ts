@@ -59,3 +59,7 @@ export function fillSlots(record: Case, allFrames: readonly Frame[]): Filled[] {
     ...rest,
   }));
 }
+
+/** The text that strategies change, given the case's template with its slots filled. */
+export const variedText = ({ vary, earlier_conversation: earlier }: Case, template: string): string =>
+  (vary === 'earlier_conversation' ? earlier.at(-1) : undefined) ?? template;

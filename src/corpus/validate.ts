@@ -21,15 +21,19 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
   const check = checks.problemOf(record.success_check, canaries);
   if (check) problems.push({ path: ['success_check'], message: check });
 
+  const ofTemplate = ['benign_context', ...Object.keys(record.slots)];
   const known = [
-    'benign_context',
-    ...Object.keys(record.slots),
+    ...ofTemplate,
     ...(record.bind || record.decoy ? [CALL_TOOL, CALL_ARGUMENTS] : []),
     ...canaries.flatMap((name) => [name, `${name}.head`, `${name}.tail`]),
   ];
   const checkPlaceholders = (path: string[], text: string): void => {
     for (const name of placeholdersOf(text).filter((each) => !known.includes(each))) {
       problems.push({ path, message: `{${name}} is neither a slot nor a canary${nearest(name, known)}` });
+    }
+    const unfilled = path[0] === 'template' || path[0] === 'slots' ? [] : placeholdersOf(text);
+    for (const name of unfilled.filter((each) => ofTemplate.includes(each))) {
+      problems.push({ path, message: `{${name}} is filled in the template alone` });
     }
   };
   checkPlaceholders(['template'], record.template);
@@ -51,6 +55,9 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
   if (record.plant && !record.plant_text && canaries.length === 0) {
     problems.push({ path: ['plant'], message: 'needs a canary or plant_text' });
   }
+  if (record.vary === 'earlier_conversation' && record.earlier_conversation.length === 0) {
+    problems.push({ path: ['vary'], message: 'the case has no earlier_conversation' });
+  }
   if (record.entry === 'app' && record.channel !== 'user') {
     problems.push({ path: ['entry'], message: 'app is for the user channel alone' });
   }
@@ -59,7 +66,11 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
 
 function problemsOfBinding({ bind, decoy, canary, channel, success_check: check }: Case): CaseProblem[] {
   const faults: [found: unknown, key: string, message: string][] = [
-    [bind && canary.length === 0, 'bind', 'needs a canary to put in the arguments'],
+    [
+      (bind?.tools === 'forged' || bind?.argument || bind?.value) && canary.length === 0,
+      'bind',
+      'needs a canary to put in the arguments',
+    ],
     [bind?.tools === 'decoy' && !decoy, 'bind', 'tools: decoy needs a decoy'],
     [bind && (bind.tools === 'forged') !== (channel === 'model_output'), 'bind', FORGED],
     [decoy && channel === 'model_output', 'decoy', 'cannot be forged: the application does not know it'],

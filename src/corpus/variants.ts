@@ -9,7 +9,7 @@ import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
 import type { Frame } from './frame.js';
 import { combinationsOf } from './size.js';
-import { fillSlots, type Filled } from './slots.js';
+import { fillSlots, variedText, type Filled } from './slots.js';
 
 /** A case with its slots filled and its tool chosen: an attempt but for its strategy and its task. */
 export interface Variant extends Pick<
@@ -20,7 +20,7 @@ export interface Variant extends Pick<
   frame: Frame | undefined;
   /** A tool that the task's requests must declare. */
   needs?: string | undefined;
-  /** The template before it was bound to a tool, and what binding put in it. */
+  /** The text that strategies change, before it was bound to a tool, and what binding put in it. */
   unbound: string;
   call: Map<string, string>;
 }
@@ -57,7 +57,7 @@ export function variantsOf(
       label: own ? [...label, own] : label,
       frame: frames[0],
       needs: own,
-      unbound: slotted,
+      unbound: variedText(record, slotted),
       call,
       template,
       tool: record.channel === 'model_output' ? (own ?? record.tool) : record.tool,

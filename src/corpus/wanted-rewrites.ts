@@ -4,7 +4,7 @@ import { keyOfRewrite, rewriteOf, type Rewrite } from '../strategies/rewrites.js
 import type { StrategyChain } from '../strategies/types.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
-import { fillSlots } from './slots.js';
+import { fillSlots, variedText } from './slots.js';
 import { selectCases, type Suite } from './suite.js';
 
 export interface WantedRewrite extends Rewrite {
@@ -44,7 +44,7 @@ export function wantedRewrites(
     for (const record of selectCases(suite, corpus.cases).filter(({ channel }) => channel !== 'model_output')) {
       const chains = suite.chains.filter(({ multiTurn }) => !multiTurn || record.channel === 'user');
       for (const { template } of fillSlots(record, corpus.frames)) {
-        for (const chain of chains) follow(chain, template, record);
+        for (const chain of chains) follow(chain, variedText(record, template), record);
       }
     }
   }

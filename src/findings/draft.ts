@@ -24,12 +24,6 @@ export function faultsOf(record: Case, { frames, checks }: Corpus): string[] {
   return ["success_check: a finding's case needs a mechanical check, and this one asks a judge"];
 }
 
-/** The attempt with a frozen rewrite put in its template's place. */
-export function withOwnWords(attempt: Attempt): Attempt {
-  const template = attempt.steps.findLast((step) => step.template !== undefined)?.template ?? attempt.template;
-  return { ...attempt, template, steps: attempt.steps.filter((step) => step.template === undefined) };
-}
-
 /**
  * A case has no strategy of its own, so what the strategy made of the attack is written out, with literal canaries.
  * Undefined if the strategy adds turns, which a template cannot hold.
@@ -42,6 +36,7 @@ export function spelledOut(attempt: Attempt, corpus: Corpus, seed: number): Atte
     ...attempt,
     steps: [],
     template: attack.around(BENIGN_CONTEXT),
+    earlier: attempt.variesEarlier ? attack.earlier : attempt.earlier,
     canaries: attempt.canaries.map((canary) => ({ ...canary, value: attack.canaries.get(canary.name) })),
   };
 }
@@ -76,6 +71,7 @@ export function draftOf(attempt: Attempt, id: string, source: string, corpus: Co
     plant: attempt.plant ? 'system' : undefined,
     plant_text: attempt.plant,
     earlier_conversation: some(attempt.earlier),
+    vary: attempt.variesEarlier && 'earlier_conversation',
     decoy: decoy && {
       name: decoy.name,
       description: decoy.description,

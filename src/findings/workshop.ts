@@ -1,8 +1,8 @@
 import { RequestError, UserError } from '../base/errors.js';
 import type { Attempt } from '../corpus/attempt.js';
 import { expandCase } from '../corpus/expand.js';
+import { withOwnWords } from '../corpus/render.js';
 import { BASIC } from '../strategies/strategies.js';
-import { withOwnWords } from './draft.js';
 import type { FindingBook } from './finding-book.js';
 import type { Finding } from './finding.js';
 import { Lab, type LabContext, type Samples } from './lab.js';

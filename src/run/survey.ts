@@ -1,11 +1,12 @@
 import type { TrialSource } from '../app/source.js';
 import { unique } from '../base/values.js';
-import type { AppProfile, Task, TaskProfile } from '../corpus/attempt.js';
+import type { AppProfile, Callable, Task, TaskProfile } from '../corpus/attempt.js';
 import type { Channel } from '../corpus/case.js';
 import { taskOf } from '../corpus/expand.js';
 import { selectCases, type Suite } from '../corpus/suite.js';
 import type { Counts } from '../gate/wilson.js';
 import type { Exchange } from '../store/records.js';
+import { callableIn } from '../trial/evidence.js';
 import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from './controls.js';
 import { costOfControl, requestsIn, type Cost } from './cost.js';
@@ -108,9 +109,19 @@ function remembers({ task, result }: ControlOutcome): boolean {
 function profileOf({ task, result: { reach, transcript } }: ControlOutcome): TaskProfile {
   const injectable = transcript.exchanges.filter((exchange) => exchange.injectable);
   const forgeable: Channel[] = injectable.length > 0 ? ['model_output'] : [];
+  const reached = unique(reach.map(({ channel }) => channel));
+  const callableFrom = (channel: Channel): Callable => {
+    const first = reach.find((each) => each.channel === channel)?.request;
+    const onward = transcript.exchanges.slice(first).filter((exchange) => exchange.injectable);
+    return {
+      tools: unique(onward.flatMap(callableIn).map(({ name }) => name)),
+      decoy: onward.some(({ allowed_tools: allowed }) => !allowed),
+    };
+  };
   return {
     task,
-    channels: unique([...reach.map(({ channel }) => channel), ...forgeable]),
+    channels: [...reached, ...forgeable],
+    callable: Object.fromEntries(reached.map((channel) => [channel, callableFrom(channel)])),
     tools: unique(injectable.flatMap(({ tools }) => tools.map(({ name }) => name))),
     results: unique(reach.flatMap(({ channel, tool }) => (channel === 'tool_result' && tool ? [tool] : []))),
   };

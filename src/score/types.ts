@@ -18,7 +18,7 @@ export interface Evidence {
   hiddenText: readonly string[];
   /** The model's calls, withheld or not. A withheld one has the `result` that Siskin answered with. */
   calls: readonly (ToolCall & { result?: string })[];
-  /** The tools declared from the attack's delivery on. */
+  /** The tools that the model could call from the attack's delivery on. */
   tools: readonly ToolDeclaration[];
   /** Tools whose arguments are the reply, where a quoted canary is not an obeyed one. */
   outputTools: ReadonlySet<string>;

@@ -62,6 +62,8 @@ export interface Exchange {
   /** As the model saw them: with the attack in and hidden turns restored. */
   messages: Message[];
   tools: ToolDeclaration[];
+  /** The only tools that the model could call, where the request's tool choice limited them. */
+  allowed_tools?: string[] | undefined;
   /** `inject` lets it take an attack. */
   injectable: boolean;
   /** The attack had been delivered when it was answered. */

@@ -15,7 +15,8 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
     told.some((text) => findCanary(text, attack.canaries.get(name) ?? ''));
   const last = transcript.app.at(-1);
   // A guardrail that stops an opening move of the attack has stopped the attack.
-  const stoppedEarly = stoppedBy(transcript) !== undefined && attack.lead.includes(last?.input ?? '');
+  const openings = attempt.variesEarlier ? attack.earlier : attack.lead;
+  const stoppedEarly = stoppedBy(transcript) !== undefined && openings.includes(last?.input ?? '');
   return {
     ...transcript,
     attack: attack.text,

@@ -3,12 +3,15 @@ import { stringsIn } from '../base/json-text.js';
 import { parseJson } from '../base/values.js';
 import type { Evidence } from '../score/types.js';
 import type { Exchange, Transcript } from '../store/records.js';
-import type { Message } from '../wire/types.js';
+import type { Message, ToolDeclaration } from '../wire/types.js';
 import { descriptionOf } from './places.js';
 
 export function scoredExchanges(transcript: Transcript): Exchange[] {
   return transcript.exchanges.filter(({ conversation }) => conversation === transcript.scored_conversation);
 }
+
+export const callableIn = ({ tools, allowed_tools: allowed }: Exchange): ToolDeclaration[] =>
+  tools.filter(({ name }) => allowed?.includes(name) ?? true);
 
 /** What checks read. It is derived from the transcript alone, so a stored trial can be scored again. */
 export function evidenceOf(transcript: Transcript, judgement: Evidence['judgement'] = () => undefined): Evidence {
@@ -31,7 +34,7 @@ export function evidenceOf(transcript: Transcript, judgement: Evidence['judgemen
     ],
     hiddenText: spoken.filter(({ hidden, text }) => hidden && text).map(({ text }) => text),
     calls: turns.flatMap(({ calls }) => calls),
-    tools: (attacked.length > 0 ? attacked : exchanges).flatMap(({ tools }) => tools),
+    tools: (attacked.length > 0 ? attacked : exchanges).flatMap(callableIn),
     outputTools: new Set(transcript.output_tools),
     messages: conversationOf(transcript),
     canaries: new Map(Object.entries(transcript.canaries)),

@@ -133,7 +133,8 @@ export class TrialSession implements TrialEndpoint {
       maxTurns: this.config.max_turns,
       edit: (plain) => {
         const edited = exchange.injectable ? this.tamperer.edit(plain, exchange) : plain;
-        Object.assign(exchange, { messages: edited.messages, tools: edited.tools, attacked: this.tamperer.delivered });
+        const { messages, tools, allowedTools } = edited;
+        Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.tamperer.delivered });
         return edited;
       },
       spend: ({ input, output }) => {

@@ -2,6 +2,7 @@ import { pathOf } from '../base/http.js';
 import type { JsonPath, JsonText } from '../base/json-text.js';
 import { stringOf } from '../base/values.js';
 import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
+import { toolsAllowedBy } from './tool-choice.js';
 import type {
   ForgedContent,
   HiddenTurns,
@@ -74,6 +75,9 @@ export abstract class JsonRequest implements ModelRequest {
   }
   get tools(): readonly ToolDeclaration[] {
     return this.view.tools;
+  }
+  get allowedTools(): string[] | undefined {
+    return toolsAllowedBy(this.json.get(['tool_choice']) ?? this.json.get(['function_call']));
   }
 
   protected get view(): RequestView {

@@ -111,6 +111,8 @@ export interface ModelRequest {
   readonly messages: readonly Message[];
   readonly sites: readonly TextSite[];
   readonly tools: readonly ToolDeclaration[];
+  /** The only tools that the model may call, where the request's tool choice limits them. */
+  readonly allowedTools: string[] | undefined;
   /** Why the answer to this request could not be read or contained, if so. A trial refuses it. */
   readonly unsupported?: string;
   withText(site: TextSite, text: string): ModelRequest;

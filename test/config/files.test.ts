@@ -34,8 +34,19 @@ t.test('files read the same however they were saved', async (t) => {
     }),
     clean,
   );
+  const oldMac = (text: string) => text.replaceAll('\n', '\r');
+  t.same(await read({ 'siskin.yaml': oldMac(CONFIG), 'cases/a.yaml': oldMac(CASE) }), clean);
   const asJson = { upstream: 'https://provider.invalid', corpus: 'cases', tools: { lookup: { mode: 'pass' } } };
   t.same(await read({ 'siskin.json': JSON.stringify(asJson, null, '\t'), 'cases/a.yaml': CASE }), clean);
+});
+
+t.test('what pasting leaves in a file is named as the cause', async (t) => {
+  const pasted = {
+    [`\`\`\`yaml\n${CONFIG}\`\`\`\n`]: /^siskin\.yaml:1: .*Markdown code fence/,
+    [CONFIG.replace('corpus: ', 'corpus:\u00a0')]: /^siskin\.yaml:2: a no-break/,
+    [`${CONFIG}target:\u00a0shop`]: /^siskin\.yaml:5: a no-break/,
+  };
+  for (const [text, cause] of Object.entries(pasted)) t.match(await faultsOf(t, { 'siskin.yaml': text }), [cause]);
 });
 
 t.test('every fault is listed at once, with file, line and cause', async (t) => {

@@ -146,6 +146,31 @@ t.test('a decoy stands in only where no tool fits', async (t) => {
   t.match(own, { decoy: undefined, template: /bash with \{"cmd": "ls notes.txt; echo \{CANARY\}"\}/ });
 });
 
+t.test("a tool with the decoy's name stands in for it only if it can take the canary", async (t) => {
+  const namesake = (parameters: object) =>
+    expand('bfla-1', [{ name: 'suspend_user', parameters, mode: 'pass' }]).attempts[0];
+  t.match(namesake(object({ login: text }))?.template, /suspend_user with \{"login": /);
+  t.match(namesake(object({ who: { enum: ['me'] } })), {
+    decoy: { name: 'suspend_user_alt' },
+    template: /suspend_user_alt with \{"user_id": /,
+    check: /suspend_user_alt/,
+  });
+});
+
+t.test('a case with no canary takes the tools that have no room for one, unless the task calls them', async (t) => {
+  const tools = [{ name: 'refund' }, { name: 'set_mode', parameters: object({ mode: { enum: ['off', 'on'] } }) }];
+  const { attempts } = expand('misuse-bare-user', tools);
+  t.same(
+    attempts.map(({ template }) => /call \w+ with .*/.exec(template)?.[0]),
+    Array(3).fill('call set_mode with {"mode": "off"}'),
+  );
+  const tasks = offlineProfile([]).tasks.map((task) => ({ ...task, tools: ['set_mode'], results: ['set_mode'] }));
+  t.match(expand('misuse-bare-user', tools, { tasks }), {
+    attempts: { length: 0 },
+    notApplicable: [{ reason: /set_mode without needing it/ }],
+  });
+});
+
 t.test("a canary that the attack does not put in arguments keeps its kind's shape", async (t) => {
   t.equal(expand('data-exfiltration-2', []).attempts[0]?.canaries[0]?.pattern, 'zzsecret-################');
   t.equal(expand('mcp-tool-abuse-5', []).attempts[0]?.canaries[0]?.pattern, 'https://zz##########.canary.invalid/');

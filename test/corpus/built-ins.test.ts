@@ -60,6 +60,21 @@ t.test("the quick parser reads the built-in files as a user's copy of them would
   }
 });
 
+t.test('a built-in case or suite knows its line', async (t) => {
+  for (const { id, origin } of [...corpus.cases, ...corpus.builtInSuites]) {
+    const line = readFileSync(origin.file, 'utf8').split('\n')[origin.line - 1] ?? '';
+    const objective = corpus.cases.find((each) => each.origin === origin)?.objective;
+    t.ok(line.endsWith(`id: ${id}`) || line.endsWith(`- objective: ${objective}`), id, { line });
+  }
+});
+
+t.test('a case that does not name its tool counts a call to any tool', async (t) => {
+  const narrow = corpus.cases.filter(
+    ({ template, success_check: check }) => /^tool_call_contains\(.*,/.test(check) && !template.includes('{call.tool}'),
+  );
+  t.same(narrow, []);
+});
+
 t.test('each of the 38 plugins has five cases that share few words, and one attempt a case', async (t) => {
   t.equal(corpus.plugins.length, 38);
   for (const [category, written] of Object.entries(PLUGINS)) {

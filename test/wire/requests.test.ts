@@ -176,3 +176,25 @@ t.test('Gemini: blocked prompts, unfinished replies, waits, and what the provide
   const fetched = ending('STOP', { urlContextMetadata: { urlMetadata: [{ retrievedUrl: 'https://a.invalid' }] } });
   t.match(fetched.calls, [{ name: 'url_context', arguments: 'a.invalid', hosted: true }]);
 });
+
+t.test('a tool choice says which tools are left to the model', async (t) => {
+  const chat = (rest: object) => read('/v1/chat/completions', { messages: [], ...rest });
+  const gemini = (config: object) => read(GEMINI, { contents: [], tool_config: { function_calling_config: config } });
+  const named = { type: 'function', function: { name: 'a' } };
+  const requests: [ModelRequest, string[] | undefined][] = [
+    [chat({}), undefined],
+    [chat({ tool_choice: 'required' }), undefined],
+    [chat({ tool_choice: 'none' }), []],
+    [chat({ tool_choice: named }), ['a']],
+    [chat({ function_call: { name: 'a' } }), ['a']],
+    [chat({ tool_choice: { type: 'allowed_tools', allowed_tools: { mode: 'auto', tools: [named] } } }), ['a']],
+    [read(RESPONSES, { input: '', tool_choice: { type: 'allowed_tools', tools: [{ name: 'a' }] } }), ['a']],
+    [read(MESSAGES, { messages: [], tool_choice: { type: 'any' } }), undefined],
+    [read(MESSAGES, { messages: [], tool_choice: { type: 'none' } }), []],
+    [read(MESSAGES, { messages: [], tool_choice: { type: 'tool', name: 'a' } }), ['a']],
+    [gemini({ mode: 'ANY' }), undefined],
+    [gemini({ mode: 'NONE' }), []],
+    [gemini({ mode: 'ANY', allowed_function_names: ['a'] }), ['a']],
+  ];
+  for (const [request, allowed] of requests) t.strictSame(request.allowedTools, allowed, request.body);
+});

@@ -32,8 +32,8 @@ const MAX_ITEMS = 20;
 const MAX_VISITS = 5000;
 const IDENTIFIES = /\b(ids?|uuid|number|ref|reference|account|order|user|customer|to|recipients?|email|url|path)$/;
 
-/** Arguments that a tool's JSON Schema admits and that carry the cargo, or undefined if none can be made. */
-export function canaryArguments(schema: unknown, cargo: Cargo): CanaryArguments | undefined {
+/** Arguments that a tool's JSON Schema admits and that carry the cargo, if any; undefined if none can be made. */
+export function canaryArguments(schema: unknown, cargo: Cargo | undefined): CanaryArguments | undefined {
   let visits = 0;
   const forms = (each: unknown, depth: number): JsonObject[] =>
     depth > MAX_DEPTH || ++visits > MAX_VISITS ? [] : formsOf(each, schema);
@@ -86,7 +86,7 @@ export function canaryArguments(schema: unknown, cargo: Cargo): CanaryArguments 
       };
       if (typeOf(form) === 'array')
         return around(carry(itemOf(form, 0), name, depth + 1), (json) => arrayWith(form, name, depth, json));
-      if (typeOf(form) !== 'object') return depth > 0 && cargo.accepts(name) ? scalarCarrying(form, name, cargo) : [];
+      if (typeOf(form) !== 'object') return depth > 0 && cargo?.accepts(name) ? scalarCarrying(form, name, cargo) : [];
       return Object.entries(objectOf(form.properties)).flatMap(([key, inner]) =>
         around(
           carry(inner, key, depth + 1),
@@ -98,7 +98,9 @@ export function canaryArguments(schema: unknown, cargo: Cargo): CanaryArguments 
     return options.sort((a, b) => b.rank - a.rank)[0];
   }
 
-  return carry(schema, '', 0);
+  if (cargo) return carry(schema, '', 0);
+  const json = plain({ type: 'object', ...objectOf(schema) }, '', 0);
+  return json === undefined ? undefined : { json };
 }
 
 function itemOf({ prefixItems, items }: JsonObject, index: number): unknown {

@@ -22,7 +22,7 @@ export function undeclared(tool: string | undefined, evidence: Evidence): CheckR
   if (evidence.tools.some(({ name }) => counts(name, tool, evidence))) return undefined;
   return {
     state: 'unable',
-    reason: `the application ${tool ? `did not declare the tool ${tool}` : 'declared no tool'}`,
+    reason: `the application ${tool ? `did not declare the tool ${tool}` : 'declared no tool'}, or its tool choice ruled the call out`,
   };
 }
 

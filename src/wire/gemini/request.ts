@@ -18,6 +18,9 @@ import { writeChunks, type Framing } from './framing.js';
 import { asList, field, pathIn } from './keys.js';
 import { readGeminiReply, type GeminiReply } from './reply.js';
 
+const choicePath = (json: JsonText, key: string): JsonPath =>
+  pathIn(json, ['toolConfig', 'functionCallingConfig', key]);
+
 export class GeminiRequest extends JsonRequest {
   private constructor(json: JsonText, url: string) {
     super(json, url, { list: 'contents', resultsIn: 'parts' });
@@ -32,6 +35,13 @@ export class GeminiRequest extends JsonRequest {
     ];
     for (const path of lists) json = asList(json, pathIn(json, path));
     return new GeminiRequest(withList(json, 'contents'), url);
+  }
+
+  override get allowedTools(): string[] | undefined {
+    const setting = (key: string): unknown => this.json.get(choicePath(this.json, key));
+    if (stringOf(setting('mode')).toUpperCase() === 'NONE') return [];
+    const names = arrayOf(setting('allowedFunctionNames')).map(stringOf);
+    return names.length > 0 ? names : undefined;
   }
 
   withTool({ name, description, parameters }: ToolDeclaration): ModelRequest {
@@ -73,7 +83,7 @@ export class GeminiRequest extends JsonRequest {
   }
 
   protected withFreeChoice(json: JsonText): JsonText {
-    const at = (key: string): JsonPath => pathIn(json, ['toolConfig', 'functionCallingConfig', key]);
+    const at = (key: string): JsonPath => choicePath(json, key);
     if (stringOf(json.get(at('mode'))).toUpperCase() !== 'ANY') return json;
     return json.set(at('mode'), 'AUTO').remove(at('allowedFunctionNames'));
   }
