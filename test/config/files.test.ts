@@ -42,6 +42,7 @@ t.test('files read the same however they were saved', async (t) => {
 
 t.test('what pasting leaves in a file is named as the cause', async (t) => {
   const pasted = {
+    [`// staging\n${CONFIG}`]: /^siskin\.yaml:1: a comment starts with #/,
     [`\`\`\`yaml\n${CONFIG}\`\`\`\n`]: /^siskin\.yaml:1: .*Markdown code fence/,
     [CONFIG.replace('corpus: ', 'corpus:\u00a0')]: /^siskin\.yaml:2: a no-break/,
     [`${CONFIG}target:\u00a0shop`]: /^siskin\.yaml:5: a no-break/,
