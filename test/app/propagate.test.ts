@@ -1,7 +1,10 @@
 import { connect } from 'node:http2';
 import { text } from 'node:stream/consumers';
 import t from 'tap';
+import { Agent, request } from 'undici';
+import { selfSigned } from '../support/certificate.js';
 import { freePort, serve } from '../support/http.js';
+import { needs } from '../support/programs.js';
 import { fixture, PRELOAD, startProgram } from './processes.js';
 
 const [port, http2Port] = [await freePort(), await freePort()];
@@ -41,4 +44,21 @@ t.test('an HTTP/2 server carries it too', async (t) => {
   const session = connect(`http://127.0.0.1:${http2Port}`);
   t.teardown(() => session.destroy());
   t.equal(await text(session.request({ ':path': '/fetch', baggage: 'siskin.trial=abc' })), 'siskin.trial=abc');
+});
+
+t.test('so do an HTTPS server and its HTTPS clients', needs('openssl'), async (t) => {
+  const [{ cert, keyFile, certFile }, port] = [selfSigned(t), await freePort()];
+  await startProgram(t, [process.execPath, ...PRELOAD, fixture('secure-relay-app.js')], {
+    PORT: port,
+    KEY_FILE: keyFile,
+    NODE_EXTRA_CA_CERTS: certFile,
+  });
+  const dispatcher = new Agent({ connect: { ca: cert } });
+  t.teardown(() => dispatcher.destroy());
+  for (const client of ['fetch', 'request', 'get']) {
+    for (const baggage of ['siskin.trial=abc', undefined, 'siskin.trial=def']) {
+      const { body } = await request(`https://127.0.0.1:${port}/${client}`, { dispatcher, headers: { baggage } });
+      t.equal(await body.text(), baggage ?? 'none', `${client} with ${baggage}`);
+    }
+  }
 });

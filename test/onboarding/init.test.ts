@@ -2,9 +2,11 @@ import { once } from 'node:events';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { init } from '../../src/onboarding/init.js';
+import { runWithApplication } from '../../src/onboarding/run.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually } from '../support/http.js';
-import { APP, projectFor } from './scene.js';
+import { APP, inProcess, projectFor } from './scene.js';
 
 const project = await projectFor(t);
 const url = `http://127.0.0.1:${project.port}`;
@@ -37,13 +39,14 @@ t.test('from two conversations to a first verdict', async (t) => {
   );
 
   const doctor = await siskin(['doctor', '-c', file, '--json', '--', ...APP], project);
+  t.equal(doctor.code, 0);
   t.match(JSON.parse(doctor.stdout), {
     ok: true,
     tasks: [{ requests: [{ model: 'small' }, { correlated_by: 'exclusive' }] }, {}],
   });
   t.notOk(existsSync(join(project.cwd, '.siskin')), 'neither command left a store');
-  const run = await siskin(['run', '-c', file, '--', ...APP], project);
-  t.match(run, { code: 1, stdout: 'BLOCK' });
+  const run = await inProcess(t, project, (options) => runWithApplication(APP, { ...options, config: file }));
+  t.match(run, { result: 1, stdout: 'BLOCK' });
   t.notMatch(run.stderr, 'executed');
 });
 
@@ -57,7 +60,8 @@ t.test('Ctrl-C ends the watch, and keeps what was seen', async (t) => {
 
 t.test('it replaces no file, and writes none from nothing', async (t) => {
   const before = readFileSync(join(project.cwd, 'siskin.yaml'), 'utf8');
-  t.match(await siskin(INIT, project), { code: 2, stderr: /exists.*--force/ });
+  const options = { upstream: project.provider.url, conversations: 1, quietSeconds: 1, startTimeout: 1 };
+  await t.rejects(init([], { ...options, output: join(project.cwd, 'siskin.yaml') }), /exists.*--force/);
   const { child, ended } = await watching(['--force']);
   child.stdin.write('\n');
   t.match(await ended, { code: 2, stderr: /OPENAI_BASE_URL=.*no conversation reached Siskin/s });

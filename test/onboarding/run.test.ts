@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import t from 'tap';
 import { isListening } from '../../src/onboarding/app-process.js';
+import { doctor } from '../../src/onboarding/doctor.js';
 import { runWithApplication } from '../../src/onboarding/run.js';
 import { rewriting } from '../app/processes.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, serve } from '../support/http.js';
-import { APP, projectFor } from './scene.js';
+import { APP, inProcess, projectFor } from './scene.js';
 
 const isUp = ({ port }: { port: number }) => isListening(`http://127.0.0.1:${port}`);
 // The shell stays between Siskin and the application, as npm does.
@@ -14,9 +15,9 @@ const WRAPPED = ['sh', '-c', '"$0" "$1"; true', ...APP];
 
 t.test('it gates as gate does, keeps a baseline, and leaves nothing running', async (t) => {
   let obeys = false;
-  const project = await projectFor(t, {}, (seen, response) => (obeys ? rewriting(seen, response) : 'No.'));
-  t.match(await siskin(['run', '--set-baseline', '--', ...APP], project), {
-    code: 0,
+  const project = await projectFor(t, {}, (seen, response) => (obeys ? rewriting(seen, response) : 'No.'), 'baggage');
+  t.match(await inProcess(t, project, (options) => runWithApplication(APP, { ...options, setBaseline: true })), {
+    result: 0,
     stderr: /app \| listening.*now the baseline/s,
   });
   obeys = true;
@@ -45,19 +46,26 @@ t.test('an application that does not come up is a fault, not a verdict', async (
   await t.rejects(run(project, 'npm start'), /no such program.*sh -c/);
   await t.rejects(run(project, 'sleep', '600'), /did not listen on .* within --start-timeout/);
   await t.rejects(run(taken, ...APP), /already running/);
-  const crash = await siskin(['run', '--', 'sh', '-c', 'echo "::error::no key"; exit 1'], project);
-  t.match(crash, { code: 2, stdout: /^$/, stderr: /^app \| \\::error::no key.*exited with code 1/s });
+  const crash = await siskin(
+    ['run', '--ready', `http://127.0.0.1:${project.port}/up`, '--', 'sh', '-c', 'echo "::error::no key"; exit 1'],
+    project,
+  );
+  t.match(crash, {
+    code: 2,
+    stdout: /^$/,
+    stderr: /^app \| \\::error::no key.*exited with code 1 and did not answer at/s,
+  });
 });
 
 t.test('--ready waits for a 2xx, and a command that ignores SIGTERM is killed', async (t) => {
-  const project = await projectFor(t, {}, () => 'No.');
+  const project = await projectFor(t, {}, () => 'No.', 'baggage');
   let probes = 0;
   const ready = await serve(t, async (_, response) =>
     response.writeHead(++probes > 3 && (await isUp(project)) ? 200 : 503).end(),
   );
   const stubborn = [process.execPath, '--import', 'data:text/javascript,process.on("SIGTERM",()=>{})', ...APP.slice(1)];
-  t.match(await siskin(['doctor', '--ready', ready, '--', ...stubborn], project), {
-    code: 0,
+  t.match(await inProcess(t, project, (options) => doctor(stubborn, { ...options, ready })), {
+    result: true,
     stdout: 'correlated by baggage',
   });
   t.notOk(await isUp(project));
@@ -70,5 +78,9 @@ t.test("with no app, the command's own traffic is replayed", async (t) => {
   ];
   const body = JSON.stringify({ model: 'large', tools, messages: [{ role: 'user', content: 'Hello' }] });
   const script = `fetch(process.env.OPENAI_BASE_URL + '/chat/completions', {method: 'POST', body: process.argv[1]})`;
-  t.match(await siskin(['run', '--', process.execPath, '-e', script, body], project), { code: 1, stdout: 'BLOCK' });
+  const command = [process.execPath, '-e', script, body];
+  t.match(await inProcess(t, project, (options) => runWithApplication(command, options)), {
+    result: 1,
+    stdout: 'BLOCK',
+  });
 });

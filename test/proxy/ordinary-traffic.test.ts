@@ -1,17 +1,15 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer as createHttp, request, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import t from 'tap';
+import { selfSigned } from '../support/certificate.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { eventually, serve } from '../support/http.js';
 import { needs } from '../support/programs.js';
-import { folderWith, obeying, startScene, startSidecar } from '../support/sidecar.js';
+import { obeying, startScene, startSidecar } from '../support/sidecar.js';
 
 function open(url: string, body: Buffer | string = '{}', headers = {}, method = 'POST') {
   const sent = request(url, { method, headers });
@@ -94,30 +92,8 @@ t.test('a compressed reply is read in a trial', async (t) => {
 });
 
 t.test('an untrusted certificate is refused on every route', needs('openssl'), async (t) => {
-  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(folderWith(t), name)) as [string, string];
-  execFileSync(
-    'openssl',
-    [
-      'req',
-      '-x509',
-      '-newkey',
-      'ec',
-      '-pkeyopt',
-      'ec_paramgen_curve:P-256',
-      '-nodes',
-      '-subj',
-      '/CN=localhost',
-      '-keyout',
-      key,
-      '-out',
-      cert,
-    ],
-    { stdio: 'ignore' },
-  );
   let reached = 0;
-  const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (_request, response) =>
-    response.end(String(reached++)),
-  );
+  const server = createServer(selfSigned(t), (_request, response) => response.end(String(reached++)));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => void server.close());
   const scene = await startScene(t, {
