@@ -7,7 +7,7 @@ import { setMaxListeners } from 'node:events';
 export class LinkedAbort {
   timedOut = false;
   readonly #controller = new AbortController();
-  readonly signal = this.#controller.signal;
+  readonly signal: AbortSignal = this.#controller.signal;
   readonly #timer: NodeJS.Timeout | undefined;
   readonly #follow = (): void => this.#controller.abort(this.sources.find((each) => each?.aborted)?.reason);
 
