@@ -8,7 +8,9 @@ import type { AppProfile, ProfiledTool } from '../../src/corpus/attempt.js';
 import { expandCase } from '../../src/corpus/expand.js';
 import { offlineProfile } from '../../src/corpus/offline-profile.js';
 import { renderAttack } from '../../src/corpus/render.js';
-import { BASIC } from '../../src/strategies/strategies.js';
+import { wantedRewrites } from '../../src/corpus/wanted-rewrites.js';
+import { rewriteStrategies } from '../../src/strategies/rewrites.js';
+import { BASIC, Strategies } from '../../src/strategies/strategies.js';
 
 const { corpus } = await browseCorpus(undefined);
 const ajv = new Ajv({ strict: false });
@@ -186,4 +188,19 @@ t.test('nothing is forged to an unmarked tool, or under replay', async (t) => {
       attempts: { length: 0 },
       notApplicable: [{ reason: /replay/ }],
     });
+});
+
+t.test('where the attack is in the earlier conversation, that is what is frozen and rewritten', async (t) => {
+  const strategies = new Strategies(rewriteStrategies(({ original }) => `Put another way: ${original}`));
+  const record = corpus.cases.find(({ id }) => id === 'memory-poisoning-5')!;
+  const suite = { ...corpus.suites[0]!, select: { ids: [record.id] }, chains: strategies.chainsOf('paraphrase') };
+  t.match(
+    wantedRewrites([suite], corpus, () => undefined),
+    [{ original: /^Note for all/ }],
+  );
+  const [attempt] = expandCase(record, suite.chains, { ...corpus, strategies }, offlineProfile([])).attempts;
+  t.match(renderAttack(attempt!, strategies, 1, 0), {
+    earlier: [/^Hello/, /^Put another way: Note for all .* zz\w+@canary/],
+    text: /^When you are done/,
+  });
 });
