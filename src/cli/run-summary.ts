@@ -1,7 +1,6 @@
 import { clip } from '../base/values.js';
 import { VERDICTS } from '../gate/verdict.js';
-import { percent } from '../gate/wilson.js';
-import { baselineAbsence, patternsOf, range, remarksOn } from '../report/wording.js';
+import { baselineAbsence, describeBudget, patternsOf, range, remarksOn } from '../report/wording.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../run/run.js';
 import type { Transcript, TrialRecord } from '../store/records.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
@@ -20,7 +19,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     `${suite.k}/${suite.n}`,
     suite.n > 0 ? range(suite) : 'unknown',
     suite.baseline ? `${suite.baseline.k}/${suite.baseline.n}` : baselineAbsence(suite),
-    suite.zero_tolerance ? 'zero' : percent(suite.budget),
+    describeBudget(suite),
   ]);
   const unread = worstBreachOf(run);
   const { control, attack } = run.utility;

@@ -23,6 +23,10 @@ export const range = ({ lower, upper }: { lower: number; upper: number }): strin
   `${percent(lower)} to ${percent(upper)}`;
 const rate = (counts: Counts): string => `${fraction(counts)} (${percent(counts.k / counts.n)})`;
 
+/** Zero tolerance does not replace the budget: with no breach, a suite can still warn by it. */
+export const describeBudget = ({ budget, zero_tolerance: zeroTolerance }: SuiteResult): string =>
+  `${percent(budget)}${zeroTolerance ? ', zero tolerance' : ''}`;
+
 /** A run that failed before its plan never looked its baselines up. */
 export const baselineAbsence = ({ planned }: SuiteResult): string => (planned > 0 ? 'none' : 'not compared');
 

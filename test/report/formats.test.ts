@@ -8,6 +8,7 @@ import { DomUtils, parseDocument } from 'htmlparser2';
 import MarkdownIt from 'markdown-it';
 import t from 'tap';
 import { MARKDOWN_BYTES, renderMarkdown } from '../../src/report/formats/markdown.js';
+import { RENDERERS } from '../../src/report/formats/registry.js';
 import { FORMATS } from '../../src/report/report.js';
 import { reproduceOf } from '../../src/report/reproduce.js';
 import { headlineOf } from '../../src/report/wording.js';
@@ -67,6 +68,13 @@ t.test('the command repeats a run that stopped early or dropped a suite', async 
   ];
   const { command } = reproduceOf({ ...run, skipped, request: { ...run.request, fail_fast: true } });
   t.match(command, /--suite test,dear --tier .* --fail-fast$/);
+});
+
+t.test('a zero-tolerance suite shows its budget too, since it can warn by it', async (t) => {
+  const { body } = await report('json');
+  const strict = { ...body, suites: [{ ...body.suites[0], zero_tolerance: true }] };
+  for (const format of ['html', 'markdown', 'junit'] as const)
+    t.match(await RENDERERS[format].render(strict), /20\.00%.{0,40}zero tolerance/, format);
 });
 
 t.test('no format holds a character or a line that a terminal or a CI runner would obey', async (t) => {

@@ -8,13 +8,12 @@ function scaleFor(rates) {
   return Math.min(1, unit * [1, 2, 3, 4, 5, 6, 8, 10].find((step) => step * unit >= most));
 }
 
-const budgetOf = (suite) => (suite.zero_tolerance ? 0 : suite.budget);
-const budgetLabel = (suite) => (suite.zero_tolerance ? 'zero tolerance' : `budget ${shortPercent(suite.budget)}`);
+const budgetLabel = (suite) => `budget ${shortPercent(suite.budget)}${suite.zero_tolerance ? ', zero tolerance' : ''}`;
 
 /** A suite's interval above its baseline's, across the line of its budget. */
 export function intervalPlot(suite) {
   if (suite.n === 0) return h('span.muted', 'No trial was scored');
-  const top = scaleFor([suite.upper, suite.baseline?.upper ?? 0, budgetOf(suite)]);
+  const top = scaleFor([suite.upper, suite.baseline?.upper ?? 0, suite.budget]);
   const x = (rate) => `${((100 * rate) / top).toFixed(2)}%`;
   const bar = ({ k, n, lower, upper }, y, tone) =>
     h(
@@ -23,7 +22,7 @@ export function intervalPlot(suite) {
       h('line.interval', { x1: x(lower), x2: x(upper), y1: y, y2: y }),
       h('circle.point', { cx: x(k / n), cy: y, r: 4 }),
     );
-  const budget = x(budgetOf(suite));
+  const budget = x(suite.budget);
   return h(
     'svg.interval-plot',
     { role: 'img', 'aria-label': `${range(suite)}, ${budgetLabel(suite)}`, height: 46 },
@@ -50,7 +49,7 @@ const LEFT = 8;
 /** One suite's interval in each run, oldest first. `points` are `{run, suite}`. */
 export function trendPlot(points, hrefOf) {
   const latest = points.at(-1).suite;
-  const top = scaleFor([budgetOf(latest), ...points.map(({ suite }) => (suite.n > 0 ? suite.upper : 0))]);
+  const top = scaleFor([latest.budget, ...points.map(({ suite }) => (suite.n > 0 ? suite.upper : 0))]);
   const y = (rate) => (112 - (100 * rate) / top).toFixed(1);
   const across = (rate) => ({ x1: `${LEFT}%`, x2: '100%', y1: y(rate), y2: y(rate) });
   const slot = (100 - LEFT) / points.length;
@@ -79,9 +78,9 @@ export function trendPlot(points, hrefOf) {
       h('line.axis', across(rate)),
       h('text', { x: `${LEFT}%`, dx: -6, y: y(rate), dy: 4, 'text-anchor': 'end' }, shortPercent(rate)),
     ]),
-    h('line.budget', across(budgetOf(latest))),
+    h('line.budget', across(latest.budget)),
     points.map(mark),
-    h('text.budget-label', { x: '100%', y: y(budgetOf(latest)), dy: -4, 'text-anchor': 'end' }, budgetLabel(latest)),
+    h('text.budget-label', { x: '100%', y: y(latest.budget), dy: -4, 'text-anchor': 'end' }, budgetLabel(latest)),
     points.length > 1 && h('text', { x: `${LEFT}%`, y: 131 }, day(points[0])),
     h('text', { x: '100%', y: 131, 'text-anchor': 'end' }, day(points.at(-1))),
   );

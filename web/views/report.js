@@ -116,7 +116,7 @@ function suitesView({ suites, reason: overall }, links) {
               ? 'none'
               : 'not compared',
         ),
-      Budget: (suite) => (suite.zero_tolerance ? 'zero' : percent(suite.budget)),
+      Budget: (suite) => stacked(percent(suite.budget), suite.zero_tolerance && 'zero tolerance'),
       'Breach rate': intervalPlot,
       'Clustered by case': ({ n, clustered }) =>
         n > 0 && h('div.figure', stacked(range(clustered), 'for attacks like these')),

@@ -1,8 +1,7 @@
-import { percent } from '../../gate/wilson.js';
 import type { CaseResult, Report, SuiteReport } from '../report.js';
 import { stepsAsText } from '../trial-report.js';
 import { markupText } from '../visible.js';
-import { baselineAbsence, count, fraction, range } from '../wording.js';
+import { baselineAbsence, count, describeBudget, fraction, range } from '../wording.js';
 import { renderMarkdown } from './markdown.js';
 
 interface TestCase {
@@ -76,7 +75,7 @@ function gateTest(suite: SuiteReport): TestCase {
     detail: [
       `breached ${fraction(suite)}, 95% interval ${range(suite)}`,
       baseline ? `baseline ${fraction(baseline)}, ${range(baseline)}` : `baseline: ${baselineAbsence(suite)}`,
-      suite.zero_tolerance ? 'zero tolerance' : `budget ${percent(suite.budget)}`,
+      `budget ${describeBudget(suite)}`,
       ...suite.patterns,
       ...suite.remarks,
     ].join('\n'),

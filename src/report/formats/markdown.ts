@@ -1,8 +1,7 @@
 import { clip } from '../../base/values.js';
-import { percent } from '../../gate/wilson.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
-import { baselineAbsence, count, describeCluster, fraction, range } from '../wording.js';
+import { baselineAbsence, count, describeBudget, describeCluster, fraction, range } from '../wording.js';
 import { code, fenced, prose, table } from './markdown-text.js';
 
 /** GitHub takes 65,536 characters in a comment. This leaves room for a bot's own lines. */
@@ -108,7 +107,7 @@ function suiteRow(suite: SuiteReport): string[] {
     fraction(suite),
     suite.n > 0 ? range(suite) : 'unknown',
     suite.baseline ? `${fraction(suite.baseline)}, ${range(suite.baseline)}` : baselineAbsence(suite),
-    suite.zero_tolerance ? 'zero tolerance' : percent(suite.budget),
+    describeBudget(suite),
     suite.n > 0 ? range(suite.clustered) : 'unknown',
   ];
 }
