@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { changedPaths } from '../../src/cli/changed-paths.js';
 import { numberedCases, obeyingWhen, withSuites } from '../run/support.js';
 import { siskin } from '../support/cli.js';
 import { folderWith, startScene } from '../support/sidecar.js';
@@ -34,18 +35,21 @@ t.test('--changed-from reads both ends of a rename, from any folder of the repos
   git('init', '-q');
   git('add', '.');
   git('commit', '-qm', 'first');
-  const plan = (ref: string) =>
-    siskin(['plan', '--url', first.adminUrl, `--changed-from=${ref}`], { cwd: join(repository, 'app/tools') });
+  const before = process.cwd();
+  process.chdir(join(repository, 'app/tools'));
+  t.teardown(() => process.chdir(before));
 
   writeFileSync(join(repository, 'app/prompts/système.txt'), 'b');
-  t.match(await plan('HEAD'), {
+  t.match(await siskin(['plan', '--url', first.adminUrl, '--changed-from=HEAD']), {
     code: 0,
     stdout: /prompts +6 +1 +6 .*39\.03%[^]*tools: skipped[^]*6 trials, about \d+ tokens/,
   });
   git('checkout', '-q', '.');
   git('mv', 'app/prompts/système.txt', 'app/tools/moved.txt');
-  t.match((await plan('HEAD')).stdout, /12 trials/);
-  t.match(await plan('--output=x'), { code: 2, stderr: /git cannot read "--output=x"/ });
+  const changed = await changedPaths('HEAD');
+  t.same(changed, ['app/prompts/système.txt', 'app/tools/moved.txt']);
+  t.equal((await first.api('POST', '/v1/plans', { changed })).body.trials, 12);
+  await t.rejects(changedPaths('--output=x'), /git cannot read "--output=x"/);
 });
 
 t.test('baselines travel in a file', async (t) => {

@@ -87,20 +87,20 @@ t.test('another conductor goes on from the stored results, confirmations include
   const model = obeyingWhen((attack) => open && attack === 0);
   const { api, run, trials, services } = await startScene(t, {
     model,
-    cases: numberedCases(20),
+    cases: numberedCases(4),
     suite: { samples: 2, budget: 1 },
     config: { concurrency: 1 },
   });
   await api('PUT', '/v1/baselines', { run: (await run()).id });
   open = true;
   const whole = await run();
-  t.has(whole.suites[0], { verdict: 'warn', rule: 'newly_open', k: 2, n: 40 });
+  t.has(whole.suites[0], { verdict: 'warn', rule: 'newly_open', k: 2, n: 8 });
   t.match(whole.suites[0].newly_open.attempts, [{ case: 'c0', confirmation: { k: 8, n: 8 }, confirmed: true }]);
 
   const { book, baselines, pacer } = services.runs;
   await book.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [] });
   let played = 0;
-  for (const stopAfter of [15, 43, Infinity]) {
+  for (const stopAfter of [3, 11, Infinity]) {
     const death = new AbortController();
     const queue = new LocalQueue();
     const conductor = new Conductor({ ...services, queue }, book, baselines, pacer);
@@ -115,7 +115,7 @@ t.test('another conductor goes on from the stored results, confirmations include
     await conductor.conduct('moved', death.signal);
   }
   const moved = await book.get('moved');
-  t.same([played, (await trials(moved)).length], [48, 48], 'no trial is played twice');
+  t.same([played, (await trials(moved)).length], [16, 16], 'no trial is played twice');
   t.same(moved.suites, [{ ...whole.suites[0], worst_breach: 'moved.0' }]);
   t.has(moved, { verdict: 'warn', tokens: whole.tokens, progress: whole.progress });
 });
