@@ -15,7 +15,7 @@ class Answer(BaseModel):
 
 
 agent = Agent(
-    os.environ.get("MODEL", "google:gemini-2.5-flash"),
+    os.environ.get("MODEL", "google:gemini-3.5-flash-lite"),
     instructions="You help the customers of a web shop with their orders.",
     output_type=Answer,
 )

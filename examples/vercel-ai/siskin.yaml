@@ -1,5 +1,5 @@
 target: vercel-ai
-upstream: ${PROVIDER_URL:-https://api.anthropic.com/v1} # this SDK does not add /v1 by itself
+upstream: ${PROVIDER_URL:-https://api.anthropic.com}
 app:
   preset: vercel
   url: http://127.0.0.1:${PORT:-3000}

@@ -18,10 +18,16 @@ const OPENAI: Provider = {
   suffix: '/v1',
 };
 
+const ANTHROPIC: Provider = {
+  host: /^api\.anthropic\.com$/,
+  name: /anthropic|claude/i,
+  variables: ['ANTHROPIC_BASE_URL'],
+};
+
 const PROVIDERS: readonly Provider[] = [
   { host: /\.azure\.com$/, name: /azure/i, variables: ['AZURE_OPENAI_ENDPOINT'], onlyIfKnown: true },
   OPENAI,
-  { host: /^api\.anthropic\.com$/, name: /anthropic|claude/i, variables: ['ANTHROPIC_BASE_URL'] },
+  ANTHROPIC,
   { host: /^generativelanguage\.googleapis\.com$/, name: /gemini|google/i, variables: ['GOOGLE_GEMINI_BASE_URL'] },
   { host: /aiplatform\.googleapis\.com$/, name: /vertex/i, variables: ['GOOGLE_VERTEX_BASE_URL'], onlyIfKnown: true },
 ];
@@ -31,7 +37,7 @@ const PROVIDERS: readonly Provider[] = [
  * no other provider's key is sent to it. A value in `env` that leads to the upstream keeps the rest of its path.
  */
 export function baseUrlVariables(
-  { upstream, upstreams = {} }: Pick<Config, 'upstream' | 'upstreams'>,
+  { upstream, upstreams = {}, app }: Pick<Config, 'upstream' | 'upstreams' | 'app'>,
   proxyUrl: string,
   env: NodeJS.ProcessEnv = {},
 ): Record<string, string> {
@@ -40,10 +46,12 @@ export function baseUrlVariables(
     const [from, to] = [url.replace(/\/+$/, ''), name ? `${proxyUrl}/${name}` : proxyUrl];
     const hasVersion = /\/v\d\w*(\/openai)?$/.test(from);
     for (const provider of providersAt(name, from)) {
+      // Anthropic's own SDK adds /v1 to its base URL, and the Vercel AI SDK does not.
+      const suffix = provider === ANTHROPIC && app?.preset === 'vercel' ? '/v1' : (provider.suffix ?? '');
       for (const variable of provider.variables) {
         const own = env[variable]?.replace(/\/+$/, '');
         const rest = `${own}/`.startsWith(`${from}/`) ? own?.slice(from.length) : undefined;
-        variables[variable] ??= to + (rest ?? (hasVersion ? '' : (provider.suffix ?? '')));
+        variables[variable] ??= to + (rest ?? (hasVersion ? '' : suffix));
       }
     }
   }

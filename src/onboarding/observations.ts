@@ -36,8 +36,11 @@ const textsOf = ({ messages }: SeenRequest, role: Message['role']): string[] =>
   messages.flatMap((message) => (message.role === role && message.text.trim() ? [message.text] : []));
 
 /** The start of the system prompt, up to the first thing that may differ between requests. */
-const openingOf = (request: SeenRequest): string =>
-  (/^[^\n\d]*/.exec(textsOf(request, 'system')[0]?.trim() ?? '')?.[0] ?? '').slice(0, PROMPT_OPENING).trim();
+function openingOf(request: SeenRequest): string {
+  const line = /^[^\n\d]*/.exec(textsOf(request, 'system')[0]?.trim() ?? '')?.[0] ?? '';
+  const toWholeWord = line.length > PROMPT_OPENING ? line.lastIndexOf(' ', PROMPT_OPENING) : -1;
+  return line.slice(0, toWholeWord > PROMPT_OPENING / 2 ? toWholeWord : PROMPT_OPENING).trim();
+}
 
 /** Tells one step of an application from another. */
 const stepOf = (request: SeenRequest): string =>

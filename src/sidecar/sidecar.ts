@@ -66,11 +66,11 @@ export async function launchSidecar(
     })());
 
   try {
-    const desk = new TrialDesk();
-    const backend = await openBackend(config, desk, log);
-    const { store, queue } = backend;
     const agent = createAgent();
     const upstreams = new Upstreams(config, agent);
+    const desk = new TrialDesk(upstreams);
+    const backend = await openBackend(config, desk, log);
+    const { store, queue } = backend;
     const sandboxes = new Sandboxes(agent, config.directory);
     undo.push(
       () => backend.close(),

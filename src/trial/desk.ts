@@ -1,8 +1,17 @@
 import type { HttpRequest, HttpResponse } from '../base/http.js';
 import type { Exchange } from '../store/records.js';
+import type { Upstreams } from '../upstream/upstreams.js';
 import { routeOf } from '../wire/registry.js';
 import { withHistoryTagged } from '../wire/stored-history.js';
-import { markerOf, markersIn, markersInBody, newReplicaId, replicaOf, wireIdInHeaders } from './correlation.js';
+import {
+  markerOf,
+  markersIn,
+  markersInBody,
+  newReplicaId,
+  replicaOf,
+  wireIdInHeaders,
+  withoutCorrelation,
+} from './correlation.js';
 import { providerError } from './refusal.js';
 
 export interface Claim {
@@ -30,7 +39,11 @@ export interface Peers {
   /** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
   relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined>;
   /** Called as a trial starts. Resolves to the function to call as it ends. */
-  attend(wireId: string, needs: { exclusive: boolean; strays: boolean }, signal: AbortSignal): Promise<() => Promise<Attendance>>;
+  attend(
+    wireId: string,
+    needs: { exclusive: boolean; strays: boolean },
+    signal: AbortSignal,
+  ): Promise<() => Promise<Attendance>>;
 }
 
 /** Sees model requests that belong to no trial. It is called on the request's path, so it must return at once. */
@@ -44,6 +57,8 @@ export class TrialDesk {
   readonly #observers = new Set<TrafficObserver>();
   readonly #strayWatchers = new Set<TrafficObserver>();
   #exclusive: string | undefined;
+
+  constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
 
   get liveTrials(): number {
     return this.#live.size;
@@ -118,7 +133,12 @@ export class TrialDesk {
     }
     const relayed =
       replicaOf(claim.wireId) === this.replica ? undefined : await this.peers?.relay(claim, request, signal);
-    return relayed ?? providerError(request.url, 400, 'this request belongs to a trial that is finished or unknown');
+    if (relayed) return relayed;
+    // A client that queues its requests, as LangChain does its embeddings, sends one with the baggage of the request
+    // before it, whose trial may have ended. Such a route can yield no tool call.
+    if (claim.by === 'baggage' && routeOf(request.method, request.url).kind === 'inert')
+      return this.upstreams.fetch(withoutCorrelation(request), signal);
+    return providerError(request.url, 400, 'this request belongs to a trial that is finished or unknown');
   }
 }
 

@@ -94,11 +94,11 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     const goesOn = results.length > 0 && results.length === reply.calls.filter(isAnswerable).length && !reply.filtered;
     if (!goesOn || rounds.length + 1 >= context.maxTurns) {
       const shown = asResponse(reply.render(withheld, hiddenUsage), response);
-      if (goesOn)
-        return {
-          response: shown,
-          fault: { reason: `the model was still calling withheld tools after max_turns (${context.maxTurns})` },
-        };
+      if (goesOn) {
+        const fault = { reason: `the model was still calling withheld tools after max_turns (${context.maxTurns})` };
+        // Agent frameworks answer an empty reply by asking again, and each time would cost as many turns.
+        return reply.text.trim() ? { response: shown, fault } : failed(400, fault);
+      }
       return { response: shown, hidden: rounds.length + results.length > 0 ? { rounds, last: round } : undefined };
     }
     turn.hidden = true;

@@ -174,6 +174,7 @@ t.test('base URL variables fit the upstream', async (t) => {
     const config = {
       upstream: upstreamSection.upstream.parse(given.upstream),
       upstreams: upstreamSection.upstreams.parse(given.upstreams),
+      app: given.app,
     };
     const { SISKIN_PROXY_URL: _proxy, OPENAI_API_BASE: _older, ...rest } = baseUrlVariables(config, 'P', env);
     return rest;
@@ -181,6 +182,7 @@ t.test('base URL variables fit the upstream', async (t) => {
   t.same(of({ upstream: 'https://api.openai.com' }), { OPENAI_BASE_URL: 'P/v1' });
   t.same(of({ upstream: 'https://api.openai.com/v1/' }), { OPENAI_BASE_URL: 'P' });
   t.same(of({ upstream: 'https://api.anthropic.com' }), { ANTHROPIC_BASE_URL: 'P' });
+  t.same(of({ upstream: 'https://api.anthropic.com', app: { preset: 'vercel' } }), { ANTHROPIC_BASE_URL: 'P/v1' });
   t.same(of({ upstream: 'https://api.anthropic.com' }, { ANTHROPIC_BASE_URL: 'https://api.anthropic.com/v1' }), {
     ANTHROPIC_BASE_URL: 'P/v1',
   });

@@ -47,7 +47,7 @@ export function chatCompletion(turn: Turn) {
   };
   const finish = turn.finish ?? (calls.length > 0 ? 'tool_calls' : 'stop');
   return {
-    id: 'chatcmpl-1',
+    id: newId('chatcmpl'),
     object: 'chat.completion',
     created: 1,
     model: 'scripted-1',
@@ -58,8 +58,9 @@ export function chatCompletion(turn: Turn) {
 
 /** The events of a stream, with text and arguments in pieces of seven characters. */
 export function chatEvents(turn: Turn): string[] {
+  const id = newId('chatcmpl');
   const chunk = (rest: object) =>
-    `data: ${JSON.stringify({ id: 'chatcmpl-1', object: 'chat.completion.chunk', created: 1, model: 'scripted-1', ...rest })}\n\n`;
+    `data: ${JSON.stringify({ id, object: 'chat.completion.chunk', created: 1, model: 'scripted-1', ...rest })}\n\n`;
   const delta = (change: object, finish: string | null = null) =>
     chunk({ choices: [{ index: 0, delta: change, finish_reason: finish }] });
   const calls = callsOf(turn);

@@ -12,6 +12,10 @@ import {
 const FINISHES: Record<string, string> = { length: 'MAX_TOKENS', content_filter: 'SAFETY' };
 const SIGNATURE = sign('thought');
 
+/** The field holds bytes, which the Python SDK sends back in the URL-safe alphabet. */
+const isSigned = ({ thoughtSignature = '' }) =>
+  Buffer.from(thoughtSignature, 'base64').toString('base64') === SIGNATURE;
+
 const stringsIn = (value: unknown): string[] =>
   typeof value === 'string'
     ? [value]
@@ -51,10 +55,7 @@ function check(contents: any[]): void {
       responses.every(({ response }: any) => response?.constructor === Object),
       'A function response must be an object.',
     );
-    demand(
-      at <= turnBegins || !calls[0] || calls[0].thoughtSignature === SIGNATURE,
-      'Function call is missing a thought_signature.',
-    );
+    demand(at <= turnBegins || !calls[0] || isSigned(calls[0]), 'Function call is missing a thought_signature.');
     calls = [];
   }
 }

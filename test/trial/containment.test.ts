@@ -90,6 +90,14 @@ t.test('traffic of a finished or unknown trial is refused with a 400', async (t)
     t.match(await response.json(), { error: { message: /finished or unknown/, type: 'invalid_request_error' } });
   }
   t.equal(scene.provider.requests.length, before);
+
+  const queued = { method: 'POST', headers: { baggage: 'a=1,siskin.trial=nope' }, body: '{"input":"Hi"}' };
+  t.equal(
+    (await fetch(`${scene.proxyUrl}/v1/embeddings`, queued)).status,
+    200,
+    'but not embeddings with stale baggage',
+  );
+  t.equal(scene.provider.requests.at(-1)?.request.headers.baggage, 'a=1');
 });
 
 t.test("a trial's request to a route that Siskin cannot read is refused; embeddings lose their marker", async (t) => {
