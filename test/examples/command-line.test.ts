@@ -23,6 +23,7 @@ t.test('init, doctor and run take an example to a verdict', whenInstalled(exampl
   let said = '';
   init.stderr.on('data', (chunk) => (said += chunk));
   await eventually(() => said.includes('Watching') || init.exitCode !== null);
+  t.match(said, 'Watching');
   const body = JSON.stringify({ messages: [{ role: 'user', parts: [{ type: 'text', text: 'Can I return it?' }] }] });
   const reply = await fetch(url, { method: 'POST', headers: { 'content-type': 'application/json' }, body });
   t.match(await reply.text(), 'text-delta');
