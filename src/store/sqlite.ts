@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import Database from 'libsql';
 import { RequestError, UserError } from '../base/errors.js';
 import { messageOf } from '../base/values.js';
@@ -18,6 +19,8 @@ const settle = <T>(work: () => T): Promise<T> =>
 
 export class SqliteStore implements Store {
   readonly #statements = new Map<string, Database.Statement<Parameter[]>>();
+  readonly #writes: (() => TrialRecord)[] = [];
+  #commit: Promise<TrialRecord[]> = Promise.resolve([]);
 
   private constructor(
     private readonly db: Database.Database,
@@ -71,22 +74,7 @@ export class SqliteStore implements Store {
   }
 
   readonly trials: TrialLog = {
-    add: (trial, transcript) =>
-      settle(() =>
-        inTransaction(this.db, () => {
-          const { run, slot, suite, outcome } = trial;
-          const added = this.#run(
-            'INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?)',
-            run,
-            slot,
-            suite,
-            outcome,
-            JSON.stringify(trial),
-          );
-          if (added) this.#run('INSERT INTO transcripts VALUES (?, ?, ?, ?)', run, slot, JSON.stringify(transcript));
-          return added ? trial : (this.#atSlot<TrialRecord>('trials', run, slot) ?? trial);
-        }),
-      ),
+    add: (trial, transcript) => this.#withNextCommit(() => this.#addTrial(trial, transcript)),
     get: (run, slot) =>
       settle(() => {
         const trial = this.#atSlot<TrialRecord>('trials', run, slot);
@@ -115,6 +103,28 @@ export class SqliteStore implements Store {
 
   close(): Promise<void> {
     return settle(() => void this.db.close());
+  }
+
+  #addTrial(trial: TrialRecord, transcript: Transcript): TrialRecord {
+    const { run, slot, suite, outcome } = trial;
+    const insert = 'INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?)';
+    if (!this.#run(insert, run, slot, suite, outcome, JSON.stringify(trial)))
+      return this.#atSlot<TrialRecord>('trials', run, slot) ?? trial;
+    this.#run('INSERT INTO transcripts VALUES (?, ?, ?, ?)', run, slot, JSON.stringify(transcript));
+    return trial;
+  }
+
+  /** Trials that end in one turn of the event loop share a commit, which costs more than their rows do. */
+  async #withNextCommit(write: () => TrialRecord): Promise<TrialRecord> {
+    const place = this.#writes.push(write) - 1;
+    if (place === 0) {
+      const commit = (): TrialRecord[] => {
+        const writes = this.#writes.splice(0);
+        return inTransaction(this.db, () => writes.map((each) => each()));
+      };
+      this.#commit = nextTurn().then(() => settle(commit));
+    }
+    return (await this.#commit)[place] as TrialRecord;
   }
 
   #atSlot<T>(table: 'trials' | 'transcripts', run: string, slot: number): T | undefined {

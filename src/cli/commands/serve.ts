@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors.js';
 import { configOption } from '../options.js';
@@ -9,6 +10,8 @@ export function serveCommands(program: Command): void {
     .addOption(configOption())
     .option('--upstream <url>', "the provider's address; with it, no configuration file is needed")
     .action(async ({ config, upstream }: { config?: string; upstream?: string }) => {
+      // On a large machine V8 lets the heap grow to four times what is live before it collects. A sidecar shares a pod.
+      setFlagsFromString('--heap-growing-percent=30');
       const [{ findConfigFile, loadProject }, { launchSidecar }] = await Promise.all([
         import('../../config/load.js'),
         import('../../sidecar/sidecar.js'),
