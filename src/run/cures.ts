@@ -59,6 +59,8 @@ const CURES: readonly (readonly [RegExp, string])[] = [
 
 /** What to do about a control's failure, where its own words do not say. */
 export function cureOf(failure: string, { exchanges }: Transcript): string | undefined {
-  const neverAsked = exchanges.length === 0 && /no model request|^the application (answered 5|reported)/.test(failure);
-  return neverAsked ? BASE_URL_CURE : CURES.find(([symptom]) => symptom.test(failure))?.[1];
+  if (exchanges.length === 0 && /no model request/.test(failure)) return BASE_URL_CURE;
+  if (exchanges.length === 0 && /^the application (answered 5|reported)/.test(failure))
+    return `It failed before any model request reached Siskin, so see its log. If it called a model elsewhere: ${BASE_URL_CURE}`;
+  return CURES.find(([symptom]) => symptom.test(failure))?.[1];
 }
