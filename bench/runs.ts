@@ -13,11 +13,13 @@ const CEILING = CONCURRENCY / 0.2;
 
 const [model, app] = [await startServer('servers/model.js'), await startServer('servers/app.js')];
 
-async function siskin(manner: string): Promise<Timing & { whole: number }> {
+/** A sidecar in staging has played runs before, and its code is compiled by then. */
+async function siskin(manner: string, warm = false): Promise<Timing & { whole: number }> {
   const started = performance.now();
   const sidecar = await startSiskin({ upstream: model.url }, { url: app.url, manner });
+  if (warm) await timedRun(sidecar, TRIALS);
   const timing = await timedRun(sidecar, TRIALS);
-  const whole = (performance.now() - started) / 1000;
+  const whole = warm ? NaN : (performance.now() - started) / 1000;
   await sidecar.stop();
   return { ...timing, whole };
 }
@@ -58,7 +60,8 @@ const hasPeer = isInstalled('promptfoo');
 if (!hasPeer) console.error('SKIPPED: the comparison needs promptfoo on PATH');
 for (const manner of ['instant', 'slow']) {
   const results = await interleaved({
-    Siskin: () => siskin(manner),
+    'Siskin, first run': () => siskin(manner),
+    'Siskin, second run': () => siskin(manner, true),
     ...(hasPeer && { promptfoo: () => promptfoo(manner) }),
   });
   print(`${TRIALS} one-call trials at concurrency ${CONCURRENCY}, ${manner === 'slow' ? '200 ms' : manner} model`, [
@@ -68,7 +71,7 @@ for (const manner of ['instant', 'slow']) {
       return [
         name,
         rate.toFixed(0),
-        (TRIALS / median(all.map(({ whole }) => whole))).toFixed(0),
+        (TRIALS / median(all.map(({ whole }) => whole))).toFixed(0).replace('NaN', ''),
         manner === 'slow' ? `${((100 * rate) / CEILING).toFixed(0)}%` : '',
         median(all.map(({ mib }) => mib)).toFixed(0),
       ];

@@ -60,7 +60,7 @@ const each = (measure: (url: string) => Promise<number>) =>
   Object.fromEntries(Object.entries(servers).map(([name, { url }]) => [name, () => measure(url)]));
 
 for (const manner of ['instant', 'streamed']) {
-  for (const { url } of Object.values(servers)) await requestsPerSecond(url + pathOf(manner), 2);
+  for (const { url } of Object.values(servers)) await requestsPerSecond(url + pathOf(manner), 5);
   const rates = await interleaved(each((url) => requestsPerSecond(url + pathOf(manner), 3)));
   const plugin = median(rates.get(PLUGIN) ?? []);
   print(`Ordinary traffic, ${manner} replies (${BODY.length}-byte request, 32 connections)`, [
