@@ -16,7 +16,7 @@ export const PRELOAD = [
 
 /** Starts a program for as long as the test lasts, and waits until it says that it listens. Gives its output so far. */
 export async function startProgram(t: Test, [command = '', ...args]: string[], env: object) {
-  const child = spawn(command, args, { env: { ...process.env, NODE_OPTIONS: '', ...env } });
+  const child = spawn(command, args, { env: { ...process.env, ...env } });
   t.teardown(() => void child.kill());
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));

@@ -11,11 +11,8 @@ import { startChatApp } from '../support/chat-app.js';
 import { startChatProvider } from '../support/chat-provider.js';
 import { ANY_PORTS, folderWith, obeying, REFUND_CASE } from '../support/sidecar.js';
 
-const env = { ...process.env, NODE_OPTIONS: '' };
 const tsc = (project: string, ...more: string[]) =>
-  promisify(execFile)(process.execPath, [packagePath('node_modules/typescript/bin/tsc'), '-p', project, ...more], {
-    env,
-  })
+  promisify(execFile)(process.execPath, [packagePath('node_modules/typescript/bin/tsc'), '-p', project, ...more], {})
     .then(() => '')
     .catch((error) => `${error.stdout}${error.message}`);
 
@@ -50,11 +47,7 @@ t.test("a user's TypeScript compiles against the built package, runs a suite, an
   t.equal(await tsc(packagePath('tsconfig.json'), '--noCheck', '--outDir', join(installed, 'dist')), '');
   t.equal(await tsc(folder), '');
 
-  const user = spawn(process.execPath, ['user.js', provider.url], {
-    cwd: folder,
-    env,
-    stdio: ['pipe', 'pipe', 'inherit'],
-  });
+  const user = spawn(process.execPath, ['user.js', provider.url], { cwd: folder, stdio: ['pipe', 'pipe', 'inherit'] });
   t.teardown(() => user.kill());
   const exited = once(user, 'exit');
   const lines = createInterface({ input: user.stdout })[Symbol.asyncIterator]();

@@ -32,7 +32,5 @@ await t.test('Redis data of a newer format is refused', needs('redis-server'), a
   const redis = new Redis(url);
   await redis.set('siskin:format', 99);
   redis.disconnect();
-  const store = await openRedisStore(url, 'shop');
-  t.teardown(() => store.close());
-  await t.rejects(store.collection('runs').put('one', {}), /format 99, newer than this release reads/);
+  await t.rejects(openRedisStore(url, 'shop'), /format 99, newer than this release reads/);
 });

@@ -15,10 +15,7 @@ export interface CliOptions {
 
 /** Starts `siskin` from the source, as a process of its own. */
 export function spawnSiskin(args: string[], { cwd, env }: CliOptions = {}) {
-  return spawn(process.execPath, [...CLI, ...args], {
-    cwd,
-    env: { ...process.env, NODE_OPTIONS: '', NO_COLOR: '1', ...env },
-  });
+  return spawn(process.execPath, [...CLI, ...args], { cwd, env: { ...process.env, NO_COLOR: '1', ...env } });
 }
 
 /** Runs `siskin` to its end. */
@@ -32,7 +29,7 @@ export async function siskin(args: string[], options: CliOptions = {}) {
 /** Runs `siskin serve` until the test ends, on a file that logs at `info`. `launcher` goes before the command. */
 export async function serveSiskin(t: Test, file: string, launcher: string[] = []) {
   const [program, ...args] = [...launcher, process.execPath, ...CLI, 'serve', '--config', file];
-  const child = spawn(program!, args, { env: { ...process.env, NODE_OPTIONS: '' } });
+  const child = spawn(program!, args);
   t.teardown(() => void child.kill('SIGKILL'));
   const ready: any = await new Promise((resolve, reject) => {
     createInterface(child.stdout).on('line', (line) => line.includes('"msg":"ready"') && resolve(JSON.parse(line)));
