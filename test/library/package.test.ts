@@ -12,7 +12,7 @@ import { startChatProvider } from '../support/chat-provider.js';
 import { ANY_PORTS, folderWith, obeying, REFUND_CASE } from '../support/sidecar.js';
 
 const tsc = (project: string, ...more: string[]) =>
-  promisify(execFile)(process.execPath, [packagePath('node_modules/typescript/bin/tsc'), '-p', project, ...more], {})
+  promisify(execFile)(process.execPath, [packagePath('node_modules/typescript/bin/tsc'), '-p', project, ...more])
     .then(() => '')
     .catch((error) => `${error.stdout}${error.message}`);
 
