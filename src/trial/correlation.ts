@@ -8,7 +8,8 @@ const BAGGAGE_MEMBER = /^\s*siskin\.trial\s*=\s*([^;\s]*)/;
 const MARKER_PREFIX = 'siskin_';
 const MARKER = /siskin_([\da-f]{20})/g;
 const MARKER_AS_WRITTEN = /\(siskin_[\da-f]{20}\) | ?\[siskin_[\da-f]{20}\]|\(?siskin_[\da-f]{20}\)?/g;
-const MARKER_BYTES = Buffer.from(MARKER_PREFIX);
+// A search stops at every byte that could begin its text, and prose has far fewer of "k" than of "s".
+const MARKER_BYTES = Buffer.from(MARKER_PREFIX.slice(MARKER_PREFIX.indexOf('k')));
 
 /** Names one process, so that a replica can tell whose trial a request belongs to. */
 export const newReplicaId = (): string => randomBytes(4).toString('hex');
