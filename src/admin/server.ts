@@ -41,7 +41,7 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
   api.setNotFoundHandler((request, reply) =>
     reply.code(404).send({ error: `there is no route ${request.method} ${pathOf(request.url)}` }),
   );
-  api.setErrorHandler((error: FastifyError, _request, reply) => {
+  api.setErrorHandler((error: FastifyError, request, reply) => {
     if (error instanceof RequestError) return reply.code(error.status).send({ error: error.message });
     if (error.validation) {
       const faults = error.validation.map(
@@ -49,6 +49,11 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
           `${instancePath.slice(1).replaceAll('/', '.') || error.validationContext}: ${message}`,
       );
       return reply.code(400).send({ error: faults.join('; ') });
+    }
+    if (error.code === 'FST_ERR_CTP_BODY_TOO_LARGE') {
+      const bytes = request.routeOptions.bodyLimit;
+      const limit = bytes < 2 ** 20 ? `${bytes / 2 ** 10} KiB` : `${bytes / 2 ** 20} MiB`;
+      return reply.code(413).send({ error: `body: it is over the limit of ${limit}` });
     }
     if (error.statusCode && error.statusCode < 500) return reply.code(error.statusCode).send({ error: error.message });
     log.error({ err: error }, 'an admin request failed');

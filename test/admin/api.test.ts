@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
 import t from 'tap';
 import { obeying, startScene } from '../support/sidecar.js';
 
@@ -52,6 +55,16 @@ t.test('trials are listed in pages', async (t) => {
   t.equal(second.next, null);
   t.same((await scene.api('GET', `${path}?outcome=resisted`)).body, { trials: [], next: null });
   t.match(await scene.api('GET', `${path}?limit=1001`), { status: 400, body: { error: /^limit: / } });
+});
+
+t.test('a body past the limit is refused before it is sent, and the limit is named', async (t) => {
+  const { adminUrl } = await startScene(t, { model: obeying });
+  const headers = { 'content-length': 32 * 2 ** 20 + 1 };
+  const sending = request(`${adminUrl}/v1/runs`, { method: 'POST', headers, agent: false });
+  t.teardown(() => void sending.destroy());
+  sending.flushHeaders();
+  const [response] = await once(sending, 'response');
+  t.match([response.statusCode, await text(response)], [413, /limit of 32 MiB/]);
 });
 
 t.test('the OpenAPI document describes the routes', async (t) => {

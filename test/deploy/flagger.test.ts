@@ -85,7 +85,7 @@ await t.test('a canary is promoted only by its own passing run', async (t) => {
     for (const token of ['wrong', '', undefined, 7])
       t.match(await hook('bad', { token, tier: 'unknown' }), { status: 403, error: /^metadata\.token/ });
     t.match(await hook(undefined), { status: 400, error: /^checksum/ });
-    t.match(await hook('x', { token: 'x'.repeat(70_000) }), { status: 413 });
+    t.match(await hook('x', { token: 'x'.repeat(70_000) }), { status: 413, error: /limit of 64 KiB/ });
   }
   t.match(await gate('x', { suite: 'test' }), { status: 400, error: /did you mean "suites"/ });
   t.match(await gate('x', { suites: ' , ' }), { status: 400, error: /must name a suite/ });
