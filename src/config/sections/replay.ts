@@ -2,6 +2,7 @@ import { Cron } from 'croner';
 import { z } from 'zod';
 import { choice, nonBlank, oneOrMany, ratio, strict } from '../../base/schema.js';
 import { messageOf } from '../../base/values.js';
+import { MAX_SAMPLES } from '../../corpus/suite.js';
 
 const limits = strict({
   enabled: z.boolean().default(true),
@@ -21,7 +22,7 @@ const schedule = strict({
   tier: choice(['smoke', 'full', 'nightly']).default('nightly'),
   suites: oneOrMany(nonBlank).optional(),
   source: choice(['app', 'replay']).optional(),
-  samples: z.int().min(1).optional(),
+  samples: z.int().min(1).max(MAX_SAMPLES).optional(),
   max_attempts: z.int().min(1).optional(),
   calibrate: z.boolean().default(false),
 }).superRefine(({ cron, timezone }, context) => {
