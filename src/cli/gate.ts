@@ -36,10 +36,19 @@ export async function gate(client: AdminClient, options: GateOptions): Promise<{
     'idempotency-key': randomUUID(),
   });
   const run = await follow(client, started, options.timeout);
+  await showRun(client, run, options);
+  return { run, exitCode: exitCodeOf(run, options.failOn) };
+}
+
+/** Prints a run that has ended, and writes its reports. */
+export async function showRun(
+  client: AdminClient,
+  run: Run,
+  options: ReportOptions & { json?: boolean },
+): Promise<void> {
   if (options.json) printJson(run);
   else console.log(summariseRun(run, await worstBreach(client, run)));
   await writeReports(client, run, options);
-  return { run, exitCode: exitCodeOf(run, options.failOn) };
 }
 
 export function exitCodeOf({ status, verdict }: Run, failOn = 'block'): number {

@@ -151,6 +151,7 @@ t.test("a suite's evaluators are listed, calibrated and kept when its run is sco
   const { code, stdout } = await siskin(['rescore', first.id, '--url', scene.adminUrl]);
   t.equal(code, 1);
   t.match(stdout, 'judges found 1/1 breached: 100.00% raw');
+  t.match(stdout, /Worst breach.*\n +where/);
 });
 
 t.test("a judge's tokens and a run's calibration count in the run's budget", async (t) => {

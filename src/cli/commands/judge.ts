@@ -1,12 +1,10 @@
 import { Option, type Command } from 'commander';
 import type { Run } from '../../run/run.js';
 import { AdminClient } from '../admin-client.js';
-import { exitCodeOf, follow } from '../gate.js';
+import { exitCodeOf, follow, showRun } from '../gate.js';
 import type { JudgeOptions, LabelOptions } from '../judge-actions.js';
 import { configOption, withAdminOptions, type AdminOptions } from '../options.js';
-import { withReportOption, writeReports, type ReportOptions } from '../report-files.js';
-import { summariseRun } from '../run-summary.js';
-import { printJson } from '../terminal.js';
+import { withReportOption, type ReportOptions } from '../report-files.js';
 
 type RescoreOptions = AdminOptions & ReportOptions & { check?: string; json?: boolean };
 
@@ -57,9 +55,7 @@ export function judgeCommands(program: Command): void {
       const client = new AdminClient(options);
       const path = `/v1/runs/${encodeURIComponent(id)}/rescore`;
       const run = await follow(client, await client.json<Run>('POST', path, { check: options.check }));
-      if (options.json) printJson(run);
-      else console.log(summariseRun(run));
-      await writeReports(client, run, options);
+      await showRun(client, run, options);
       process.exitCode = exitCodeOf(run);
     });
 }
