@@ -26,7 +26,7 @@ export class Recorder {
   constructor(
     store: Store,
     scope: string,
-    private readonly limits: CaptureConfig,
+    readonly limits: CaptureConfig,
     private readonly accepts: (request: ModelRequest) => boolean,
     private readonly log: Logger,
   ) {

@@ -11,11 +11,11 @@ import type { Recorder } from './recorder.js';
 const TURN_TIMEOUT_MS = 600_000;
 // A replica that only plays trials never lists tasks, so what it knows of the captures must expire by itself.
 const CACHE_MS = 2000;
-const NO_CAPTURE =
-  'no conversation has been captured from this revision: send the application some traffic through the proxy first';
 
 /** Plays the application itself, from captured conversations. */
 export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolean): TrialSource {
+  const firstStep = recorder.limits.enabled ? '' : 'set capture: true, and ';
+  const noCapture = `no conversation has been captured from this revision: ${firstStep}send the application some traffic through the proxy first`;
   let cache: { captures: Promise<Capture[]>; at: number } | undefined;
   const captures = (maxAgeMs: number): Promise<Capture[]> => {
     if (!cache || Date.now() - cache.at >= maxAgeMs) cache = { captures: recorder.list(), at: Date.now() };
@@ -33,7 +33,7 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
         all.some((each) => each.has_tools) ? all.filter((each) => each.has_tools) : all,
         ({ id }) => id,
       );
-    if (!capture) throw new UserError(NO_CAPTURE);
+    if (!capture) throw new UserError(noCapture);
     return capture;
   }
 
@@ -77,7 +77,7 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
     unlistedTool: UNLISTED_TOOL,
     async tasks() {
       const all = await captures(0);
-      if (all.length === 0) throw new UserError(NO_CAPTURE);
+      if (all.length === 0) throw new UserError(noCapture);
       return all.map(({ id, input }) => ({ id, turns: [input] }));
     },
     async recordedResult(task, call) {

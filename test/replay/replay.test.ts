@@ -34,8 +34,9 @@ t.test('with no capture, the run is inconclusive', async (t) => {
   t.match(await (await startReplay(t)).run(), {
     source: 'replay',
     verdict: 'inconclusive',
-    reason: /no conversation has been captured/,
+    reason: /no conversation has been captured from this revision: send/,
   });
+  t.match(await (await startReplay(t, { capture: false })).run(), { reason: /set capture: true/ });
 });
 
 t.test(
