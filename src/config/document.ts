@@ -38,7 +38,7 @@ export class Source {
     const name = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
     this.problems.push({
       file: this.file,
-      line: this.lineOf(path),
+      ...(this.layout && { line: this.lineOf(path) }),
       message: name ? `${name.replace(/^\./, '')}: ${message}` : message,
     });
   }

@@ -97,6 +97,10 @@ t.test('an admin port off loopback needs a token', async (t) => {
   ]);
 });
 
+t.test('a fault in an option has no line', async (t) => {
+  await t.rejects(loadProject({ overrides: { upstream: 'provider.invalid' } }), { message: /^options: upstream: / });
+});
+
 t.test('input past the limits is refused', async (t) => {
   const bomb = Array.from(
     { length: 9 },
