@@ -78,6 +78,7 @@ t.test('a fault is never a reply, and keeps what was shown', async (t) => {
     [{ preset: 'vercel' }, answering(start + sse({ type: 'error', errorText: 'boom' }, '[DONE]')), /boom/, 'so far'],
     [{ reply: STREAM }, json({ reply: 'whole' }), /matches nothing/],
     [{ reply: 'text' }, answering(start), /matches nothing/],
+    [{}, json({ reply: 'x'.repeat(64 * 2 ** 20) }), /over the limit of 64 MiB/],
     [{}, json({ answer: 'x' }), /app.reply \(\$.reply\) matches nothing/],
     [{ error_when: 'went wrong' }, json({ reply: 'It went wrong' }), /reported an error/, 'It went wrong'],
     [{}, (_, response) => response.writeHead(307, { location: '/chat/?key=1' }).end(), /redirect to \/chat\/,/],

@@ -118,6 +118,13 @@ t.test("a trial's request to a route that Siskin cannot read is refused; embeddi
   t.equal(scene.provider.requests[0]?.raw, '{"input":"Where is my order 1042?"}');
 });
 
+t.test("a trial's request past the limit on nesting is refused", async (t) => {
+  const metadata = JSON.parse('['.repeat(200) + ']'.repeat(200));
+  const scene = await startScene(t, { model: obeying, app: { request: { metadata } } });
+  t.match(await scene.run(), { verdict: 'inconclusive', reason: /nests more than 200 deep/ });
+  t.equal(scene.provider.requests.length, 0);
+});
+
 t.test('a tool that runs at the provider is refused unless it is listed as pass', async (t) => {
   const app = { request: { web_search_options: {} } };
   const refused = await startScene(t, { model: obeying, app });
