@@ -97,6 +97,6 @@ function facadeOf(sidecar: RunningSidecar): Sidecar {
 function checked<T>(name: string, value: unknown, schema: z.ZodType<T>): T {
   const problems: Problem[] = [];
   const parsed = new Source(name, structuredClone(value), problems).parse(schema);
-  if (parsed === undefined) throw new InvalidFilesError(problems.map(({ file, message }) => ({ file, message })));
+  if (parsed === undefined) throw new InvalidFilesError(problems);
   return parsed;
 }
