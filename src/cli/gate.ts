@@ -62,13 +62,18 @@ export async function follow(client: AdminClient, started: Run, timeoutSeconds =
   if (typeof started.id !== 'string') throw new UserError("the answer is not a run; is --url Siskin's admin port?");
   const path = `/v1/runs/${encodeURIComponent(started.id)}`;
   const progress = showProgress();
-  let deadline = Date.now() + timeoutSeconds * 1000;
-  const interrupt = (): void => void (deadline = 0);
+  const deadline = Date.now() + timeoutSeconds * 1000;
+  let interrupted = false;
+  const interrupt = (): void => void (interrupted = true);
   process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
   try {
     let run = started;
     for (let lastHeard = Date.now(); run.status === 'queued' || run.status === 'running';) {
-      if (Date.now() > deadline) return await client.json<Run>('DELETE', path);
+      if (interrupted || Date.now() > deadline) {
+        progress.end();
+        console.error(`cancelling the run: ${interrupted ? 'interrupted' : `--timeout (${timeoutSeconds} s) ran out`}`);
+        return await client.json<Run>('DELETE', path);
+      }
       try {
         run = await client.json<Run>('GET', `${path}?wait=0.25`);
         lastHeard = Date.now();

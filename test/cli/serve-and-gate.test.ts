@@ -36,6 +36,15 @@ t.test('whatever is not a verdict exits 2', async (t) => {
   t.match(await siskin(['gate', '--nope']), { code: 2 });
 });
 
+t.test('--timeout cancels the run, and says so', async (t) => {
+  const scene = await startScene(t, { model: obeying, config: { app: { url: await serve(t, () => undefined) } } });
+  t.match(await siskin(['gate', '--url', scene.adminUrl, '--timeout', '1']), {
+    code: 2,
+    stdout: /the run was cancelled/,
+    stderr: /--timeout \(1 s\) ran out/,
+  });
+});
+
 t.test('a busy port or a store that cannot be written is one line', async (t) => {
   const taken = new URL(await serve(t, () => undefined)).host;
   const start = (config: object) =>
