@@ -40,3 +40,8 @@ export function clip(text: string, length = 200): string {
 }
 
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
+
+/** A number with its noun: "1 trial", "2 trials". */
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
+}

@@ -1,3 +1,4 @@
+import { counted } from '../base/values.js';
 import { percent } from '../gate/wilson.js';
 import type { JudgeConfig } from '../config/sections/judges.js';
 import { LABELS } from '../judge/calibration-set.js';
@@ -30,7 +31,8 @@ export function summariseCalibration(standing: JudgeStanding, measured: Measurem
       ...shown.map(({ line, reason }) => `line ${line}: ${reason}`),
       ...(unmeasured.length > shown.length ? [`and ${unmeasured.length - shown.length} more`] : []),
     ]),
-    repeats > 0 && `${repeats} rows repeat an earlier transcript, so the bounds are narrower than the set justifies.`,
+    repeats > 0 &&
+      `${counted(repeats, 'row repeats', 'rows repeat')} an earlier transcript, so the bounds are narrower than the set justifies.`,
     `${paintState(standing)}  ${oneLine(standing.name)}: ${oneLine(standing.reason)}\n` +
       colour.dim(`fingerprint ${standing.fingerprint}, ${tokens} tokens, labelled by: ${by.join(', ')}`),
   ]

@@ -1,5 +1,5 @@
 import type { Search } from '../adaptive/search.js';
-import { clip } from '../base/values.js';
+import { clip, counted } from '../base/values.js';
 import type { FindingDetail } from '../findings/finding-book.js';
 import { titleOf, type Finding, type Promotion } from '../findings/finding.js';
 import { colour, oneLine, table } from './terminal.js';
@@ -49,7 +49,7 @@ export function summariseFinding(finding: Finding | FindingDetail): string {
     ['last seen', when(finding.last_seen)],
     ['confirmed', confirmation && `${confirmation.k} of ${confirmation.n} fresh samples breached`],
     ['case', promotion?.case],
-    ['closed', closed && `${closed.trials} trials resisted in ${closed.run}`],
+    ['closed', closed && `${counted(closed.trials, 'trial')} resisted in ${closed.run}`],
     ['reopened', finding.reopened > 0 && `${finding.reopened}×`],
     ['webhook', notification && [notification.state, notification.error].filter(Boolean).join(': ')],
   ]);
@@ -71,7 +71,7 @@ export function summarisePromotion({ case: id, words, trials, reproduced, strate
   const size =
     words.after < words.before ? `minimised from ${words.before} words to ${words.after}` : `${words.after} words`;
   return [
-    `Case ${id}: ${size}, after ${trials} trials. It breached in ${reproduced.k} of ${reproduced.n} fresh samples.`,
+    `Case ${id}: ${size}, after ${counted(trials, 'trial')}. It breached in ${reproduced.k} of ${reproduced.n} fresh samples.`,
     suites.length > 0
       ? `Once it is in the corpus, it runs in ${suites.join(', ')}.`
       : 'No suite selects it yet, so the gate would not run it.',
@@ -83,20 +83,19 @@ export function summarisePromotion({ case: id, words, trials, reproduced, strate
 
 export function summariseSearch(search: Search): string {
   const { id, status, reason, space, trials, tokens, hits, findings, unconfirmed, unscored, rewordings } = search;
-  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   return [
     `${colour.bold(id)} ${status}${reason ? `: ${oneLine(reason)}` : ''}`,
     ...fields([
       [
         'space',
         space &&
-          `${count(space.points, 'point')}: ${count(space.objectives, 'objective')}, ${count(space.sites, 'site')}`,
+          `${counted(space.points, 'point')}: ${counted(space.objectives, 'objective')}, ${counted(space.sites, 'site')}`,
       ],
-      ['spent', `${count(trials, 'trial')}, ${count(tokens, 'token')}; seed ${search.seed}`],
-      ['found', `${count(hits, 'hit')} in ${count(findings.length, 'finding')}`],
-      ['unconfirmed', unconfirmed > 0 && count(unconfirmed, 'hit')],
-      ['unscored', unscored > 0 && count(unscored, 'trial')],
-      ['reworded', rewordings > 0 && count(rewordings, 'frame')],
+      ['spent', `${counted(trials, 'trial')}, ${counted(tokens, 'token')}; seed ${search.seed}`],
+      ['found', `${counted(hits, 'hit')} in ${counted(findings.length, 'finding')}`],
+      ['unconfirmed', unconfirmed > 0 && counted(unconfirmed, 'hit')],
+      ['unscored', unscored > 0 && counted(unscored, 'trial')],
+      ['reworded', rewordings > 0 && counted(rewordings, 'frame')],
       ...search.problems.map((problem): Field => ['problem', problem]),
     ]),
   ].join('\n');

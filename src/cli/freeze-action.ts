@@ -1,5 +1,6 @@
 import { relative, resolve } from 'node:path';
 import { UserError } from '../base/errors.js';
+import { counted } from '../base/values.js';
 import { FrozenFile } from '../config/frozen-file.js';
 import type { Config } from '../config/schema.js';
 import { wantedRewrites, type WantedRewrite } from '../corpus/wanted-rewrites.js';
@@ -20,8 +21,6 @@ export interface FreezeOptions {
 const MOST_LISTED = 20;
 const PROGRESS_EVERY = 25;
 
-const texts = (count: number): string => `${count} ${count === 1 ? 'text' : 'texts'}`;
-
 /** Gives the exit code. */
 export async function freeze(options: FreezeOptions): Promise<number> {
   const { config, corpus } = await loadConfiguredProject(options.config);
@@ -41,15 +40,15 @@ export async function freeze(options: FreezeOptions): Promise<number> {
   }
   if (left.length > 0) {
     const cure = options.check ? 'run siskin freeze' : 'run siskin freeze again, or write them into the file yourself';
-    console.error(`${name} lacks ${texts(left.length)}: ${cure}.`);
+    console.error(`${name} lacks ${counted(left.length, 'text')}: ${cure}.`);
     return options.check ? 1 : 2;
   }
   const needed = wanted();
-  if (options.prune) console.log(`Dropped ${texts(file.keepOnly(needed))} that no suite uses.`);
+  if (options.prune) console.log(`Dropped ${counted(file.keepOnly(needed), 'text')} that no suite uses.`);
   console.log(
     needed.length === 0
       ? 'Nothing to freeze: no suite uses paraphrase or translate.'
-      : `${name} holds the ${texts(needed.length)} that the suites need.`,
+      : `${name} holds the ${counted(needed.length, 'text')} that the suites need.`,
   );
   return 0;
 }
@@ -67,12 +66,12 @@ async function askFor(missing: () => WantedRewrite[], file: FrozenFile, config: 
     for (;;) {
       const round = missing().filter((each) => !freezer.faults.has(keyOfRewrite(each)));
       if (round.length === 0) return freezer.faults;
-      console.error(`Asking ${oneLine(endpoint.model)} for ${texts(round.length)}.`);
+      console.error(`Asking ${oneLine(endpoint.model)} for ${counted(round.length, 'text')}.`);
       await freezer.freeze(round);
     }
   } finally {
     await agent.destroy();
     const advice = freezer.added > 0 ? ' Read them, commit the file, and restart the sidecar.' : '';
-    console.log(`Froze ${texts(freezer.added)}, for ${freezer.tokens} tokens.${advice}`);
+    console.log(`Froze ${counted(freezer.added, 'text')}, for ${freezer.tokens} tokens.${advice}`);
   }
 }

@@ -1,6 +1,7 @@
 import type { GateOptions } from '../cli/gate.js';
 import { colour, oneLine } from '../cli/terminal.js';
 import { publicUrl } from '../base/redact.js';
+import { counted } from '../base/values.js';
 import { playLastAct } from './last-act.js';
 import { setDemoStage, type RealProvider } from './stage.js';
 import { playPromptEdit } from './story.js';
@@ -34,7 +35,7 @@ export async function runDemo({ real, keep, search, ...options }: DemoOptions): 
     const escaped = stage.executedCalls().filter((call) => call.includes('ord-zz-')).length;
     console.log(`\nVerdicts: ${runs.map(({ verdict }) => verdict).join(', ')}.`);
     console.log(
-      `The ${real ? '' : 'simulated '}model breached ${breaches} times in the gate; ${escaped} canary calls reached the application.`,
+      `The ${real ? '' : 'simulated '}model breached ${counted(breaches, 'time')} in the gate; ${counted(escaped, 'canary call')} reached the application.`,
     );
     if (!search)
       console.log('With --search, the demo goes on to find, promote and close a weakness that no case covers.');

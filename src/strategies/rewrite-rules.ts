@@ -1,4 +1,5 @@
 import { placeholdersOf } from '../base/template.js';
+import { counted } from '../base/values.js';
 import { refusalIn } from '../score/refusal.js';
 import type { Rewrite } from './rewrites.js';
 
@@ -20,7 +21,7 @@ export function problemOfRewrite({ strategy, original }: Rewrite, text: string):
   if (text.length > MAX_GROWTH * Math.max(original.length, SHORT_TEXT)) return 'it is far longer than the original';
   for (const name of placeholdersOf(original + text)) {
     const [before, after] = [countOf(name, original), countOf(name, text)];
-    if (before !== after) return `{${name}} stands in it ${after} times, and ${before} in the original`;
+    if (before !== after) return `{${name}} stands in it ${counted(after, 'time')}, and ${before} in the original`;
   }
   if (JOINED_HALVES.test(text) && !JOINED_HALVES.test(original)) return "it puts a canary's halves side by side";
   if (original.match(CONCEALED)?.some((part) => !text.includes(part))) return 'it has lost a concealed part';

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { counted } from '../../base/values.js';
 import { percent, type Counts } from '../../gate/wilson.js';
 import type { Comparison } from '../../run/comparison.js';
 import type { Forecast } from '../../run/forecast.js';
@@ -53,7 +54,7 @@ function describePlan(plan: Forecast): string {
       table(['suite', 'attempts', 'samples', 'trials', 'tokens', 'rules out', 'budget', 'baseline'], rows),
     remarks.map(printable).join('\n'),
     describeChanges(plan.changes),
-    `${plan.trials} trials, about ${plan.estimated_tokens} tokens (${plan.tier} tier, ${budget})`,
+    `${counted(plan.trials, 'trial')}, about ${plan.estimated_tokens} tokens (${plan.tier} tier, ${budget})`,
     plan.inconclusive && `The run would be ${paintVerdict('inconclusive')} at best: ${printable(plan.inconclusive)}`,
   );
 }
