@@ -148,9 +148,11 @@ await t.test('a run outlasts a full Redis, and its rescoring an outage', REDIS, 
 
   const { trials } = first.services.store;
   const get = trials.get;
-  const [asked, outage] = [latch(), latch()];
-  trials.get = (...args) => outage.opened.then(() => (asked.open(), get(...args)));
+  const [reached, outage, asked] = [latch(), latch(), latch()];
+  trials.get = (...args) => (reached.open(), outage.opened.then(() => (asked.open(), get(...args))));
   const again = (await first.api('POST', `/v1/runs/${id}/rescore`)).body;
+  // An outage any sooner would hold the listing of the trials, and no transcript would be asked for.
+  await reached.opened;
   await cluster.redis.stop();
   outage.open();
   await asked.opened;
