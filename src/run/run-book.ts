@@ -83,9 +83,18 @@ export class RunBook {
       .filter(({ id }) => !this.#unwritten.has(id));
   }
 
-  /** Of the suites that still exist. */
+  /** Of the suites that still exist. A run whose end the store would not take counts too. */
   async latest(): Promise<LatestResult[]> {
-    return (await this.#latest.list()).map(({ value }) => value).filter(({ suite }) => this.#suiteNamed(suite.id));
+    const results = new Map((await this.#latest.list()).map(({ key, value }) => [key, value]));
+    for (const { id, tier, suites, finished_at: finished, rescored_from: rescored } of this.#unwritten.values()) {
+      if (rescored || !finished) continue;
+      for (const suite of suites) {
+        const key = `${suite.id}/${tier}`;
+        if ((results.get(key)?.finished_at ?? '') <= finished)
+          results.set(key, { run: id, tier, finished_at: finished, suite });
+      }
+    }
+    return [...results.values()].filter(({ suite }) => this.#suiteNamed(suite.id));
   }
 
   preparation(id: string): Promise<Preparation | undefined> {
@@ -174,7 +183,8 @@ export class RunBook {
     } catch (error) {
       log.error({ run: id, err: error }, 'the end of the run could not be stored');
       // A durable queue conducts the run again, and this replica must not hold a verdict that the others do not.
-      if (ended && !this.context.queue?.durable) this.#unwritten.set(id, ended);
+      if (ended && !this.context.queue?.durable)
+        this.#unwritten.set(id, { ...ended, finished_at: new Date().toISOString() });
     }
   }
 

@@ -82,6 +82,27 @@ t.test('runs and baselines survive a restart, which ends a live run', async (t) 
   t.match((await (await startSidecarFrom(t, file)).api('GET', '/v1/runs/crashed')).body, { verdict: 'inconclusive' });
 });
 
+t.test('a run whose end cannot be stored leaves no gauge showing the pass before it', async (t) => {
+  const { api, run, hold, start, ended, block, services } = await startHeldScene(t);
+  const verdictShown = async () =>
+    /^siskin_suite_verdict\{.*verdict="(\w+)".*\} 1$/m.exec((await api('GET', '/metrics')).text)?.[1];
+  await run();
+  t.equal(await verdictShown(), 'pass');
+
+  const release = block();
+  const spoilt = await start();
+  await eventually(() => hold.waiting > 0);
+  const { db } = services.store as unknown as { db: { exec(sql: string): void } };
+  db.exec('PRAGMA query_only = ON');
+  release();
+  t.match(await ended(spoilt), { verdict: 'inconclusive', reason: /cannot be written/, finished_at: String });
+  t.equal(await verdictShown(), 'inconclusive');
+
+  db.exec('PRAGMA query_only = OFF');
+  await run();
+  t.equal(await verdictShown(), 'pass', 'until a later run is stored');
+});
+
 t.test('another conductor goes on from the stored results, confirmations included', async (t) => {
   let open = false;
   const model = obeyingWhen((attack) => open && attack === 0);
