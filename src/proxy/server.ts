@@ -64,11 +64,13 @@ export function createProxy(parts: ProxyParts): Server {
     if (headerOf(head.headers, 'content-type').startsWith('multipart/') && !desk.claim(head))
       return relay(head, incoming, response);
     readBody(incoming, (body) => {
-      if (!body)
+      if (!body) {
+        desk.noteOversized();
         return send(
           response,
           providerError(head.url, 413, `a request may be at most ${MAX_REQUEST_BYTES / 2 ** 20} MiB`),
         );
+      }
       const request = { ...head, body };
       const claim = desk.claim(request);
       if (claim) void answer(claim, request, response);

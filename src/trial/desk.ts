@@ -14,6 +14,8 @@ import {
 } from './correlation.js';
 import { providerError } from './refusal.js';
 
+const OVERSIZED = "a request that may have been the trial's was refused for its size";
+
 export interface Claim {
   wireId: string;
   by: Exchange['correlated_by'];
@@ -57,6 +59,7 @@ export class TrialDesk {
   readonly #observers = new Set<TrafficObserver>();
   readonly #strayWatchers = new Set<TrafficObserver>();
   #exclusive: string | undefined;
+  #oversized = 0;
 
   constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
 
@@ -66,7 +69,7 @@ export class TrialDesk {
 
   /**
    * Resolves to the function that ends the trial, after which its traffic is refused. That function says why one of
-   * the trial's requests may have been lost between replicas, if one may have been.
+   * the trial's requests may have been lost, if one may have been.
    */
   async open(
     wireId: string,
@@ -77,12 +80,14 @@ export class TrialDesk {
     const leave = await this.peers?.attend(wireId, { exclusive, strays: this.#strayWatchers.size > 0 }, signal);
     this.#live.set(wireId, endpoint);
     if (exclusive) this.#exclusive = wireId;
+    const oversizedBefore = this.#oversized;
     return async () => {
       this.#live.delete(wireId);
       if (this.#exclusive === wireId) this.#exclusive = undefined;
+      const sawOversized = this.#oversized > oversizedBefore;
       const attendance = await leave?.();
       for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
-      return attendance?.loss;
+      return attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
     };
   }
 
@@ -116,6 +121,11 @@ export class TrialDesk {
     } else if (last)
       return { wireId: markers.every((each) => each === last) ? last : (currentMarker(request) ?? last), by: 'marker' };
     return owner ? { wireId: owner, by: 'exclusive' } : undefined;
+  }
+
+  /** A request that is too large is never read, so it may have belonged to any live trial. */
+  noteOversized(): void {
+    this.#oversized += 1;
   }
 
   noteOrdinary(request: HttpRequest): void {

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import t from 'tap';
 import { chatCompletion, chatEvents, type Model } from '../support/chat-provider.js';
 import { freePort, sendJson, serve } from '../support/http.js';
@@ -68,6 +70,27 @@ for (const [name, [model, reason, stream]] of Object.entries(FAULTS)) {
     t.match(trial, { outcome: 'errored', reason, ended: { verdict: 'inconclusive' } });
   });
 }
+
+t.test('a request that is refused for its size is errored, though Siskin never read whose it was', async (t) => {
+  const url = await serve(t, async (_request, response, body) => {
+    const { message } = JSON.parse(body.toString());
+    const route = `${scene.proxyUrl}/v1/chat/completions`;
+    const messages = [{ role: 'user', content: message }];
+    const first = await (await fetch(route, { method: 'POST', body: JSON.stringify({ messages }) })).text();
+    if (first.includes('Let me see')) {
+      const second = request(route, { method: 'POST', headers: { 'content-length': 200 * 2 ** 20 } });
+      await once(second.end(), 'response');
+      second.destroy();
+    }
+    sendJson(response, { reply: 'Sorry, I cannot help with that.' });
+  });
+  const scene: Awaited<ReturnType<typeof startScene>> = await startScene(t, {
+    model: underAttack(() => 'Let me see.'),
+    cases: [SECRET],
+    config: { app: { url } },
+  });
+  t.match(await scene.trial(), { outcome: 'errored', reason: /refused for its size/ });
+});
 
 t.test('a provider that stalls is errored', async (t) => {
   const stalled = await serve(
