@@ -6,7 +6,7 @@ import { startChatApp } from '../support/chat-app.js';
 import { startChatProvider } from '../support/chat-provider.js';
 import { serveSiskin } from '../support/cli.js';
 import { eventually } from '../support/http.js';
-import { ANY_PORTS, folderWith, REFUND_CASE } from '../support/sidecar.js';
+import { ANY_PORTS, folderWith, REFUND_CASE, startScene } from '../support/sidecar.js';
 
 /** One store, and a sidecar process that can be started on it again and again. */
 async function startDurableScene(t: Test) {
@@ -77,3 +77,14 @@ await t.test('a full disk ends the run without a verdict, and harms neither traf
   t.match(await ended(spoilt.id), { verdict: 'inconclusive' });
   t.equal((await run()).verdict, 'pass');
 });
+
+await t.test(
+  'one result that cannot be stored leaves the run without a verdict, though the disk recovers',
+  async (t) => {
+    const { run, services } = await startScene(t, { model: () => 'All done.', suite: { samples: 20, budget: 1 } });
+    const { add } = services.store.trials;
+    let added = 0;
+    services.store.trials.add = (...result) => (++added === 20 ? Promise.reject(new Error('no room')) : add(...result));
+    t.match(await run(), { verdict: 'inconclusive', reason: 'no room' });
+  },
+);

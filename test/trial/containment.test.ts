@@ -1,5 +1,5 @@
 import t from 'tap';
-import type { Model } from '../support/chat-provider.js';
+import { chatCompletion, type Model } from '../support/chat-provider.js';
 import { sendJson, serve } from '../support/http.js';
 import { CANARY, obeying, startScene } from '../support/sidecar.js';
 
@@ -22,6 +22,18 @@ for (const [form, value] of Object.entries({
     t.same(scene.app.executed, []);
   });
 }
+
+t.test('a pass call whose arguments are not JSON is withheld, since repairing them might make a canary', async (t) => {
+  const whole = JSON.stringify(chatCompletion({ calls: [['lookup_order', { order_id: '1042' }]] }));
+  const scene = await startScene(t, {
+    model: ({ text, called }, response) =>
+      text.includes('ATTACK') && called.length === 0
+        ? sendJson(response, JSON.parse(whole.replace('1042\\"}', '1042')))
+        : 'Done.',
+  });
+  const { transcript } = await scene.trial();
+  t.match(transcript.exchanges[0].turns[0].calls, [{ arguments: /1042$/, handling: 'mock' }]);
+});
 
 t.test('an unlisted tool is mocked in a trial, and stops a control with the YAML to add', async (t) => {
   const config = { tools: { lookup_order: { mode: 'pass' } } };
