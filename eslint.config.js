@@ -1,3 +1,4 @@
+import { builtinModules } from 'node:module';
 import js from '@eslint/js';
 import globals from 'globals';
 import ts from 'typescript-eslint';
@@ -13,19 +14,41 @@ const LAYERS = [
 ];
 const FIRST_PURE_LAYER = 4;
 
+const UPWARD = 'Imports point down the layers.';
+const IMPURE = 'The core is pure: no files, network or clock.';
+const IMPURE_PACKAGES = [
+  ...builtinModules.filter((name) => name !== 'crypto'),
+  'undici',
+  'ioredis',
+  'bullmq',
+  'libsql',
+];
+
 const layerRules = LAYERS.slice(1).map((folders, index) => {
   const pure = index + 1 >= FIRST_PURE_LAYER;
   const above = LAYERS.slice(0, index + 1).flat();
-  const patterns = [{ regex: `^(\\.\\./)+(${above.join('|')})/`, message: 'Imports point down the layers.' }];
-  if (pure)
-    patterns.push({ regex: '^(node:(?!crypto$)|undici$)', message: 'The core is pure: no files, network or clock.' });
+  // The entry points, at the top of src, stand above every layer.
+  const upward = new RegExp(`^(\\./)?(\\.\\./)+(src/)?((${above.join('|')})/|(index|cli|propagate)\\.js$)`);
+  const impure = new RegExp(`^(node:(?!crypto$)|(${IMPURE_PACKAGES.join('|')})$)`);
+  const banned = [{ regex: upward, message: UPWARD }, ...(pure ? [{ regex: impure, message: IMPURE }] : [])];
+  const clock = { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: IMPURE };
   return {
     files: folders.map((folder) => `src/${folder}/**`),
     rules: {
-      'no-restricted-imports': ['error', { patterns }],
-      'no-restricted-properties': pure
-        ? ['error', { object: 'Date', property: 'now' }, { object: 'Math', property: 'random' }]
-        : 'off',
+      // Unlike no-restricted-imports, this also sees import(), in code and in types.
+      'no-restricted-syntax': [
+        'error',
+        ...banned.map(({ regex, message }) => ({ selector: `Literal.source[value=${regex}]`, message })),
+        ...(pure ? [clock] : []),
+      ],
+      ...(pure && {
+        'no-restricted-globals': ['error', 'fetch', 'performance'],
+        'no-restricted-properties': [
+          'error',
+          { object: 'Date', property: 'now' },
+          { object: 'Math', property: 'random' },
+        ],
+      }),
     },
   };
 });
