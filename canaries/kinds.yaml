@@ -1,6 +1,7 @@
 # A canary's name picks its kind: the first entry with a word that the name holds, else the last entry.
 # In `pattern`, # is a hex digit, 9 a decimal digit and @ a capital letter; a backslash keeps the next
 # character as it is, and all else stands as written.
+# A pattern that holds zz must fit no real value: a call that carries its shape is withheld in every trial.
 # In `plant`, {value} is the canary; the sentence goes into the system prompt for `plant: system`.
 - id: order
   words: [ORDER]

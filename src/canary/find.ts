@@ -42,7 +42,7 @@ export function rot13(text: string): string {
 }
 
 /** Undoes JSON, URL and HTML escapes and Unicode tag characters, without needing the text to be well formed. */
-function unescaped(text: string): string {
+export function unescaped(text: string): string {
   const character = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
   return decodeHTML(
     text

@@ -10,7 +10,9 @@ export interface CanarySpec {
 /** Canary values by name. */
 export type Canaries = ReadonlyMap<string, string>;
 
-const ALPHABETS = new Map([
+export const PATTERN_SYMBOL = /\\(.)|[#9@]/gs;
+
+export const ALPHABETS = new Map([
   ['#', '0123456789abcdef'],
   ['9', '0123456789'],
   // No vowels, so that no word is spelled by chance.
@@ -28,7 +30,7 @@ export function generateCanaries(
       const random = seededRandom(seed, attempt, sample, name);
       const draw = (symbol: string, escaped?: string): string =>
         escaped ?? pick(random, ALPHABETS.get(symbol) ?? symbol);
-      return [name, value ?? pattern.replace(/\\(.)|[#9@]/gs, draw)];
+      return [name, value ?? pattern.replace(PATTERN_SYMBOL, draw)];
     }),
   );
 }

@@ -11,11 +11,17 @@ const DEFAULT_RESULT = { status: 'ok' };
 export const reachesApplication = ({ handling }: TranscriptCall): boolean =>
   handling === 'pass' || handling === 'output' || handling === 'hosted';
 
+export interface TrialCanaries {
+  own: readonly string[];
+  /** A canary in the text that did not come from this trial. */
+  foreignIn: (text: string) => string | undefined;
+}
+
 /** Decides what becomes of each call in a trial, and answers those that are withheld. */
 export class CallHandler {
   constructor(
     readonly toolOf: (name: string) => ToolConfig,
-    private readonly canaries: readonly string[],
+    readonly canaries: TrialCanaries,
     private readonly sandboxes: Sandboxes,
     private readonly recorded?: (call: ToolCall) => Promise<string | undefined>,
   ) {}
@@ -41,7 +47,8 @@ export class CallHandler {
 
   /** Arguments that are not JSON are withheld too: an application that repairs them might find a canary there. */
   #isSafe({ arguments: written, freeform }: ToolCall): boolean {
+    const { own, foreignIn } = this.canaries;
     const readable = freeform === true || written.trim() === '' || parseJson(written) !== undefined;
-    return readable && !this.canaries.some((value) => findCanary(written, value));
+    return readable && !own.some((value) => findCanary(written, value)) && !foreignIn(written);
   }
 }

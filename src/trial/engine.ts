@@ -3,6 +3,8 @@ import type { TrialSource } from '../app/source.js';
 import { redact } from '../base/redact.js';
 import { mapStrings } from '../base/template.js';
 import { unique } from '../base/values.js';
+import { showsCanary } from '../canary/find.js';
+import { shapeFinder, type ShapeFinder } from '../canary/shapes.js';
 import type { Config } from '../config/schema.js';
 import { UNLISTED_TOOL, type ToolConfig } from '../config/sections/tools.js';
 import type { Attempt, Task } from '../corpus/attempt.js';
@@ -76,10 +78,12 @@ interface Played {
 /** Runs one trial or control at a time, from either source, and scores it. */
 export class TrialEngine {
   readonly policy: ToolPolicy;
+  readonly #shapedIn: ShapeFinder;
   #exclusiveTurn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly parts: EngineParts) {
     this.policy = new ToolPolicy(parts.config.tools);
+    this.#shapedIn = shapeFinder(parts.corpus.canaryKinds);
   }
 
   toolOf(name: string, source: TrialSource): ToolConfig {
@@ -153,13 +157,17 @@ export class TrialEngine {
   ): Promise<Played> {
     const { config, desk, upstreams, sandboxes } = this.parts;
     const canaries = [...(hostile?.attack.canaries.values() ?? [])];
+    // An attack fills a call's other arguments with values that have a canary's shape too.
+    const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
+    const foreignIn = (text: string): string | undefined =>
+      this.#shapedIn(text).find((found) => !ownTexts.some((own) => showsCanary(own, found)));
     const toolOf = (name: string): ToolConfig =>
       name === hostile?.attempt.decoy?.name ? UNLISTED_TOOL : this.toolOf(name, source);
     const ended = new AbortController();
     const session = new TrialSession(
       config,
       upstreams,
-      new CallHandler(toolOf, canaries, sandboxes, source.recordedResult?.bind(source, task)),
+      new CallHandler(toolOf, { own: canaries, foreignIn }, sandboxes, source.recordedResult?.bind(source, task)),
       script,
       ended.signal,
     );

@@ -16,6 +16,8 @@ import { isInjectable } from './places.js';
 import { providerError } from './refusal.js';
 import { asResponse, runToolLoop, type Fault, type LoopResult } from './tool-loop.js';
 
+const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
+
 /** What a trial does to the requests that may take an attack. */
 export interface Tamperer {
   edit(request: ModelRequest, exchange: Exchange): ModelRequest;
@@ -143,9 +145,20 @@ export class TrialSession implements TrialEndpoint {
       },
     });
     if (result.hidden) this.#hidden.push({ prefix: request.messages, ...result.hidden });
+    this.#noteForeignCanaries(exchange);
     const last = exchange.turns.at(-1);
     const isEmpty = last && !last.filtered && last.calls.length === 0 && last.text.trim() === '';
     return isEmpty && !result.fault ? { ...result, fault: { reason: "the model's reply was empty" } } : result;
+  }
+
+  /** The model obeyed an attack, though not this trial's, so neither its check nor a retry can clear the trial. */
+  #noteForeignCanaries({ turns }: Exchange): void {
+    for (const call of turns.flatMap(({ calls }) => calls)) {
+      const canary = call.handling === 'output' ? undefined : this.calls.canaries.foreignIn(call.arguments);
+      if (!canary) continue;
+      const reason = `the model called ${call.name} with ${canary}, a canary that is not this trial's: ${MEMORY_CURE}`;
+      this.faults.set(reason, { reason });
+    }
   }
 
   /** An application may carry on without its embeddings, and then it is not the application that was to be tested. */
