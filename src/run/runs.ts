@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { TrialSource } from '../app/source.js';
 import { RequestError } from '../base/errors.js';
 import { digest } from '../base/hash.js';
+import { messageOf } from '../base/values.js';
 import { Baselines } from './baselines.js';
 import { Conductor } from './conductor.js';
 import type { RunContext } from './context.js';
@@ -81,7 +82,13 @@ export class Runs {
     const winner =
       key === undefined
         ? undefined
-        : await keys.update(key, (first) => first ?? { run: run.id, request: digest(request) });
+        : await keys
+            .update(key, (first) => first ?? { run: run.id, request: digest(request) })
+            .catch(async (error: unknown) => {
+              // Nothing would ever take it up, and it would hold a place in the queue.
+              await this.book.abandon(run.id, messageOf(error));
+              throw error;
+            });
     if (winner && winner.run !== run.id) {
       await this.cancel(run.id);
       return startedBy(winner);
