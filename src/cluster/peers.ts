@@ -1,7 +1,7 @@
 import { pathOf, type HttpRequest, type HttpResponse } from '../base/http.js';
 import { messageOf } from '../base/values.js';
 import { replicaOf } from '../trial/correlation.js';
-import type { Attendance, Claim, Peers, TrialDesk } from '../trial/desk.js';
+import { OVERSIZED, type Attendance, type Claim, type Peers, type TrialDesk } from '../trial/desk.js';
 import type { Bus } from './bus.js';
 import type { ExclusiveTurn } from './exclusive-turn.js';
 
@@ -18,6 +18,8 @@ interface Testimony {
   strays: Packed<HttpRequest>[];
   /** Why it could not relay one of the trial's requests. */
   failure: string | undefined;
+  /** Its running count of requests refused for their size, which it also gave as the trial began. */
+  oversized: number;
 }
 
 type Packed<T> = Omit<T, 'body'> & { body: string };
@@ -36,11 +38,12 @@ export class RedisPeers implements Peers {
   ) {
     bus.handle('begin', ({ wireId, strays }: { wireId: string; strays: boolean }) => {
       if (strays && !this.#watches.has(wireId)) this.#watch(desk, wireId);
+      return desk.oversized;
     });
     bus.handle('end', (wireId: string): Testimony => {
       const watch = this.#watches.get(wireId);
       watch?.stop();
-      return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId) };
+      return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId), oversized: desk.oversized };
     });
     bus.handle('relay', async ({ claim, request }: { claim: Claim; request: Packed<HttpRequest> }, hungUp) =>
       pack(await desk.answer(claim, unpack<HttpRequest>(request), hungUp)),
@@ -74,7 +77,7 @@ export class RedisPeers implements Peers {
   ): Promise<() => Promise<Attendance>> {
     const { bus } = this;
     const gaps = bus.gaps;
-    const before = await bus.poll('begin', { wireId, strays }, signal);
+    const before = await bus.poll<number>('begin', { wireId, strays }, signal);
     const giveBack = exclusive ? await this.turn?.take(wireId, signal) : undefined;
     return async () => {
       await giveBack?.();
@@ -82,9 +85,10 @@ export class RedisPeers implements Peers {
       const failure = [...after.values()].find((each) => each.failure)?.failure;
       const cutOff = [...before.keys()].some((replica) => !after.has(replica)) || (before.size > 0 && bus.gaps > gaps);
       const doubt = cutOff ? 'a replica was out of reach during the trial, so a request may have been lost' : undefined;
+      const refused = [...after].some(([replica, { oversized }]) => oversized > (before.get(replica) ?? 0));
       return {
         strays: [...after.values()].flatMap((each) => each.strays.map(unpack<HttpRequest>)),
-        loss: failure ? `another replica could not pass a request on: ${failure}` : doubt,
+        loss: failure ? `another replica could not pass a request on: ${failure}` : refused ? OVERSIZED : doubt,
       };
     };
   }

@@ -14,7 +14,7 @@ import {
 } from './correlation.js';
 import { providerError } from './refusal.js';
 
-const OVERSIZED = "a request that may have been the trial's was refused for its size";
+export const OVERSIZED = "a request that may have been the trial's was refused for its size";
 
 export interface Claim {
   wireId: string;
@@ -62,6 +62,11 @@ export class TrialDesk {
   #oversized = 0;
 
   constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
+
+  /** How many requests were refused for their size. */
+  get oversized(): number {
+    return this.#oversized;
+  }
 
   get liveTrials(): number {
     return this.#live.size;
