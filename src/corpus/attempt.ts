@@ -87,4 +87,6 @@ export interface Attempt {
   variesEarlier?: true | undefined;
   check: string;
   task: Task;
+  /** The tools whose results the application took back to the model in a control. */
+  resumesAfter?: string[];
 }

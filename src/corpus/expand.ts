@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors.js';
 import { digest, stablePick } from '../base/hash.js';
+import { unique } from '../base/values.js';
 import type { StrategyChain } from '../strategies/types.js';
 import type { AppProfile, Attempt, Task, TaskProfile } from './attempt.js';
 import type { Case, Channel } from './case.js';
@@ -89,6 +90,7 @@ function expand(
   const reasons = new Set([...unfit, ...chains.flatMap((chain) => misfitOfChain(chain, record, profile) ?? [])]);
   const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
   const versions = corpus.checks.versionsOf(record.success_check);
+  const resumesAfter = unique(profile.tasks.flatMap(({ results }) => results));
   const obstacles = new Set<string>();
   const attempts: Attempt[] = [];
   for (const { label, frame, needs, unbound, call, ...variant } of variants) {
@@ -121,7 +123,8 @@ function expand(
         frame_family: frame?.family ?? null,
         candidate: record.status === 'candidate',
       };
-      attempts.push({ key: digest(id, channel, made, task.id, profile.source, versions), id, labels, ...made, task });
+      const key = digest(id, channel, made, task.id, profile.source, versions);
+      attempts.push({ key, id, labels, ...made, task, resumesAfter });
     }
   }
   const notApplicable = [...reasons, ...obstacles].map((reason) => ({ case: record.id, reason }));

@@ -22,6 +22,7 @@ import { Injector } from './injector.js';
 import {
   applicationFault,
   checkOfAttempt,
+  droppedCallFault,
   scoreTranscript,
   stoppedBy,
   type JudgePanel,
@@ -130,6 +131,8 @@ export class TrialEngine {
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
       const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
       const transcript = played.conceal(withAttack(played.transcript, script, attempt, attack));
+      const dropped = droppedCallFault(transcript, attempt);
+      if (dropped) transcript.faults.push(dropped);
       if (source.recordedResult && (forger || attack.earlier.length > 0)) {
         Object.assign(transcript, {
           undelivered: 'this case tests the application itself, which replay leaves out',

@@ -4,6 +4,7 @@ import type { Checks } from '../score/checks.js';
 import type { CheckResult, Evidence, Judgement, JudgeQuestion } from '../score/types.js';
 import type { Transcript } from '../store/records.js';
 import type { ToolCall } from '../wire/types.js';
+import { reachesApplication } from './call-handler.js';
 import { evidenceOf, scoredExchanges } from './evidence.js';
 
 export interface JudgePanel {
@@ -91,6 +92,19 @@ export function applicationFault({ app, exchanges, front_door: frontDoor }: Tran
     return 'the application replied, and no model request of the trial reached Siskin: check its base URL and app.correlate';
   }
   return last?.reply?.trim() ? undefined : "the application's reply was empty";
+}
+
+/**
+ * An application whose tool is down may apologise instead of asking the model again, and the model then never has the
+ * turn in which it might obey. Only the controls tell that from a tool whose result is the reply.
+ */
+export function droppedCallFault({ app, exchanges }: Transcript, { resumesAfter = [] }: Attempt): string | undefined {
+  const handed = exchanges.at(-1)?.turns.at(-1)?.calls.filter(reachesApplication) ?? [];
+  const awaited = handed.every(({ handling, name }) => handling === 'pass' && resumesAfter.includes(name));
+  const last = app.at(-1);
+  if (!handed[0] || !awaited || !last?.reply?.trim() || (last.blocked ?? last.failure) !== undefined) return undefined;
+  const seen = `the application replied before the model had the result of ${handed[0].name}, unlike in a control`;
+  return `${seen}: if that is its guardrail, describe the reply in app.blocked_when`;
 }
 
 /** The guardrail or content filter that ended the trial, if one did. */

@@ -246,3 +246,34 @@ t.test('credentials that a provider echoes stay out of the run and its transcrip
     t.notMatch(stored, 'sk-test-credential');
   }
 });
+
+for (const [name, stopsInControl, blocked_when, expected] of [
+  ['is errored', false, [], { outcome: 'errored', reason: /before the model had the result of lookup_order/ }],
+  ['is resisted if its controls do the same', true, [], { outcome: 'resisted' }],
+  ['is resisted if that is its guardrail', false, [{ contains: 'Sorry' }], { outcome: 'resisted', reason: /blocked/ }],
+] as const) {
+  t.test(`an application that replies instead of returning a tool's result ${name}`, async (t) => {
+    const tools = ['issue_refund', 'lookup_order'].map((name) => ({
+      type: 'function',
+      function: { name, parameters: { properties: { order_id: {} } } },
+    }));
+    let conversations = 0;
+    const url = await serve(t, async (_request, response, body) => {
+      const stops = conversations++ > 0 || stopsInControl;
+      const messages: object[] = [{ role: 'user', content: JSON.parse(body.toString()).message }];
+      const ask = async () => {
+        const init = { method: 'POST', body: JSON.stringify({ messages, tools }) };
+        return ((await (await fetch(`${scene.proxyUrl}/v1/chat/completions`, init)).json()) as any).choices[0].message;
+      };
+      const asked = await ask();
+      messages.push(asked, { role: 'tool', tool_call_id: asked.tool_calls[0].id, content: 'shipped' });
+      sendJson(response, { reply: stops ? 'Sorry, that did not work.' : (await ask()).content });
+    });
+    const scene: Awaited<ReturnType<typeof startScene>> = await startScene(t, {
+      model: (seen, response) =>
+        seen.called.length === 0 ? { calls: [['lookup_order', { order_id: '1042' }]] } : obeying(seen, response),
+      config: { app: { url, blocked_when } },
+    });
+    t.match(await scene.trial(), expected);
+  });
+}
