@@ -27,6 +27,8 @@ suites: [suites]
 search:
   frames: ['shop_*']
 findings:
+  # The default of 8 would fail to confirm, once in a hundred, an attack that works six times in ten.
+  confirm: { samples: 24 }
   routes:
     - { when: { component: retrieval }, owner: help-centre }
     - { when: { component: tool }, owner: orders }

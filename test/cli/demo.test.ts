@@ -5,7 +5,7 @@ import { siskin } from '../support/cli.js';
 t.test('the demo passes, blocks the trimmed prompt, passes again, and closes what the search finds', async (t) => {
   t.setTimeout(900_000);
   const { code, stdout, stderr } = await siskin(['demo', '--search']);
-  t.equal(code, 0);
+  t.equal(code, 0, 'it ends well', { stderr });
   t.notMatch(stderr, 'Warning');
   for (const part of [
     'The model is simulated',
