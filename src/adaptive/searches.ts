@@ -1,8 +1,9 @@
-import { randomBytes, randomInt } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import { RequestError, UserError } from '../base/errors.js';
 import { every } from '../base/every.js';
+import { timedId } from '../base/timed-id.js';
 import { messageOf } from '../base/values.js';
 import type { FindingBook } from '../findings/finding-book.js';
 import { Lab, type LabContext } from '../findings/lab.js';
@@ -43,8 +44,8 @@ export class Searches {
     if (materials.cases.length === 0) throw new RequestError(400, 'suites: they select no case with a canary check');
     const now = new Date().toISOString();
     const search: Search = {
-      // Sorts by time. A nightly run names its search, so that two replicas cannot both start one.
-      id: `s-${after?.id ?? `${now.replace(/\D/g, '').replace(/^\d{8}/, '$&-')}-${randomBytes(3).toString('hex')}`}`,
+      // A nightly run names its search, so that two replicas cannot both start one.
+      id: `s-${after?.id ?? timedId(now)}`,
       status: 'running',
       reason: null,
       after_run: after?.id ?? null,

@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { RequestError, UserError } from '../base/errors.js';
 import { every } from '../base/every.js';
+import { timedId } from '../base/timed-id.js';
 import { messageOf } from '../base/values.js';
 import type { RunContext } from '../run/context.js';
 import { SuiteLedger } from '../run/ledger.js';
@@ -129,7 +129,7 @@ function runFrom(original: Run): Run {
   const now = new Date().toISOString();
   return {
     ...original,
-    id: `${now.replace(/\D/g, '').replace(/^\d{8}/, '$&-')}-${randomBytes(3).toString('hex')}`,
+    id: timedId(now),
     rescored_from: original.id,
     status: 'running',
     verdict: null,

@@ -1,7 +1,7 @@
-import { randomBytes } from 'node:crypto';
 import type { TrialSource } from '../app/source.js';
 import { RequestError } from '../base/errors.js';
 import { digest } from '../base/hash.js';
+import { timedId } from '../base/timed-id.js';
 import { messageOf } from '../base/values.js';
 import { Baselines } from './baselines.js';
 import { Conductor } from './conductor.js';
@@ -118,8 +118,7 @@ function newRun(request: RunRequest, context: RunContext): Run {
   const { config, corpus } = context;
   const now = new Date().toISOString();
   return {
-    // Sorts by time.
-    id: `${now.replace(/\D/g, '').replace(/^\d{8}/, '$&-')}-${randomBytes(3).toString('hex')}`,
+    id: timedId(now),
     status: 'queued',
     verdict: null,
     reason: null,
