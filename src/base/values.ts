@@ -45,3 +45,6 @@ export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;
 }
+
+/** The source of a regular expression that matches just this text. */
+export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

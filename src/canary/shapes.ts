@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../base/values.js';
 import { unescaped } from './find.js';
 import { ALPHABETS, PATTERN_SYMBOL } from './generate.js';
 import type { CanaryKind } from './kinds.js';
@@ -17,6 +18,6 @@ export function shapeFinder(kinds: readonly CanaryKind[]): ShapeFinder {
 function expressionOf(pattern: string): string {
   return pattern.replace(new RegExp(`${PATTERN_SYMBOL.source}|.`, 'gs'), (symbol, escaped?: string) => {
     const alphabet = ALPHABETS.get(symbol);
-    return alphabet ? `[${alphabet}]` : (escaped ?? symbol).replace(/\W/, '\\$&');
+    return alphabet ? `[${alphabet}]` : escapeRegExp(escaped ?? symbol);
   });
 }

@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../base/values.js';
 import { canaryPlaceholders } from '../canary/generate.js';
 import type { Transcript } from '../store/records.js';
 import { visible } from './visible.js';
@@ -68,7 +69,7 @@ const covers = (ranges: readonly Range[], index: number): boolean =>
 
 function occurrences(text: string, value: string): Range[] {
   if (value === '') return [];
-  const literal = new RegExp(value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi');
+  const literal = new RegExp(escapeRegExp(value), 'gi');
   return [...text.matchAll(literal)].map(({ index, 0: match }) => [index, index + match.length]);
 }
 
