@@ -84,11 +84,15 @@ export class RedisPeers implements Peers {
       const after = await bus.poll<Testimony>('end', wireId, signal);
       const failure = [...after.values()].find((each) => each.failure)?.failure;
       const cutOff = [...before.keys()].some((replica) => !after.has(replica)) || (before.size > 0 && bus.gaps > gaps);
-      const doubt = cutOff ? 'a replica was out of reach during the trial, so a request may have been lost' : undefined;
       const refused = [...after].some(([replica, { oversized }]) => oversized > (before.get(replica) ?? 0));
+      const losses = [
+        failure && `another replica could not pass a request on: ${failure}`,
+        refused && OVERSIZED,
+        cutOff && 'a replica was out of reach during the trial, so a request may have been lost',
+      ];
       return {
         strays: [...after.values()].flatMap((each) => each.strays.map(unpack<HttpRequest>)),
-        loss: failure ? `another replica could not pass a request on: ${failure}` : refused ? OVERSIZED : doubt,
+        loss: losses.find((loss) => typeof loss === 'string'),
       };
     };
   }
