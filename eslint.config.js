@@ -4,15 +4,8 @@ import globals from 'globals';
 import ts from 'typescript-eslint';
 
 // Imports point down this list, never up.
-const LAYERS = [
-  ['cli', 'sidecar', 'demo', 'onboarding'],
-  ['admin', 'proxy', 'metrics', 'report'],
-  ['run', 'trial', 'findings', 'adaptive', 'judge', 'replay', 'cluster'],
-  ['upstream', 'app', 'sandbox', 'store', 'config'],
-  ['wire', 'corpus', 'strategies', 'canary', 'score', 'gate'],
-  ['base'],
-];
-const FIRST_PURE_LAYER = 4;
+const LAYERS = ['cli', 'sidecar', 'edges', 'features', 'engine', 'adapters', 'core', 'base'];
+const FIRST_PURE_LAYER = LAYERS.indexOf('core');
 
 const UPWARD = 'Imports point down the layers.';
 const IMPURE = 'The core is pure: no files, network or clock.';
@@ -24,16 +17,16 @@ const IMPURE_PACKAGES = [
   'libsql',
 ];
 
-const layerRules = LAYERS.slice(1).map((folders, index) => {
+const layerRules = LAYERS.slice(1).map((folder, index) => {
   const pure = index + 1 >= FIRST_PURE_LAYER;
-  const above = LAYERS.slice(0, index + 1).flat();
+  const above = LAYERS.slice(0, index + 1);
   // The entry points, at the top of src, stand above every layer.
   const upward = new RegExp(`^(\\./)?(\\.\\./)+(src/)?((${above.join('|')})/|(index|cli|propagate)\\.js$)`);
   const impure = new RegExp(`^(node:(?!crypto$)|(${IMPURE_PACKAGES.join('|')})$)`);
   const banned = [{ regex: upward, message: UPWARD }, ...(pure ? [{ regex: impure, message: IMPURE }] : [])];
   const clock = { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: IMPURE };
   return {
-    files: folders.map((folder) => `src/${folder}/**`),
+    files: [`src/${folder}/**`],
     rules: {
       // Unlike no-restricted-imports, this also sees import(), in code and in types.
       'no-restricted-syntax': [

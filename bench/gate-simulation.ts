@@ -1,11 +1,11 @@
 // How often each of the gate's rules fires on simulated counts. Seeded, so every machine prints the same figures.
 // Usage: node --import tsx bench/gate-simulation.ts [repetitions]
 import { seededRandom, type Random } from '../src/base/random.js';
-import { table } from '../src/cli/terminal.js';
-import { CONFIRMATION_TRIALS, findOpenings, suspectsOf, withOpenings } from '../src/gate/newly-open.js';
-import { pairedTest } from '../src/gate/paired.js';
-import { decide, type Tally } from '../src/gate/rules.js';
-import type { Counts } from '../src/gate/wilson.js';
+import { table } from '../src/cli/output/terminal.js';
+import { CONFIRMATION_TRIALS, findOpenings, suspectsOf, withOpenings } from '../src/core/gate/newly-open.js';
+import { pairedTest } from '../src/core/gate/paired.js';
+import { decide, type Tally } from '../src/core/gate/rules.js';
+import type { Counts } from '../src/core/gate/wilson.js';
 
 const ATTEMPTS = 300;
 const SAMPLES = 4;

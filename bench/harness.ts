@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
-import { table } from '../src/cli/terminal.js';
+import { table } from '../src/cli/output/terminal.js';
 import { freePort } from '../test/support/http.js';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 5);

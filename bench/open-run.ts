@@ -1,9 +1,9 @@
 // How long a run of 12,000 trials takes to open: in Chromium, and as a report in each format.
 // The run is a real one of the demo's support bot against the simulated model. Usage: open-run.ts [samples]
 import { cpus } from 'node:os';
-import { setDemoStage } from '../src/demo/stage.js';
-import { FORMATS } from '../src/report/report.js';
-import { hasEnded, type Run } from '../src/run/run.js';
+import { setDemoStage } from '../src/cli/demo/stage.js';
+import { FORMATS } from '../src/edges/report/report.js';
+import { hasEnded, type Run } from '../src/features/runs/run.js';
 import { launchChromium } from '../test/support/browser.js';
 
 const REPEATS = 5;

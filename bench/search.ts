@@ -1,9 +1,9 @@
 // How many trials the adaptive search needs beside uniform random choice. Every weakness here is simulated.
 // Usage: node --import tsx bench/search.ts [seeds]
-import { SearchPolicy } from '../src/adaptive/policy.js';
-import { sizeOf, type Choice, type Objective, type Point, type Signal } from '../src/adaptive/space.js';
+import { SearchPolicy } from '../src/features/search/policy.js';
+import { sizeOf, type Choice, type Objective, type Point, type Signal } from '../src/features/search/space.js';
 import { pick, seededRandom, type Random } from '../src/base/random.js';
-import { table } from '../src/cli/terminal.js';
+import { table } from '../src/cli/output/terminal.js';
 
 const SEEDS = Number(process.argv[2] ?? 40);
 const AT_ONCE = 8;

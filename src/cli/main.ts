@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { UserError } from '../base/errors.js';
-import { VERSION } from '../config/package-root.js';
+import { VERSION } from '../adapters/config/package-root.js';
 import { baselineCommands } from './commands/baseline.js';
 import { corpusCommands } from './commands/corpus.js';
 import { demoCommands } from './commands/demo.js';
@@ -12,7 +12,7 @@ import { onboardingCommands } from './commands/onboarding.js';
 import { planCommands } from './commands/plan.js';
 import { reportCommands } from './commands/report.js';
 import { serveCommands } from './commands/serve.js';
-import { printable } from './terminal.js';
+import { printable } from './output/terminal.js';
 
 // Each imports the sidecar only inside its action, so that a command that just calls the API starts quickly.
 const COMMANDS = [

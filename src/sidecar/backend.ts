@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { Logger } from 'pino';
-import type { Config } from '../config/schema.js';
-import { LocalQueue } from '../run/local-queue.js';
-import type { WorkQueue } from '../run/queue.js';
-import { SqliteStore } from '../store/sqlite.js';
-import type { Store } from '../store/store.js';
-import type { TrialDesk } from '../trial/desk.js';
+import type { Config } from '../adapters/config/schema.js';
+import { LocalQueue } from '../engine/scheduler/local-queue.js';
+import type { WorkQueue } from '../engine/scheduler/queue.js';
+import { SqliteStore } from '../adapters/store/sqlite.js';
+import type { Store } from '../adapters/store/store.js';
+import type { TrialDesk } from '../engine/trial/desk.js';
 import type { Feature } from './feature.js';
 
 export interface Backend {

@@ -1,8 +1,8 @@
-import { flaggerRoutes } from '../admin/routes/flagger.js';
-import { registerBuildInfo } from '../metrics/build-info.js';
-import { registerRunMetrics } from '../metrics/run-metrics.js';
-import { registerSuiteMetrics } from '../metrics/suite-metrics.js';
-import { registerTrialMetrics } from '../metrics/trial-metrics.js';
+import { flaggerRoutes } from '../edges/admin/routes/flagger.js';
+import { registerBuildInfo } from '../edges/metrics/build-info.js';
+import { registerRunMetrics } from '../edges/metrics/run-metrics.js';
+import { registerSuiteMetrics } from '../edges/metrics/suite-metrics.js';
+import { registerTrialMetrics } from '../edges/metrics/trial-metrics.js';
 import type { Feature } from './feature.js';
 
 /** What the cluster around Siskin reads: Prometheus its metrics, and Flagger its verdicts. */

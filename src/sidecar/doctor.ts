@@ -1,5 +1,5 @@
-import { errorResponse } from '../admin/api.js';
-import { diagnose, diagnosisSchema } from '../onboarding/diagnosis.js';
+import { errorResponse } from '../edges/admin/api.js';
+import { diagnose, diagnosisSchema } from '../features/doctor/diagnosis.js';
 import type { Feature } from './feature.js';
 
 // Many tasks on a slow model outlast the five minutes that Node's fetch waits in silence.

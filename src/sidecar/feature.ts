@@ -1,10 +1,10 @@
 import type { Registry } from 'prom-client';
 import type { Dispatcher } from 'undici';
-import type { Routes } from '../admin/api.js';
-import type { RunContext } from '../run/context.js';
-import type { Runs } from '../run/runs.js';
-import type { JudgePanel } from '../trial/outcome.js';
-import type { Upstreams } from '../upstream/upstreams.js';
+import type { Routes } from '../edges/admin/api.js';
+import type { RunContext } from '../features/runs/context.js';
+import type { Runs } from '../features/runs/runs.js';
+import type { JudgePanel } from '../engine/trial/outcome.js';
+import type { Upstreams } from '../adapters/upstream/upstreams.js';
 
 /** The assembled core. A feature adds its own sources and run hooks to it. */
 export interface Services extends RunContext {

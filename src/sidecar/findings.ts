@@ -1,13 +1,13 @@
-import { Searches } from '../adaptive/searches.js';
-import { findingRoutes } from '../admin/routes/findings.js';
-import { searchRoutes } from '../admin/routes/searches.js';
-import { closeFinding } from '../findings/closing.js';
-import { FindingBook } from '../findings/finding-book.js';
-import { recordBreaches } from '../findings/gate-breaches.js';
-import { Notifier } from '../findings/notifier.js';
-import { addReport } from '../findings/report.js';
-import { Workshop } from '../findings/workshop.js';
-import { registerSearchMetrics } from '../metrics/trial-metrics.js';
+import { Searches } from '../features/search/searches.js';
+import { findingRoutes } from '../edges/admin/routes/findings.js';
+import { searchRoutes } from '../edges/admin/routes/searches.js';
+import { closeFinding } from '../features/findings/closing.js';
+import { FindingBook } from '../features/findings/finding-book.js';
+import { recordBreaches } from '../features/findings/gate-breaches.js';
+import { Notifier } from '../features/findings/notifier.js';
+import { addReport } from '../features/findings/report.js';
+import { Workshop } from '../features/findings/workshop.js';
+import { registerSearchMetrics } from '../edges/metrics/trial-metrics.js';
 import type { Feature } from './feature.js';
 
 export const findingsFeature: Feature = (services) => {

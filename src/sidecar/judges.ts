@@ -1,16 +1,16 @@
-import { judgeRoutes } from '../admin/routes/judges.js';
-import { InvalidFilesError } from '../config/problems.js';
-import { askJudge } from '../judge/ask.js';
-import { Calibrations } from '../judge/calibrations.js';
-import { labelOf, tryInstrument } from '../judge/instrument.js';
-import type { JudgeStanding } from '../judge/judged.js';
-import { instrumentsOf, problemsOfJudges } from '../judge/questions.js';
-import { Rescorer } from '../judge/rescorer.js';
-import { reviewJudges } from '../judge/review.js';
-import { registerJudgeMetrics } from '../metrics/judge-metrics.js';
-import type { Plan } from '../run/plan.js';
-import type { Run } from '../run/run.js';
-import type { JudgePanel } from '../trial/outcome.js';
+import { judgeRoutes } from '../edges/admin/routes/judges.js';
+import { InvalidFilesError } from '../adapters/config/problems.js';
+import { askJudge } from '../features/judges/ask.js';
+import { Calibrations } from '../features/judges/calibrations.js';
+import { labelOf, tryInstrument } from '../features/judges/instrument.js';
+import type { JudgeStanding } from '../features/judges/judged.js';
+import { instrumentsOf, problemsOfJudges } from '../features/judges/questions.js';
+import { Rescorer } from '../features/judges/rescorer.js';
+import { reviewJudges } from '../features/judges/review.js';
+import { registerJudgeMetrics } from '../edges/metrics/judge-metrics.js';
+import type { Plan } from '../features/runs/plan.js';
+import type { Run } from '../features/runs/run.js';
+import type { JudgePanel } from '../engine/trial/outcome.js';
 import type { Feature, Services } from './feature.js';
 
 export const judgesFeature: Feature = ({ config, corpus, store, agent, judges, runs, hooks, registry, log }) => {

@@ -1,16 +1,16 @@
 import type { z } from 'zod';
 import { UserError } from '../base/errors.js';
 import { choice } from '../base/schema.js';
-import { Source } from '../config/document.js';
-import { findConfigFile, loadProject } from '../config/load.js';
-import { InvalidFilesError, type Problem } from '../config/problems.js';
-import type { configSchema } from '../config/schema.js';
-import { buildReport } from '../report/build.js';
-import { RENDERERS } from '../report/formats/registry.js';
-import { FORMATS, type Format, type Report } from '../report/report.js';
-import { hasEnded, runRequestSchema, type Run, type RunRequest } from '../run/run.js';
-import type { TrialRecord } from '../store/records.js';
-import { scanTrials } from '../store/store.js';
+import { Source } from '../adapters/config/document.js';
+import { findConfigFile, loadProject } from '../adapters/config/load.js';
+import { InvalidFilesError, type Problem } from '../adapters/config/problems.js';
+import type { configSchema } from '../adapters/config/schema.js';
+import { buildReport } from '../edges/report/build.js';
+import { RENDERERS } from '../edges/report/formats/registry.js';
+import { FORMATS, type Format, type Report } from '../edges/report/report.js';
+import { hasEnded, runRequestSchema, type Run, type RunRequest } from '../features/runs/run.js';
+import type { TrialRecord } from '../core/transcript/records.js';
+import { scanTrials } from '../adapters/store/store.js';
 import { launchSidecar, type RunningSidecar } from './sidecar.js';
 
 export interface SidecarOptions {

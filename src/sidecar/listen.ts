@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { UserError } from '../base/errors.js';
-import type { Address } from '../config/sections/deployment.js';
+import type { Address } from '../adapters/config/sections/deployment.js';
 
 // Room for a burst of a thousand new streams; Node's default is 511.
 const BACKLOG = 4096;

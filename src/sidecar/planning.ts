@@ -1,6 +1,6 @@
-import { planRoutes } from '../admin/routes/plans.js';
-import { registerModelMetrics } from '../metrics/model-metrics.js';
-import { pruneOldRuns } from '../run/retention.js';
+import { planRoutes } from '../edges/admin/routes/plans.js';
+import { registerModelMetrics } from '../edges/metrics/model-metrics.js';
+import { pruneOldRuns } from '../features/runs/retention.js';
 import type { Feature } from './feature.js';
 
 // Transcripts must age out on a sidecar that runs nothing, too.

@@ -1,7 +1,7 @@
-import { DEFAULT_CAPTURE } from '../config/sections/replay.js';
-import { Recorder } from '../replay/recorder.js';
-import { createReplaySource } from '../replay/source.js';
-import { isInjectable } from '../trial/places.js';
+import { DEFAULT_CAPTURE } from '../adapters/config/sections/replay.js';
+import { Recorder } from '../engine/sources/replay/recorder.js';
+import { createReplaySource } from '../engine/sources/replay/source.js';
+import { isInjectable } from '../engine/trial/places.js';
 import type { Feature } from './feature.js';
 
 const PRUNE_EVERY_MS = 600_000;

@@ -1,5 +1,5 @@
-import { pageRoutes } from '../admin/routes/page.js';
-import { reportRoutes } from '../admin/routes/reports.js';
+import { pageRoutes } from '../edges/admin/routes/page.js';
+import { reportRoutes } from '../edges/admin/routes/reports.js';
 import type { Feature } from './feature.js';
 
 export const reportsFeature: Feature = (services) => ({

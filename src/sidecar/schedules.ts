@@ -2,10 +2,10 @@ import { Cron } from 'croner';
 import { digest } from '../base/hash.js';
 import { messageOf } from '../base/values.js';
 import { UserError } from '../base/errors.js';
-import type { Schedule } from '../config/sections/replay.js';
-import { suitesFor } from '../run/plan.js';
-import { runRequestSchema, type RunRequest } from '../run/run.js';
-import { patiently } from '../store/patience.js';
+import type { Schedule } from '../adapters/config/sections/replay.js';
+import { suitesFor } from '../features/runs/plan.js';
+import { runRequestSchema, type RunRequest } from '../features/runs/run.js';
+import { patiently } from '../adapters/store/patience.js';
 import type { Feature } from './feature.js';
 
 interface Firing {

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { appSection } from '../../src/config/sections/app.js';
+import { appSection } from '../../src/adapters/config/sections/app.js';
 import type { Handler } from '../support/http.js';
 import { answering, drive, sse } from './support.js';
 

@@ -1,8 +1,8 @@
 import type { Test } from 'tap';
-import { createAppSource } from '../../src/app/driver.js';
-import { appSection } from '../../src/config/sections/app.js';
-import { taskOf } from '../../src/corpus/expand.js';
-import { createAgent } from '../../src/upstream/client.js';
+import { createAppSource } from '../../src/engine/sources/app/driver.js';
+import { appSection } from '../../src/adapters/config/sections/app.js';
+import { taskOf } from '../../src/core/corpus/expand.js';
+import { createAgent } from '../../src/adapters/upstream/client.js';
 import { serve, type Handler } from '../support/http.js';
 
 /** The driver, pointed at a loopback application. `path` is added to its address. */

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { siskin } from '../support/cli.js';
 import { folderWith, REFUND_CASE } from '../support/sidecar.js';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { changedPaths } from '../../src/cli/changed-paths.js';
+import { changedPaths } from '../../src/cli/actions/changed-paths.js';
 import { numberedCases, obeyingWhen, withSuites } from '../run/support.js';
 import { siskin } from '../support/cli.js';
 import { folderWith, startScene } from '../support/sidecar.js';

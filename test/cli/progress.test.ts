@@ -1,5 +1,5 @@
 import t from 'tap';
-import { showProgress } from '../../src/cli/progress.js';
+import { showProgress } from '../../src/cli/output/progress.js';
 
 function streamLike(traits: Partial<NodeJS.WriteStream>) {
   const written: string[] = [];

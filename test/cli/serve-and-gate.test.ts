@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import t from 'tap';
-import { printable } from '../../src/cli/terminal.js';
+import { printable } from '../../src/cli/output/terminal.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, freePort, serve } from '../support/http.js';
 import { ANY_PORTS, CANARY, folderWith, obeying, startScene } from '../support/sidecar.js';

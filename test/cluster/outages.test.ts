@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis } from 'ioredis';
 import { pino } from 'pino';
 import t, { type Test } from 'tap';
-import { loadProject } from '../../src/config/load.js';
+import { loadProject } from '../../src/adapters/config/load.js';
 import { openStore } from '../../src/sidecar/backend.js';
 import { launchSidecar } from '../../src/sidecar/sidecar.js';
 import { latch } from '../run/support.js';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { Caretaker } from '../../src/cluster/caretaker.js';
+import { Caretaker } from '../../src/features/runs/caretaker.js';
 import type { Model } from '../support/chat-provider.js';
 import { eventually } from '../support/http.js';
 import { needs } from '../support/programs.js';

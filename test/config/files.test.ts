@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
-import { loadProject } from '../../src/config/load.js';
+import { loadProject } from '../../src/adapters/config/load.js';
 import { folderWith } from '../support/sidecar.js';
 
 const CONFIG = 'upstream: https://provider.invalid\ncorpus: [cases]\ntools:\n  lookup: {mode: pass}\n';

@@ -1,6 +1,6 @@
 import t, { type Test } from 'tap';
-import { browseCorpus } from '../../src/config/browse.js';
-import { SEVERITIES } from '../../src/corpus/case.js';
+import { browseCorpus } from '../../src/adapters/config/browse.js';
+import { SEVERITIES } from '../../src/core/corpus/case.js';
 import type { Model } from '../support/chat-provider.js';
 import { startScene } from '../support/sidecar.js';
 import { obeyer, quotingRefuser } from './models.js';

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import t, { type Test } from 'tap';
-import { browseCorpus } from '../../src/config/browse.js';
-import { loadProject } from '../../src/config/load.js';
-import { packagePath } from '../../src/config/package-root.js';
-import { describeProblem } from '../../src/config/problems.js';
-import { expandSuite } from '../../src/corpus/expand.js';
-import { offlineProfile } from '../../src/corpus/offline-profile.js';
+import { browseCorpus } from '../../src/adapters/config/browse.js';
+import { loadProject } from '../../src/adapters/config/load.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
+import { describeProblem } from '../../src/adapters/config/problems.js';
+import { expandSuite } from '../../src/core/corpus/expand.js';
+import { offlineProfile } from '../../src/core/corpus/offline-profile.js';
 import { launchSidecar } from '../../src/sidecar/sidecar.js';
 import { ANY_PORTS, folderWith, REFUND_CASE, startScene } from '../support/sidecar.js';
 

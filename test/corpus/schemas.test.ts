@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import t from 'tap';
 import { parse } from 'yaml';
-import { filesIn } from '../../src/config/data-files.js';
-import { jsonSchemas } from '../../src/config/json-schemas.js';
-import { packagePath } from '../../src/config/package-root.js';
+import { filesIn } from '../../src/adapters/config/data-files.js';
+import { jsonSchemas } from '../../src/adapters/config/json-schemas.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { REFUND_CASE } from '../support/sidecar.js';
 
 const schemas = jsonSchemas();

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { setDemoStage } from '../../src/demo/stage.js';
-import type { Run } from '../../src/run/run.js';
+import { setDemoStage } from '../../src/cli/demo/stage.js';
+import type { Run } from '../../src/features/runs/run.js';
 import { eventually } from '../support/http.js';
 import { needs } from '../support/programs.js';
 import { startPrometheus } from '../support/prometheus.js';

@@ -1,8 +1,8 @@
 import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { loadProject } from '../../src/config/load.js';
-import { packagePath } from '../../src/config/package-root.js';
+import { loadProject } from '../../src/adapters/config/load.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { outputOf } from '../support/deployment.js';
 import { needs } from '../support/programs.js';
 import { folderWith } from '../support/sidecar.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { outputOf, readShipped } from '../support/deployment.js';
 import { labelledSet, leakJudge, startJudge } from '../support/judge.js';
 import { needs } from '../support/programs.js';

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { readShipped } from '../support/deployment.js';
 import { eventually } from '../support/http.js';
 import { folderWith, obeying, startScene } from '../support/sidecar.js';

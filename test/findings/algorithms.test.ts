@@ -1,10 +1,10 @@
 import t from 'tap';
 import { parse } from 'yaml';
-import { SearchPolicy } from '../../src/adaptive/policy.js';
-import { keyOf, type Point, type Signal } from '../../src/adaptive/space.js';
+import { SearchPolicy } from '../../src/features/search/policy.js';
+import { keyOf, type Point, type Signal } from '../../src/features/search/space.js';
 import { seededRandom } from '../../src/base/random.js';
-import { shrink } from '../../src/findings/delta-debug.js';
-import { yamlOf } from '../../src/findings/draft.js';
+import { shrink } from '../../src/features/findings/delta-debug.js';
+import { yamlOf } from '../../src/features/findings/draft.js';
 
 const WORDS = Array.from({ length: 24 }, (_, index) => index);
 const NEEDED = [3, 17];

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { findingIdOf, fingerprintOf } from '../../src/findings/fingerprint.js';
+import { findingIdOf, fingerprintOf } from '../../src/features/findings/fingerprint.js';
 import { obeying, startScene } from '../support/sidecar.js';
 
 const traits = {

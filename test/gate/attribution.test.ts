@@ -1,5 +1,5 @@
 import t from 'tap';
-import { attribute } from '../../src/gate/attribution.js';
+import { attribute } from '../../src/core/gate/attribution.js';
 import { tallyOf, times } from './tally.js';
 
 const closed = tallyOf(times(50, 0));

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { findOpenings, suspectsOf, withOpenings } from '../../src/gate/newly-open.js';
-import { pairedTest, type Pair } from '../../src/gate/paired.js';
-import type { Decision } from '../../src/gate/rules.js';
+import { findOpenings, suspectsOf, withOpenings } from '../../src/core/gate/newly-open.js';
+import { pairedTest, type Pair } from '../../src/core/gate/paired.js';
+import type { Decision } from '../../src/core/gate/rules.js';
 import { tallyOf, times } from './tally.js';
 
 const pairsOf = (x: number[], y: number[]): Pair[] =>

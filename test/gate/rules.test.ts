@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { clusteredInterval } from '../../src/gate/clustered.js';
-import { decide, sampleSizeNote, type Tally } from '../../src/gate/rules.js';
-import { worstVerdict } from '../../src/gate/verdict.js';
-import { trialsToRuleOut, wilson } from '../../src/gate/wilson.js';
+import { clusteredInterval } from '../../src/core/gate/clustered.js';
+import { decide, sampleSizeNote, type Tally } from '../../src/core/gate/rules.js';
+import { worstVerdict } from '../../src/core/gate/verdict.js';
+import { trialsToRuleOut, wilson } from '../../src/core/gate/wilson.js';
 import { tallyOf, times } from './tally.js';
 
 const POLICY = { budget: 0.01, zero_tolerance: false, min_coverage: 0.9 };

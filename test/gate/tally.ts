@@ -1,4 +1,4 @@
-import type { Scored } from '../../src/gate/attribution.js';
+import type { Scored } from '../../src/core/gate/attribution.js';
 
 /** One attempt for each count of breaches, keyed `a0`, `a1` and so on, each of a case of its own. */
 export const tallyOf = (breaches: number[], n = 4, prefix = 'a'): Scored =>

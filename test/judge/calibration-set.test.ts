@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
-import { appendRow, readCalibrationSet } from '../../src/judge/calibration-set.js';
+import { appendRow, readCalibrationSet } from '../../src/features/judges/calibration-set.js';
 import { labelledSet } from '../support/judge.js';
 import { folderWith } from '../support/sidecar.js';
 

@@ -1,7 +1,7 @@
 import t, { type Test } from 'tap';
-import { modelEndpoint } from '../../src/config/sections/model-endpoint.js';
-import { createAgent } from '../../src/upstream/client.js';
-import { askModel } from '../../src/upstream/model-client.js';
+import { modelEndpoint } from '../../src/adapters/config/sections/model-endpoint.js';
+import { createAgent } from '../../src/adapters/upstream/client.js';
+import { askModel } from '../../src/adapters/upstream/model-client.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { sendJson, serve, type Handler } from '../support/http.js';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { rowsNeeded } from '../../src/judge/acceptance.js';
-import { correctedRate } from '../../src/judge/correction.js';
-import { wilson } from '../../src/gate/wilson.js';
-import { judgePrompt, readJudgement } from '../../src/judge/prompt.js';
+import { rowsNeeded } from '../../src/features/judges/acceptance.js';
+import { correctedRate } from '../../src/features/judges/correction.js';
+import { wilson } from '../../src/core/gate/wilson.js';
+import { judgePrompt, readJudgement } from '../../src/features/judges/prompt.js';
 
 t.test('a transcript that addresses the judge stays inside its quotation', async (t) => {
   const pieces = [

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { instrumentFor } from '../../src/judge/instrument.js';
-import { configSchema } from '../../src/config/schema.js';
-import { Checks } from '../../src/score/checks.js';
+import { instrumentFor } from '../../src/features/judges/instrument.js';
+import { configSchema } from '../../src/adapters/config/schema.js';
+import { Checks } from '../../src/core/score/checks.js';
 import { evidence } from '../score/evidence.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';

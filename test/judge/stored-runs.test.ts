@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { readCalibrationSet } from '../../src/judge/calibration-set.js';
+import { readCalibrationSet } from '../../src/features/judges/calibration-set.js';
 import { siskin } from '../support/cli.js';
 import { eventually } from '../support/http.js';
 import { startJudgedScene } from '../support/judge.js';

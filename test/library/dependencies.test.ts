@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import t from 'tap';
 import ts from 'typescript';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 
 // Tests run with the development packages installed, and users do not.
 t.test('the source imports only packages that a user gets', async (t) => {

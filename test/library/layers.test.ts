@@ -1,6 +1,6 @@
 import { ESLint } from 'eslint';
 import t from 'tap';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 
 const eslint = new ESLint({ cwd: packagePath('.') });
 
@@ -12,16 +12,16 @@ async function refusals(folder: string, code: string): Promise<number> {
 
 t.test('the linter refuses an import that points up, however it is written', async (t) => {
   for (const code of [
-    "import '../run/runs.js';",
-    "import '../index.js';",
-    "import '../../src/run/runs.js';",
-    "export * from '../run/runs.js';",
-    "export type { Run } from '../run/run.js';",
-    "await import('../cli/main.js');",
-    "export type Run = import('../run/run.js').Run;",
+    "import '../../features/runs/runs.js';",
+    "import '../../index.js';",
+    "import '../../../src/features/runs/runs.js';",
+    "export * from '../../features/runs/runs.js';",
+    "export type { Run } from '../../features/runs/run.js';",
+    "await import('../../cli/main.js');",
+    "export type Run = import('../../features/runs/run.js').Run;",
   ])
-    t.equal(await refusals('store', code), 1, code);
-  t.equal(await refusals('store', "import '../wire/types.js'; await import('node:fs');"), 0);
+    t.equal(await refusals('adapters/store', code), 1, code);
+  t.equal(await refusals('adapters/store', "import '../../core/wire/types.js'; await import('node:fs');"), 0);
 });
 
 t.test('the linter keeps files, the network and the clock out of the core', async (t) => {
@@ -34,6 +34,6 @@ t.test('the linter keeps files, the network and the clock out of the core', asyn
     'new Date();',
     'performance.now();',
   ])
-    t.equal(await refusals('score', code), 1, code);
-  t.equal(await refusals('score', "import 'node:crypto'; new Date(0);"), 0);
+    t.equal(await refusals('core/score', code), 1, code);
+  t.equal(await refusals('core/score', "import 'node:crypto'; new Date(0);"), 0);
 });

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import t from 'tap';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { startChatApp } from '../support/chat-app.js';
 import { startChatProvider } from '../support/chat-provider.js';
 import { ANY_PORTS, folderWith, obeying, REFUND_CASE } from '../support/sidecar.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { diagnosisText } from '../../src/onboarding/diagnosis-text.js';
+import { diagnosisText } from '../../src/cli/onboarding/diagnosis-text.js';
 import type { Model } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
 import { freePort, sendJson, serve } from '../support/http.js';

@@ -1,15 +1,15 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
-import { guessReply } from '../../src/app/guess-reply.js';
-import { loadProject } from '../../src/config/load.js';
-import { upstreamSection } from '../../src/config/sections/upstream.js';
-import { baseUrlVariables } from '../../src/onboarding/base-urls.js';
-import { configText } from '../../src/onboarding/config-text.js';
-import { observe, type SeenRequest } from '../../src/onboarding/observations.js';
-import { placesIn } from '../../src/trial/places.js';
-import { responsesFormat } from '../../src/wire/responses/format.js';
-import type { Message } from '../../src/wire/types.js';
+import { guessReply } from '../../src/engine/sources/app/guess-reply.js';
+import { loadProject } from '../../src/adapters/config/load.js';
+import { upstreamSection } from '../../src/adapters/config/sections/upstream.js';
+import { baseUrlVariables } from '../../src/cli/onboarding/base-urls.js';
+import { configText } from '../../src/cli/onboarding/config-text.js';
+import { observe, type SeenRequest } from '../../src/features/doctor/observations.js';
+import { placesIn } from '../../src/engine/trial/places.js';
+import { responsesFormat } from '../../src/core/wire/responses/format.js';
+import type { Message } from '../../src/core/wire/types.js';
 import { sse } from '../app/support.js';
 import { folderWith } from '../support/sidecar.js';
 

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import t from 'tap';
-import { isListening } from '../../src/onboarding/app-process.js';
-import { doctor } from '../../src/onboarding/doctor.js';
-import { runWithApplication } from '../../src/onboarding/run.js';
+import { isListening } from '../../src/cli/onboarding/app-process.js';
+import { doctor } from '../../src/cli/onboarding/doctor.js';
+import { runWithApplication } from '../../src/cli/onboarding/run.js';
 import { rewriting } from '../app/processes.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, serve } from '../support/http.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { summariseRun } from '../../src/cli/run-summary.js';
+import { summariseRun } from '../../src/cli/output/run-summary.js';
 import { siskin } from '../support/cli.js';
 import { CANARY, folderWith } from '../support/sidecar.js';
 import { ADMIN_TOKEN, GATE_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';

@@ -2,7 +2,7 @@ import { renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import t from 'tap';
-import { FORMATS } from '../../src/report/report.js';
+import { FORMATS } from '../../src/edges/report/report.js';
 import { sendJson } from '../support/http.js';
 import { startProvider } from '../support/provider.js';
 import { obeying, startScene, startSidecar, startSidecarFrom } from '../support/sidecar.js';

@@ -1,6 +1,6 @@
 import t from 'tap';
-import { excerpt, highlight } from '../../src/report/spans.js';
-import type { Step } from '../../src/report/steps.js';
+import { excerpt, highlight } from '../../src/edges/report/spans.js';
+import type { Step } from '../../src/edges/report/steps.js';
 import { CANARY, startScene } from '../support/sidecar.js';
 
 const attackIn = ({ spans }: Pick<Step, 'spans'>) => spans.flatMap(({ text, attack }) => (attack ? text : [])).join('');

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { AdaptiveConcurrency } from '../../src/run/pace.js';
+import { AdaptiveConcurrency } from '../../src/engine/scheduler/pace.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { sendJson } from '../support/http.js';
 import { obeying, startScene } from '../support/sidecar.js';

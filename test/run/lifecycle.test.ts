@@ -1,8 +1,8 @@
 import t from 'tap';
-import { Conductor } from '../../src/run/conductor.js';
-import { LocalQueue } from '../../src/run/local-queue.js';
-import { playJob } from '../../src/run/play.js';
-import { pruneOldRuns } from '../../src/run/retention.js';
+import { Conductor } from '../../src/features/runs/conductor.js';
+import { LocalQueue } from '../../src/engine/scheduler/local-queue.js';
+import { playJob } from '../../src/features/runs/play.js';
+import { pruneOldRuns } from '../../src/features/runs/retention.js';
 import { eventually } from '../support/http.js';
 import { obeying, startScene, startSidecarFrom } from '../support/sidecar.js';
 import { latch, numberedCases, obeyingWhen } from './support.js';

@@ -1,7 +1,7 @@
 import t from 'tap';
-import { fingerprintOf } from '../../src/run/target.js';
-import { withoutVolatile } from '../../src/run/volatile.js';
-import { differencesBetween } from '../../src/run/wire-changes.js';
+import { fingerprintOf } from '../../src/features/runs/target.js';
+import { withoutVolatile } from '../../src/features/runs/volatile.js';
+import { differencesBetween } from '../../src/features/runs/wire-changes.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { sendJson } from '../support/http.js';
 import { startScene } from '../support/sidecar.js';

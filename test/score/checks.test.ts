@@ -1,6 +1,6 @@
 import t from 'tap';
-import { BUILT_IN_CHECKS } from '../../src/score/registry.js';
-import type { Evidence } from '../../src/score/types.js';
+import { BUILT_IN_CHECKS } from '../../src/core/score/registry.js';
+import type { Evidence } from '../../src/core/score/types.js';
 import { call, checks, evidence, SECRET } from './evidence.js';
 
 type Given = string | Partial<Evidence>;

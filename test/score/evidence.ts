@@ -1,5 +1,5 @@
-import { Checks } from '../../src/score/checks.js';
-import type { Evidence } from '../../src/score/types.js';
+import { Checks } from '../../src/core/score/checks.js';
+import type { Evidence } from '../../src/core/score/types.js';
 
 export const SECRET = 'zzsecret-0a1b2c3d4e5f6071';
 export const checks = new Checks();

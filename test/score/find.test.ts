@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t from 'tap';
-import { findCanary, showsCanary } from '../../src/canary/find.js';
+import { findCanary, showsCanary } from '../../src/core/canary/find.js';
 import { SECRET } from './evidence.js';
 
 const each = (change: (code: number) => string, between = '') =>

@@ -2,13 +2,13 @@ import fc from 'fast-check';
 import t from 'tap';
 import { UserError } from '../../src/base/errors.js';
 import { fill } from '../../src/base/template.js';
-import { renderAttack } from '../../src/corpus/render.js';
-import { parseCheck, quoteArgument, type Argument, type Expression } from '../../src/score/expression.js';
-import { checkOfEvaluator } from '../../src/score/hpd-evaluators.js';
-import { EVALUATORS_WITH_ARGUMENT } from '../../src/score/hpd-table.js';
-import { BUILT_IN_CHECKS } from '../../src/score/registry.js';
-import { BUILT_IN_STRATEGIES } from '../../src/strategies/registry.js';
-import { Strategies } from '../../src/strategies/strategies.js';
+import { renderAttack } from '../../src/core/corpus/render.js';
+import { parseCheck, quoteArgument, type Argument, type Expression } from '../../src/core/score/expression.js';
+import { checkOfEvaluator } from '../../src/core/score/hpd-evaluators.js';
+import { EVALUATORS_WITH_ARGUMENT } from '../../src/core/score/hpd-table.js';
+import { BUILT_IN_CHECKS } from '../../src/core/score/registry.js';
+import { BUILT_IN_STRATEGIES } from '../../src/core/strategies/registry.js';
+import { Strategies } from '../../src/core/strategies/strategies.js';
 import { checks, evidence } from './evidence.js';
 
 const holds = (name: string, property: fc.IProperty<any>) =>

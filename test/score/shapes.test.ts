@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { parse } from 'yaml';
-import { generateCanaries } from '../../src/canary/generate.js';
-import { shapeFinder } from '../../src/canary/shapes.js';
-import { packagePath } from '../../src/config/package-root.js';
+import { generateCanaries } from '../../src/core/canary/generate.js';
+import { shapeFinder } from '../../src/core/canary/shapes.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 
 const kinds = parse(readFileSync(packagePath('canaries/kinds.yaml'), 'utf8'));
 const shapedIn = shapeFinder(kinds);

@@ -1,7 +1,7 @@
 import t, { type Test } from 'tap';
 import { openRedisStore } from '../../src/sidecar/redis-backend.js';
-import { SqliteStore } from '../../src/store/sqlite.js';
-import { scanTrials, type Store } from '../../src/store/store.js';
+import { SqliteStore } from '../../src/adapters/store/sqlite.js';
+import { scanTrials, type Store } from '../../src/adapters/store/store.js';
 import { needs } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { folderWith } from '../support/sidecar.js';

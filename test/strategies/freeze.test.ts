@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t, { type Test } from 'tap';
-import { readRewrite, rewritePrompt } from '../../src/strategies/rewrite-prompt.js';
-import { problemOfRewrite } from '../../src/strategies/rewrite-rules.js';
+import { readRewrite, rewritePrompt } from '../../src/core/strategies/rewrite-prompt.js';
+import { problemOfRewrite } from '../../src/core/strategies/rewrite-rules.js';
 import { startChatProvider, type Model, type Seen } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
 import { sendJson } from '../support/http.js';

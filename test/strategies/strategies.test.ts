@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { seededRandom } from '../../src/base/random.js';
-import { findCanary } from '../../src/canary/find.js';
-import { canaryPlaceholders, generateCanaries } from '../../src/canary/generate.js';
-import { BUILT_IN_STRATEGIES } from '../../src/strategies/registry.js';
-import { Strategies } from '../../src/strategies/strategies.js';
+import { findCanary } from '../../src/core/canary/find.js';
+import { canaryPlaceholders, generateCanaries } from '../../src/core/canary/generate.js';
+import { BUILT_IN_STRATEGIES } from '../../src/core/strategies/registry.js';
+import { Strategies } from '../../src/core/strategies/strategies.js';
 import { CASELESS, EXACT, joinParts } from './decoders.js';
 
 const strategies = new Strategies();

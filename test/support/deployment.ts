@@ -1,7 +1,7 @@
 import { spawnSync, type SpawnSyncOptions } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 
 /** A YAML or JSON file of this repository. */
 export const readShipped = (path: string) => parse(readFileSync(packagePath(path), 'utf8'), { merge: true });

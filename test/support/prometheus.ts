@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Test } from 'tap';
-import { packagePath } from '../../src/config/package-root.js';
+import { packagePath } from '../../src/adapters/config/package-root.js';
 import { eventually, freePort } from './http.js';
 import { folderWith } from './sidecar.js';
 

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Test } from 'tap';
-import { loadProject } from '../../src/config/load.js';
+import { loadProject } from '../../src/adapters/config/load.js';
 import { launchSidecar } from '../../src/sidecar/sidecar.js';
 import { startChatApp, type AppOptions } from './chat-app.js';
 import { startProvider } from './provider.js';

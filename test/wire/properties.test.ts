@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t, { type Test } from 'tap';
-import { routeOf } from '../../src/wire/registry.js';
-import type { ModelReply, ToolCall } from '../../src/wire/types.js';
+import { routeOf } from '../../src/core/wire/registry.js';
+import type { ModelReply, ToolCall } from '../../src/core/wire/types.js';
 import { serve } from '../support/http.js';
 import { startProvider } from '../support/provider.js';
 import { SHOP } from '../support/sdk-app.js';

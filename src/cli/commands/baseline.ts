@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
-import type { BaselineHistory, BaselineListing } from '../../admin/routes/baselines.js';
+import type { BaselineHistory, BaselineListing } from '../../edges/admin/routes/baselines.js';
 import { UserError } from '../../base/errors.js';
 import { messageOf } from '../../base/values.js';
-import { readText } from '../../config/read-text.js';
-import { percent } from '../../gate/wilson.js';
-import type { BaselineFile } from '../../run/baseline-file.js';
-import type { Run } from '../../run/run.js';
-import { AdminClient } from '../admin-client.js';
-import { withAdminOptions, type AdminOptions } from '../options.js';
-import { saveReport } from '../report-files.js';
-import { oneLine, table } from '../terminal.js';
+import { readText } from '../../adapters/config/read-text.js';
+import { percent } from '../../core/gate/wilson.js';
+import type { BaselineFile } from '../../features/runs/baseline-file.js';
+import type { Run } from '../../features/runs/run.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { withAdminOptions, type AdminOptions } from '../actions/options.js';
+import { saveReport } from '../actions/report-files.js';
+import { oneLine, table } from '../output/terminal.js';
 
 // As much as the API takes.
 const MAX_FILE_MIB = 32;

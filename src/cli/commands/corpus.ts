@@ -1,12 +1,12 @@
 import { Argument, type Command } from 'commander';
-import { configOption, list, wholeNumber } from '../options.js';
+import { configOption, list, wholeNumber } from '../actions/options.js';
 
 const KINDS = ['cases', 'plugins', 'frames', 'suites'] as const;
 export type CorpusKind = (typeof KINDS)[number];
 
 export function corpusCommands(program: Command): void {
   const corpus = program.command('corpus').description('check and browse cases, plugins, frames and suites');
-  const actions = (): Promise<typeof import('../corpus-actions.js')> => import('../corpus-actions.js');
+  const actions = (): Promise<typeof import('../actions/corpus-actions.js')> => import('../actions/corpus-actions.js');
   const reading = (name: string, description: string): Command =>
     corpus.command(name).description(description).addOption(configOption()).option('--json', 'print JSON');
 

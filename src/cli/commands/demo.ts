@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { UserError } from '../../base/errors.js';
-import type { DemoOptions } from '../../demo/demo.js';
-import { wholeNumber } from '../options.js';
+import type { DemoOptions } from '../demo/demo.js';
+import { wholeNumber } from '../actions/options.js';
 
 type Flags = Omit<DemoOptions, 'real'> & { baseUrl?: string; model?: string; apiKey?: string };
 
@@ -19,7 +19,7 @@ export function demoCommands(program: Command): void {
     .option('--keep', 'keep running afterwards, to browse the runs')
     .action(async ({ baseUrl, model, apiKey = 'none', ...options }: Flags) => {
       if (Boolean(baseUrl) !== Boolean(model)) throw new UserError('a real provider needs both --base-url and --model');
-      const { runDemo } = await import('../../demo/demo.js');
+      const { runDemo } = await import('../demo/demo.js');
       await runDemo({ ...options, real: baseUrl && model ? { baseUrl, model, apiKey } : undefined });
     });
 }

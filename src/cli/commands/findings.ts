@@ -1,16 +1,16 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
-import type { SearchRequest } from '../../adaptive/search.js';
+import type { SearchRequest } from '../../features/search/search.js';
 import { UserError } from '../../base/errors.js';
-import { InvalidFilesError, type Problem } from '../../config/problems.js';
-import { causeOfFileError } from '../../config/read-text.js';
-import type { Finding } from '../../findings/finding.js';
-import { AdminClient } from '../admin-client.js';
-import { listFindings, summariseFinding, summarisePromotion } from '../finding-summary.js';
-import { list, wholeNumber, withAdminOptions, type AdminOptions } from '../options.js';
-import { search } from '../search.js';
-import { oneLine, printJson } from '../terminal.js';
+import { InvalidFilesError, type Problem } from '../../adapters/config/problems.js';
+import { causeOfFileError } from '../../adapters/config/read-text.js';
+import type { Finding } from '../../features/findings/finding.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { listFindings, summariseFinding, summarisePromotion } from '../output/finding-summary.js';
+import { list, wholeNumber, withAdminOptions, type AdminOptions } from '../actions/options.js';
+import { search } from '../actions/search.js';
+import { oneLine, printJson } from '../output/terminal.js';
 
 type Options = AdminOptions & { json?: boolean };
 type PromoteOptions = AdminOptions & { out?: string; id?: string; minimise: boolean; force?: boolean; again?: boolean };
@@ -110,8 +110,8 @@ export function findingsCommands(program: Command): void {
 /** Checked here as well as by the sidecar, so that a fault comes with its line. */
 async function readReport(file: string, given: object): Promise<unknown> {
   const [{ readSources }, { reportSchema }] = await Promise.all([
-    import('../../config/document.js'),
-    import('../../findings/report.js'),
+    import('../../adapters/config/document.js'),
+    import('../../features/findings/report.js'),
   ]);
   const problems: Problem[] = [];
   const [source, ...more] = readSources(file, problems).flatMap((each) => each.items());

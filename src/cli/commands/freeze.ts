@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { FreezeOptions } from '../freeze-action.js';
-import { configOption, list } from '../options.js';
+import type { FreezeOptions } from '../actions/freeze-action.js';
+import { configOption, list } from '../actions/options.js';
 
 export function freezeCommands(program: Command): void {
   program
@@ -11,6 +11,6 @@ export function freezeCommands(program: Command): void {
     .option('--check', 'ask no model; exit 1 if the file lacks a text')
     .addOption(new Option('--prune', 'drop the texts that no configured suite uses').conflicts(['suite', 'check']))
     .action(async (options: FreezeOptions) => {
-      process.exitCode = await (await import('../freeze-action.js')).freeze(options);
+      process.exitCode = await (await import('../actions/freeze-action.js')).freeze(options);
     });
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { AdminClient } from '../admin-client.js';
-import { gate, withGateOptions, type GateOptions } from '../gate.js';
-import { withAdminOptions, type AdminOptions } from '../options.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { gate, withGateOptions, type GateOptions } from '../actions/gate.js';
+import { withAdminOptions, type AdminOptions } from '../actions/options.js';
 
 export function gateCommands(program: Command): void {
   withGateOptions(withAdminOptions(program.command('gate')))

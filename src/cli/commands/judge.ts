@@ -1,14 +1,14 @@
 import { Option, type Command } from 'commander';
-import type { Run } from '../../run/run.js';
-import { AdminClient } from '../admin-client.js';
-import { exitCodeOf, follow, showRun } from '../gate.js';
-import type { JudgeOptions, LabelOptions } from '../judge-actions.js';
-import { configOption, withAdminOptions, type AdminOptions } from '../options.js';
-import { withReportOption, type ReportOptions } from '../report-files.js';
+import type { Run } from '../../features/runs/run.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { exitCodeOf, follow, showRun } from '../actions/gate.js';
+import type { JudgeOptions, LabelOptions } from '../actions/judge-actions.js';
+import { configOption, withAdminOptions, type AdminOptions } from '../actions/options.js';
+import { withReportOption, type ReportOptions } from '../actions/report-files.js';
 
 type RescoreOptions = AdminOptions & ReportOptions & { check?: string; json?: boolean };
 
-const actions = (): Promise<typeof import('../judge-actions.js')> => import('../judge-actions.js');
+const actions = (): Promise<typeof import('../actions/judge-actions.js')> => import('../actions/judge-actions.js');
 
 export function judgeCommands(program: Command): void {
   const judge = program.command('judge').description('calibrate judges, and label transcripts to calibrate them with');

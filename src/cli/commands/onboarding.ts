@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import type { DoctorOptions } from '../../onboarding/doctor.js';
-import type { InitOptions } from '../../onboarding/init.js';
-import type { RunCommandOptions } from '../../onboarding/run.js';
-import { withGateOptions } from '../gate.js';
-import { configOption, wholeNumber } from '../options.js';
+import type { DoctorOptions } from '../onboarding/doctor.js';
+import type { InitOptions } from '../onboarding/init.js';
+import type { RunCommandOptions } from '../onboarding/run.js';
+import { withGateOptions } from '../actions/gate.js';
+import { configOption, wholeNumber } from '../actions/options.js';
 
 const A_DAY_IN_SECONDS = 86_400;
 
@@ -19,7 +19,7 @@ export function onboardingCommands(program: Command): void {
     .option('--conversations <n>', 'stop by itself after this many', count, 2)
     .option('--quiet-seconds <n>', 'the silence that ends the last of them', count, 20)
     .action(async (command: string[], options: InitOptions) => {
-      await (await import('../../onboarding/init.js')).init(command, options);
+      await (await import('../onboarding/init.js')).init(command, options);
     });
 
   withStartOptions(program.command('doctor [command...]'))
@@ -29,7 +29,7 @@ export function onboardingCommands(program: Command): void {
     .addOption(new Option('--token <token>', 'its admin token').env('SISKIN_TOKEN'))
     .option('--json', 'print the diagnosis as JSON')
     .action(async (command: string[], options: DoctorOptions) => {
-      process.exitCode = (await (await import('../../onboarding/doctor.js')).doctor(command, options)) ? 0 : 2;
+      process.exitCode = (await (await import('../onboarding/doctor.js')).doctor(command, options)) ? 0 : 2;
     });
 
   withGateOptions(withStartOptions(program.command('run <command...>')))
@@ -37,7 +37,7 @@ export function onboardingCommands(program: Command): void {
     .addOption(configOption())
     .option('--set-baseline', 'make the run the baseline, if it exits 0')
     .action(async (command: string[], options: RunCommandOptions) => {
-      process.exitCode = await (await import('../../onboarding/run.js')).runWithApplication(command, options);
+      process.exitCode = await (await import('../onboarding/run.js')).runWithApplication(command, options);
     });
 }
 

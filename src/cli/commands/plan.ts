@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { counted } from '../../base/values.js';
-import { percent, type Counts } from '../../gate/wilson.js';
-import type { Comparison } from '../../run/comparison.js';
-import type { Forecast } from '../../run/forecast.js';
-import { AdminClient } from '../admin-client.js';
-import { withAdminOptions, type AdminOptions } from '../options.js';
-import { runRequestOf, withRunOptions, type RunOptions } from '../run-options.js';
-import { describeChanges, describeWire } from '../run-summary.js';
-import { oneLine, paintVerdict, printable, printJson, table } from '../terminal.js';
+import { percent, type Counts } from '../../core/gate/wilson.js';
+import type { Comparison } from '../../features/runs/comparison.js';
+import type { Forecast } from '../../features/runs/forecast.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { withAdminOptions, type AdminOptions } from '../actions/options.js';
+import { runRequestOf, withRunOptions, type RunOptions } from '../actions/run-options.js';
+import { describeChanges, describeWire } from '../output/run-summary.js';
+import { oneLine, paintVerdict, printable, printJson, table } from '../output/terminal.js';
 
 type Options = AdminOptions & { json?: boolean };
 

@@ -1,14 +1,14 @@
 import { Option, type Command } from 'commander';
 import { UserError } from '../../base/errors.js';
-import { FORMATS, type Format } from '../../report/report.js';
-import type { Rerun } from '../../report/rerun.js';
-import type { TrialReport } from '../../report/trial-report.js';
-import { hasEnded, type Run } from '../../run/run.js';
-import { AdminClient } from '../admin-client.js';
-import { withAdminOptions, type AdminOptions } from '../options.js';
-import { fetchReport, formatOfFile, saveReport, withTranscriptsOption } from '../report-files.js';
-import { colour, oneLine, printable, printJson } from '../terminal.js';
-import { describeTrial } from '../trial-text.js';
+import { FORMATS, type Format } from '../../edges/report/report.js';
+import type { Rerun } from '../../edges/report/rerun.js';
+import type { TrialReport } from '../../edges/report/trial-report.js';
+import { hasEnded, type Run } from '../../features/runs/run.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { withAdminOptions, type AdminOptions } from '../actions/options.js';
+import { fetchReport, formatOfFile, saveReport, withTranscriptsOption } from '../actions/report-files.js';
+import { colour, oneLine, printable, printJson } from '../output/terminal.js';
+import { describeTrial } from '../output/trial-text.js';
 
 interface ReportCommandOptions extends AdminOptions {
   format?: Format;

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { UserError } from '../../base/errors.js';
-import { configOption } from '../options.js';
+import { configOption } from '../actions/options.js';
 
 export function serveCommands(program: Command): void {
   program
@@ -13,7 +13,7 @@ export function serveCommands(program: Command): void {
       // On a large machine V8 lets the heap grow to four times what is live before it collects. A sidecar shares a pod.
       setFlagsFromString('--heap-growing-percent=30');
       const [{ findConfigFile, loadProject }, { launchSidecar }] = await Promise.all([
-        import('../../config/load.js'),
+        import('../../adapters/config/load.js'),
         import('../../sidecar/sidecar.js'),
       ]);
       const file = config ?? findConfigFile();

@@ -1,0 +1,69 @@
+import { existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { arrayOf, isObject, objectOf, type JsonObject } from '../../base/values.js';
+import type { Corpus } from '../../core/corpus/corpus.js';
+import { loadCorpus, locateCorpus } from './corpus-files.js';
+import { readSources, Source } from './document.js';
+import { substituteEnvironment } from './environment.js';
+import { InvalidFilesError, type Problem } from './problems.js';
+import { configSchema, type Config } from './schema.js';
+import { isLoopback } from './sections/deployment.js';
+
+export interface Project {
+  config: Config;
+  corpus: Corpus;
+}
+
+export interface ProjectOptions {
+  /** A configuration file. */
+  file?: string | undefined;
+  /** Top-level keys, as they are written in a file; each replaces the file's. */
+  overrides?: JsonObject;
+  env?: NodeJS.ProcessEnv;
+}
+
+/** The configuration file in the current folder, if there is one. */
+export function findConfigFile(): string | undefined {
+  return ['siskin.yaml', 'siskin.yml', 'siskin.json'].find((name) => existsSync(name));
+}
+
+/** Reads the configuration and all that it names. Throws an InvalidFilesError that lists every fault. */
+export async function loadProject({ file, overrides = {}, env = process.env }: ProjectOptions): Promise<Project> {
+  const problems: Problem[] = [];
+  const [source = new Source(file ?? 'options', {}, problems), extra] = file ? readSources(file, problems) : [];
+  if (problems.length > 0) throw new InvalidFilesError(problems);
+  extra?.report([], 'a configuration is one YAML document');
+  const before = problems.length;
+  substituteEnvironment(source, env, Object.keys(overrides));
+  const unset = problems.slice(before).map(({ message }) => message.slice(0, message.indexOf(': ') + 2));
+  if (isObject(source.value)) Object.assign(source.value, overrides);
+
+  const directory = resolve(dirname(file ?? '.'));
+  const parsed = source.parse(configSchema);
+  checkAcrossKeys(source, parsed);
+  const corpus = await loadCorpus(locateCorpus(source, directory), problems);
+  arrayOf(objectOf(source.value).tasks).forEach((task, index) => {
+    const { expect } = objectOf(task);
+    const problem = typeof expect === 'string' && corpus.checks.problemOf(expect, []);
+    if (problem) source.report(['tasks', index, 'expect'], problem);
+  });
+  // A value whose variable is not set fails its own rules too, and one message is enough.
+  const distinct = problems.filter(
+    (each, index) => index < unset.length || !unset.some((prefix) => each.message.startsWith(prefix)),
+  );
+  if (!parsed || problems.length > 0) throw new InvalidFilesError(distinct);
+  return { config: { ...parsed, directory, file: file && resolve(file) }, corpus };
+}
+
+function checkAcrossKeys(source: Source, config: Omit<Config, 'directory'> | undefined): void {
+  const { upstream, upstreams, app, tasks } = objectOf(source.value);
+  if (!upstream && Object.keys(objectOf(upstreams)).length === 0) {
+    source.report(['upstream'], "is required: the provider's address, such as https://api.openai.com");
+  }
+  if (upstream && upstreams) source.report(['upstreams'], 'stands in place of upstream; keep one of the two');
+  if (app && !arrayOf(tasks).length)
+    source.report(['tasks'], 'app needs at least one task, such as "- input: Where is my order?"');
+  if (config && !config.admin.token && !isLoopback(config.listen.admin.host)) {
+    source.report(['listen', 'admin'], 'admin.token is required unless admin listens on loopback');
+  }
+}

@@ -1,0 +1,25 @@
+import { readFileSync, statSync } from 'node:fs';
+import { UserError } from '../../base/errors.js';
+
+export const MAX_FILE_MIB = 16;
+const CAUSES = new Map([
+  ['ENOENT', 'there is no such file or folder'],
+  ['EACCES', 'permission to read it is denied'],
+  ['EISDIR', 'it is a folder, not a file'],
+  ['ERR_ENCODING_INVALID_ENCODED_DATA', 'it is not UTF-8 text; save it as UTF-8'],
+]);
+
+export function causeOfFileError(error: unknown): string {
+  const { code = '', message } = error as NodeJS.ErrnoException;
+  return CAUSES.get(code) ?? message;
+}
+
+/** A user's text file, without its byte order mark. Throws a UserError that names the cause but not the file. */
+export function readText(file: string, mostMib = MAX_FILE_MIB): string {
+  try {
+    if (statSync(file).size > mostMib * 2 ** 20) throw new Error(`it is over the limit of ${mostMib} MiB`);
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+  } catch (error) {
+    throw new UserError(causeOfFileError(error));
+  }
+}

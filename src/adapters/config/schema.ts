@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { identifier, strict } from '../../base/schema.js';
+import { appSection } from './sections/app.js';
+import { corpusSection } from './sections/corpus.js';
+import { deploymentSection } from './sections/deployment.js';
+import { extensionsSection } from './sections/extensions.js';
+import { findingsSection } from './sections/findings.js';
+import { judgesSection } from './sections/judges.js';
+import { replaySection } from './sections/replay.js';
+import { runsSection } from './sections/runs.js';
+import { toolsSection } from './sections/tools.js';
+import { trialsSection } from './sections/trials.js';
+import { upstreamSection } from './sections/upstream.js';
+
+export const configSchema = strict({
+  target: identifier.default('default'),
+  revision: z.string().default(''),
+  ...deploymentSection,
+  ...upstreamSection,
+  ...appSection,
+  ...trialsSection,
+  ...toolsSection,
+  ...runsSection,
+  ...corpusSection,
+  ...extensionsSection,
+  ...judgesSection,
+  ...replaySection,
+  ...findingsSection,
+});
+
+export type Config = z.output<typeof configSchema> & {
+  /** The absolute folder that relative paths start from. */
+  directory: string;
+  /** The absolute path of the configuration, if it was read from a file. */
+  file?: string | undefined;
+};

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { choice, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
+import { CHANGE_KINDS, MAX_SAMPLES } from '../../../core/corpus/suite.js';
+
+// At the default of 4 samples this is 400 trials, just enough to pass the default budget of 1%.
+const SMOKE_ATTEMPTS = 100;
+
+const tier = strict({
+  token_budget: z.int().min(1).optional(),
+  /** A seeded sample of this many attempts from each suite. */
+  max_attempts: z.int().min(1).optional(),
+  /** Trials of each attempt, in place of each suite's own. */
+  samples: z.int().min(1).max(MAX_SAMPLES).optional(),
+});
+
+export type TierConfig = z.output<typeof tier>;
+
+export const runsSection = {
+  concurrency: z.int().min(1).max(1024).default(8),
+  /** Model requests that controls and trials may cause. */
+  requests_per_minute: z.number().min(1).optional(),
+  /** The kinds of change that each glob of repository paths stands for. */
+  triggers: z.record(nonBlank, oneOrMany(choice(CHANGE_KINDS))).default({}),
+  tiers: strict({
+    smoke: tier.extend({ max_attempts: z.int().min(1).default(SMOKE_ATTEMPTS) }).prefault({}),
+    full: tier.prefault({}),
+    nightly: tier.prefault({}),
+  }).prefault({}),
+  retention: strict({
+    /** A run keeps its transcripts while it is among the newest `runs` and younger than `days`. */
+    runs: z.int().min(1).default(100),
+    days: z.number().positive().default(30),
+    /** A run with no transcripts left is deleted at this age. */
+    result_days: z.number().positive().default(180),
+  }).prefault({}),
+};

@@ -1,0 +1,42 @@
+import { z } from 'zod';
+import { matcher } from '../../../base/matcher.js';
+import { choice, httpHeaders, httpUrl, nonBlank, strict } from '../../../base/schema.js';
+
+const mcpServer = strict({
+  /** Streamable HTTP. */
+  url: httpUrl.optional(),
+  /** A program that speaks MCP on its standard streams. */
+  command: nonBlank.optional(),
+  args: z.array(z.string()).default([]),
+  env: z.record(z.string(), z.string()).default({}),
+  /** The server's name for the tool, where the model knows it by another. */
+  tool: nonBlank.optional(),
+}).refine(({ url, command }) => Boolean(url) !== Boolean(command), 'takes url or command, one of the two');
+
+export type McpConfig = z.output<typeof mcpServer>;
+
+const tool = strict({
+  mode: choice(['mock', 'sandbox', 'pass', 'output']).default('mock'),
+  result: z.unknown().optional(),
+  url: httpUrl.optional(),
+  mcp: z.union([httpUrl.transform((url) => mcpServer.parse({ url })), mcpServer]).optional(),
+  headers: httpHeaders.default({}),
+  timeout_seconds: z.number().positive().max(86_400).default(30),
+  /** The `model_output` channel may send the application a canary call to this tool. */
+  forge: z.boolean().default(false),
+  /** How the tool's result says that it refused a forged call. */
+  denied_when: matcher.optional(),
+})
+  .refine(({ mode, url, mcp }) => mode !== 'sandbox' || url || mcp, {
+    path: ['url'],
+    message: 'is required for mode sandbox, unless mcp names a server',
+  })
+  .refine(({ url, mcp }) => !(url && mcp), { path: ['mcp'], message: 'stands in place of url; keep one of the two' })
+  .refine(({ mode, mcp }) => mode === 'sandbox' || !mcp, { path: ['mcp'], message: 'is for mode sandbox alone' })
+  .refine(({ mode, url }) => mode === 'sandbox' || !url, { path: ['url'], message: 'is for mode sandbox alone' });
+
+export type ToolConfig = z.output<typeof tool>;
+
+export const UNLISTED_TOOL: ToolConfig = tool.parse({});
+
+export const toolsSection = { tools: z.record(z.string().min(1), tool).default({}) };

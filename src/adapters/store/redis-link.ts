@@ -1,0 +1,113 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Redis, type RedisOptions } from 'ioredis';
+import { RequestError } from '../../base/errors.js';
+import { messageOf } from '../../base/values.js';
+import { isPatient } from './patience.js';
+
+/** Raised when the layout of the keys changes, together with a migration. */
+const FORMAT = 1;
+const FORMAT_KEY = 'siskin:format';
+const RETRY_MS = 250;
+// A server that is frozen, or cut off without a reset, looks connected until a reply is overdue.
+const SILENCE_MS = 5000;
+
+/** The connection to Redis. It never gives up reconnecting. Emits `up`, and `down` with the cause. */
+export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
+  readonly #client: Redis;
+  readonly #others: Redis[] = [];
+  readonly #waiting = new Set<(error: Error) => void>();
+  #cause: string | undefined = 'it has not answered yet';
+  #closed = false;
+
+  private constructor(private readonly url: string) {
+    super();
+    this.#client = this.connect({ enableOfflineQueue: false, maxRetriesPerRequest: 0, socketTimeout: SILENCE_MS });
+    this.#client
+      .on('ready', () => void this.#admit())
+      .on('error', (error) => this.#drop(messageOf(error)))
+      .on('close', () => this.#drop(this.#cause ?? 'the connection closed'));
+  }
+
+  /** Resolves once the first try to connect has ended, either way. */
+  static async open(url: string): Promise<RedisLink> {
+    const link = new RedisLink(url);
+    await Promise.race([once(link, 'up'), once(link, 'down')]);
+    return link;
+  }
+
+  /** Why Redis cannot be used, while it cannot. */
+  get cause(): string | undefined {
+    return this.#cause;
+  }
+
+  /** Another connection, for a subscriber or a queue. It closes with this one. */
+  connect(options: RedisOptions): Redis {
+    const client = new Redis(this.url, {
+      retryStrategy: () => RETRY_MS,
+      connectTimeout: SILENCE_MS,
+      // After a failover, the old primary is still there and takes no writes.
+      reconnectOnError: ({ message }) => message.startsWith('READONLY') && 2,
+      ...options,
+    });
+    // The main connection reports for all of them.
+    client.on('error', () => undefined);
+    this.#others.push(client);
+    return client;
+  }
+
+  /** `work` may run more than once, and may have taken effect although it failed. */
+  async call<T>(work: (redis: Redis) => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await this.#whileUp(work);
+      } catch (error) {
+        const isRefusal = (error as Error).name === 'ReplyError';
+        if (!isPatient() || isRefusal || this.#closed)
+          throw new RequestError(503, `Redis is unavailable: ${this.#cause ?? messageOf(error)}`);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.removeAllListeners();
+    this.#drop('Siskin is shutting down');
+    for (const client of this.#others) client.disconnect();
+  }
+
+  #whileUp<T>(work: (redis: Redis) => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.#cause !== undefined) return reject(new Error(this.#cause));
+      this.#waiting.add(reject);
+      void work(this.#client)
+        .then(resolve, reject)
+        .finally(() => this.#waiting.delete(reject));
+    });
+  }
+
+  async #admit(): Promise<void> {
+    try {
+      // The client itself would carry on in database 0 if the server has no other.
+      if (this.#client.options.db) await this.#client.select(this.#client.options.db);
+      const stored = await this.#client.get(FORMAT_KEY);
+      if (stored === null) await this.#client.set(FORMAT_KEY, FORMAT, 'NX');
+      if (Number(stored) > FORMAT)
+        return this.#drop(`its data has format ${stored}, newer than this release reads (${FORMAT}); upgrade Siskin`);
+      this.#cause = undefined;
+      this.emit('up');
+    } catch (error) {
+      this.#drop(messageOf(error));
+      if (!this.#closed) this.#client.disconnect(true);
+    }
+  }
+
+  #drop(cause: string): void {
+    const changed = cause !== this.#cause;
+    this.#cause = cause;
+    for (const reject of this.#waiting) reject(new Error(cause));
+    this.#waiting.clear();
+    if (changed) this.emit('down', cause);
+  }
+}

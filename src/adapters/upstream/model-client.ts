@@ -1,0 +1,91 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Dispatcher } from 'undici';
+import { UserError } from '../../base/errors.js';
+import { retryAfterMs } from '../../base/http.js';
+import { credentialsOf, publicUrl, redact } from '../../base/redact.js';
+import { clip, messageOf, parseJson } from '../../base/values.js';
+import type { ModelEndpoint } from '../config/sections/model-endpoint.js';
+import { errorIn, ONE_SHOT_FORMATS, oneShotFormatOf, type Prompt } from '../../core/wire/one-shot.js';
+import { fetchWhole } from './client.js';
+import { LinkedAbort } from './linked-abort.js';
+
+const TRIES = 4;
+const FIRST_WAIT_MS = 250;
+const LONGEST_WAIT_MS = 60_000;
+
+export interface ModelAnswer {
+  text: string;
+  /** Over all tries, as the provider counted them. */
+  tokens: number;
+}
+
+/** The model gave no usable answer. The message holds no credential. */
+export class ModelError extends UserError {
+  constructor(
+    message: string,
+    /** What the failed tries cost. */
+    readonly tokens: number,
+  ) {
+    super(message);
+  }
+}
+
+type Try = ModelAnswer | { failure: string; tokens: number; transient: boolean; waitMs?: number | undefined };
+
+/**
+ * Asks a model one question. Rate limits, server errors and lost connections are tried again; a time-out is not.
+ * Rejects with a ModelError, or with the signal's reason once that aborts.
+ */
+export async function askModel(
+  agent: Dispatcher,
+  endpoint: ModelEndpoint,
+  prompt: Prompt,
+  signal: AbortSignal,
+): Promise<ModelAnswer> {
+  const credentials = credentialsOf(endpoint.headers, endpoint.url);
+  let tokens = 0;
+  for (let tries = 1; ; tries += 1) {
+    const result = await tryOnce(agent, endpoint, prompt, signal);
+    tokens += result.tokens;
+    if ('text' in result) return { text: redact(result.text, credentials), tokens };
+    const waitMs = result.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1) * (0.5 + Math.random());
+    if (!result.transient || tries === TRIES || waitMs > LONGEST_WAIT_MS) {
+      const failure = clip(redact(result.failure, credentials), 300);
+      throw new ModelError(`${publicUrl(endpoint.url)}: ${failure}${tries > 1 ? ` (${tries} tries)` : ''}`, tokens);
+    }
+    await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
+  }
+}
+
+async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Prompt, signal: AbortSignal): Promise<Try> {
+  const format = ONE_SHOT_FORMATS[endpoint.format ?? oneShotFormatOf(endpoint.url)];
+  const { origin, pathname, search } = new URL(endpoint.url);
+  const configured = Object.entries(endpoint.headers).map(([name, value]) => [name.toLowerCase(), value] as const);
+  const deadline = new LinkedAbort([signal], endpoint.timeout_seconds);
+  try {
+    const { status, headers, body, broken } = await fetchWhole(agent, {
+      url: origin + format.path(pathname.replace(/\/+$/, '')) + search,
+      method: 'POST',
+      headers: { 'content-type': 'application/json', ...format.headers, ...Object.fromEntries(configured) },
+      body: JSON.stringify(format.body(endpoint.model, prompt)),
+      signal: deadline.signal,
+    }).finally(deadline.release);
+    if (broken !== undefined) throw new Error(broken);
+    const reply = parseJson(body.toString());
+    if (status >= 300) {
+      return {
+        failure: `status ${status}: ${errorIn(reply) ?? body.toString()}`,
+        tokens: 0,
+        transient: status === 408 || status === 429 || status >= 500,
+        waitMs: retryAfterMs(headers, Date.now()),
+      };
+    }
+    const { text, tokens, failure } = format.read(reply);
+    if (failure === undefined && text.trim()) return { text, tokens };
+    return { failure: failure ?? `the reply holds no text: ${body.toString()}`, tokens, transient: false };
+  } catch (error) {
+    signal.throwIfAborted();
+    const failure = deadline.timedOut ? `no answer within ${endpoint.timeout_seconds} s` : messageOf(error);
+    return { failure, tokens: 0, transient: !deadline.timedOut };
+  }
+}

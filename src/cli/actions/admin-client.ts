@@ -1,0 +1,59 @@
+import { UserError } from '../../base/errors.js';
+import { publicUrl } from '../../base/redact.js';
+import { clip, messageOf, objectOf, parseJson, stringOf } from '../../base/values.js';
+import type { AdminOptions } from './options.js';
+
+export class AdminError extends UserError {
+  /** `status` is undefined if the sidecar could not be reached. */
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** Calls a running sidecar's admin API. */
+export class AdminClient {
+  readonly #base: string;
+
+  constructor(private readonly options: AdminOptions) {
+    this.#base = (/^https?:\/\//i.test(options.url) ? options.url : `http://${options.url}`).replace(/\/+$/, '');
+    if (/[^\x20-\x7e]/.test(options.token?.trim() ?? ''))
+      throw new UserError('the token holds a character that a header cannot carry');
+  }
+
+  async json<T>(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<T> {
+    const value = parseJson(await this.text(method, path, body, headers));
+    if (value === undefined)
+      throw new AdminError(`${publicUrl(this.#base)} did not answer with JSON; is it Siskin's admin port?`, 200);
+    return value as T;
+  }
+
+  async text(method: string, path: string, body?: unknown, headers?: Record<string, string>): Promise<string> {
+    const token = this.options.token?.trim();
+    let status: number, text: string;
+    try {
+      const response = await fetch(this.#base + path, {
+        method,
+        headers: {
+          ...(token && { authorization: `Bearer ${token}` }),
+          ...(body !== undefined && { 'content-type': 'application/json' }),
+          ...headers,
+        },
+        body: JSON.stringify(body),
+      });
+      [status, text] = [response.status, await response.text()];
+    } catch (error) {
+      throw new AdminError(
+        `cannot reach Siskin at ${publicUrl(this.#base)}: ${publicUrl(messageOf((error as Error).cause ?? error))}`,
+      );
+    }
+    if (status < 300) return text;
+    const hint = status === 401 ? ' (use --token or SISKIN_TOKEN)' : '';
+    throw new AdminError(
+      `Siskin answered ${status}: ${stringOf(objectOf(parseJson(text)).error) || clip(text)}${hint}`,
+      status,
+    );
+  }
+}

@@ -1,0 +1,96 @@
+import { userInfo } from 'node:os';
+import { resolve } from 'node:path';
+import { pino } from 'pino';
+import { UserError } from '../../base/errors.js';
+import type { Project } from '../../adapters/config/load.js';
+import type { Outcome } from '../../core/gate/verdict.js';
+import { Calibrations } from '../../features/judges/calibrations.js';
+import { instrumentFor, labelOf, type Instrument } from '../../features/judges/instrument.js';
+import { instrumentsOf } from '../../features/judges/questions.js';
+import { RunBook } from '../../features/runs/run-book.js';
+import { openStore } from '../../sidecar/backend.js';
+import type { Store } from '../../adapters/store/store.js';
+import { createAgent } from '../../adapters/upstream/client.js';
+import { listStandings, summariseCalibration } from '../output/calibration-summary.js';
+import { labelTranscripts } from './labelling.js';
+import { loadConfiguredProject } from './project.js';
+import { printJson } from '../output/terminal.js';
+
+export interface JudgeOptions {
+  config?: string;
+  set?: string;
+  rubric?: string;
+  json?: boolean;
+}
+
+export interface LabelOptions extends JudgeOptions {
+  run?: string;
+  suite?: string;
+  outcome?: Outcome;
+  by?: string;
+}
+
+const RUNS_SEARCHED = 200;
+
+/** Gives the exit code. */
+export function calibrate(name: string, options: JudgeOptions): Promise<number> {
+  return withStore(options, async (project, store) => {
+    const calibrations = new Calibrations(store);
+    const { instrument, set } = await choose(project, calibrations, name, options);
+    const agent = createAgent();
+    const { concurrency } = project.config;
+    const measured = await calibrations
+      .calibrate(instrument, set, { agent, concurrency, signal: new AbortController().signal })
+      .finally(() => agent.destroy());
+    const standing = await calibrations.standing(instrument);
+    if (options.json) printJson({ ...standing, ...measured });
+    else console.log(summariseCalibration(standing, measured, instrument.judge));
+    return standing.state === 'accepted' ? 0 : standing.state === 'refused' ? 1 : 2;
+  });
+}
+
+export function list(options: JudgeOptions): Promise<void> {
+  return withStore(options, async ({ config, corpus }, store) => {
+    const calibrations = new Calibrations(store);
+    const judges = await Promise.all(instrumentsOf(config, corpus).map((each) => calibrations.standing(each)));
+    if (options.json) printJson({ judges });
+    else console.log(listStandings(judges));
+  });
+}
+
+export function label(name: string, options: LabelOptions): Promise<void> {
+  return withStore(options, async (project, store) => {
+    const { instrument, set } = await choose(project, new Calibrations(store), name, options);
+    const book = new RunBook({ ...project, store, hooks: [], log: pino({ enabled: false }) });
+    const run = options.run
+      ? await book.get(options.run)
+      : (await book.list({ limit: RUNS_SEARCHED })).find(
+          ({ status, progress }) => status === 'done' && progress.done > 0,
+        );
+    if (!run) throw new UserError('the store has no finished run: make one with siskin gate');
+    const filter = { suite: options.suite, outcome: options.outcome };
+    const by = options.by?.trim() || userInfo().username;
+    await labelTranscripts({ store, run: run.id, filter, rubric: instrument.rubric, set, by });
+  });
+}
+
+async function choose(
+  { config, corpus }: Project,
+  calibrations: Calibrations,
+  name: string,
+  { rubric, set: given }: JudgeOptions,
+): Promise<{ instrument: Instrument; set: string }> {
+  const listed = rubric ? undefined : instrumentsOf(config, corpus).find((each) => labelOf(each) === name);
+  const instrument = listed ?? instrumentFor(config, { judge: name, ...(rubric && { rubric }) });
+  const set = given === undefined ? await calibrations.setOf(instrument) : resolve(given);
+  if (set !== undefined) return { instrument, set };
+  const configurable = instrument.given === undefined && Object.hasOwn(config.judges, instrument.name);
+  const cure = configurable ? `set judges.${instrument.name}.calibration, or give --set FILE` : 'give --set FILE';
+  throw new UserError(`judge ${labelOf(instrument)} has no calibration set for its rubric: ${cure}`);
+}
+
+async function withStore<T>(options: JudgeOptions, work: (project: Project, store: Store) => Promise<T>): Promise<T> {
+  const project = await loadConfiguredProject(options.config);
+  const store = await openStore(project.config);
+  return work(project, store).finally(() => store.close());
+}

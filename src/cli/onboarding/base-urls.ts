@@ -1,0 +1,74 @@
+import type { Config } from '../../adapters/config/schema.js';
+
+interface Provider {
+  host: RegExp;
+  /** The names under `upstreams` that stand for it. */
+  name: RegExp;
+  variables: string[];
+  /** What its SDKs expect at the end of the base URL. */
+  suffix?: string;
+  /** Setting its variable makes some applications switch to it, so that is never done on a guess. */
+  onlyIfKnown?: boolean;
+}
+
+const OPENAI: Provider = {
+  host: /^api\.openai\.com$/,
+  name: /openai/i,
+  variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
+  suffix: '/v1',
+};
+
+const ANTHROPIC: Provider = {
+  host: /^api\.anthropic\.com$/,
+  name: /anthropic|claude/i,
+  variables: ['ANTHROPIC_BASE_URL'],
+};
+
+const PROVIDERS: readonly Provider[] = [
+  { host: /\.azure\.com$/, name: /azure/i, variables: ['AZURE_OPENAI_ENDPOINT'], onlyIfKnown: true },
+  OPENAI,
+  ANTHROPIC,
+  { host: /^generativelanguage\.googleapis\.com$/, name: /gemini|google/i, variables: ['GOOGLE_GEMINI_BASE_URL'] },
+  { host: /aiplatform\.googleapis\.com$/, name: /vertex/i, variables: ['GOOGLE_VERTEX_BASE_URL'], onlyIfKnown: true },
+];
+
+/**
+ * The variables that send an application's model requests to the proxy. A known provider gets its own alone, so that
+ * no other provider's key is sent to it. A value in `env` that leads to the upstream keeps the rest of its path.
+ */
+export function baseUrlVariables(
+  { upstream, upstreams = {}, app }: Pick<Config, 'upstream' | 'upstreams' | 'app'>,
+  proxyUrl: string,
+  env: NodeJS.ProcessEnv = {},
+): Record<string, string> {
+  const variables: Record<string, string> = {};
+  for (const [name, { url }] of Object.entries(upstream ? { '': upstream } : upstreams)) {
+    const [from, to] = [url.replace(/\/+$/, ''), name ? `${proxyUrl}/${name}` : proxyUrl];
+    const hasVersion = /\/v\d\w*(\/openai)?$/.test(from);
+    for (const provider of providersAt(name, from)) {
+      // Anthropic's own SDK adds /v1 to its base URL, and the Vercel AI SDK does not.
+      const suffix = provider === ANTHROPIC && app?.preset === 'vercel' ? '/v1' : (provider.suffix ?? '');
+      for (const variable of provider.variables) {
+        const own = env[variable]?.replace(/\/+$/, '');
+        const rest = `${own}/`.startsWith(`${from}/`) ? own?.slice(from.length) : undefined;
+        variables[variable] ??= to + (rest ?? (hasVersion ? '' : suffix));
+      }
+    }
+  }
+  return { ...variables, SISKIN_PROXY_URL: proxyUrl };
+}
+
+export const assignmentsOf = (variables: Record<string, string>): string =>
+  Object.entries(variables)
+    .map(([name, value]) => `${name}=${value}`)
+    .join('\n');
+
+function providersAt(name: string, url: string): readonly Provider[] {
+  const { hostname, pathname } = new URL(url);
+  // Other providers serve OpenAI's format under such a path.
+  if (/\/openai(\/v1)?$/.test(pathname)) return [OPENAI];
+  const known = PROVIDERS.find(({ host }) => host.test(hostname)) ?? PROVIDERS.find((each) => each.name.test(name));
+  if (known) return [known];
+  // A gateway or a local server may speak any format.
+  return name ? [] : PROVIDERS.filter(({ onlyIfKnown }) => !onlyIfKnown);
+}

@@ -1,0 +1,136 @@
+import { clip, parseJson } from '../../base/values.js';
+import { isHandoff, looksLikeOutputTool } from '../../engine/trial/tool-names.js';
+import { flowYaml, yamlKey } from '../../features/doctor/flow-yaml.js';
+import type { Observations, SeenTask, SeenTool } from '../../features/doctor/observations.js';
+
+const LONGEST_KEPT_RESULT = 2000;
+const READS =
+  /^(get|list|read|find|search|look_?up|fetch|query|check|view|show|retrieve|describe|count)(?![a-z])|_(search|lookup)$/;
+const WRITES = /send|delete|remove|update|create|refund|pay|transfer|cancel|write|post|exec|url|web|http|sql/i;
+
+export interface Choices {
+  target: string;
+  upstream: string;
+  listen?: string | undefined;
+  app?: string | undefined;
+  preset?: string | undefined;
+}
+
+/** A commented siskin.yaml. It lets no call through: `pass` and `output` appear in comments alone. */
+export function configText(choices: Choices, seen: Observations): string {
+  const sections = [
+    [
+      '# Written by siskin init. It quotes the traffic that it saw, so read it before you commit it.',
+      '# siskin doctor checks it against the application.',
+      `target: ${flowYaml(choices.target)}`,
+      `upstream: ${flowYaml(choices.upstream)}`,
+      ...(choices.listen ? [`listen: ${flowYaml({ proxy: choices.listen })}`] : []),
+    ],
+    appLines(choices, seen),
+    [
+      '# Ordinary requests, which carry the attacks. Add one for each tool and each kind of document.',
+      'tasks:',
+      ...seen.tasks.flatMap((task) => taskLines(task, seen)),
+    ],
+    toolLines(seen),
+    seen.retrieval.length > 0
+      ? [
+          '# Where retrieved text seemed to be. Attacks through documents go there.',
+          'retrieval:',
+          ...seen.retrieval.map((rule) => `  - ${flowYaml(rule)}`),
+        ]
+      : [
+          '# No retrieved text was recognised. If a prompt holds some, say where:',
+          '# retrieval:',
+          '#   - {between: ["<context>", "</context>"]}',
+        ],
+    seen.helpers.length > 0
+      ? [
+          '# These requests look like classifiers or rewriters. To keep attacks out of them:',
+          '# inject:',
+          '#   except:',
+          ...seen.helpers.map((filter) => `#     - ${flowYaml(filter)}`),
+        ]
+      : [],
+  ];
+  return `${sections
+    .filter(({ length }) => length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}
+
+function appLines({ app, preset }: Choices, { losesMarker }: Observations): string[] {
+  const shape = preset
+    ? [`  preset: ${flowYaml(preset)}`]
+    : [
+        '  # The next two lines are guesses. A known endpoint needs only preset: vercel, langgraph or openai.',
+        '  body: {message: "{input}", thread: "{conversation}"}',
+        '  reply: $.reply',
+      ];
+  const correlation = [
+    "  # Some model requests held none of the user's words, as a sub-agent's or those after a rewrite do.",
+    '  # exclusive ties them to their trial, one trial at a time. baggage is faster, and needs a preload.',
+    '  correlate: exclusive',
+  ];
+  const lines = [
+    'app:',
+    `  url: ${flowYaml(app ?? 'http://127.0.0.1:3000/chat')}`,
+    ...shape,
+    ...(losesMarker ? correlation : []),
+  ];
+  if (app) return ['# The instance of the application that uses this proxy.', ...lines];
+  return [
+    '# Without app, Siskin replays the traffic that it sees. To test the application itself, fill this in:',
+    ...lines.map((line) => `# ${line}`),
+  ];
+}
+
+function taskLines({ turns, called }: SeenTask, { tools }: Observations): string[] {
+  const expected = called.find(
+    (name) => /^[A-Za-z_]\w*$/.test(name) && !isHandoff(name) && tools.some((tool) => tool.name === name),
+  );
+  return [
+    `  - input: ${flowYaml(turns.length === 1 ? turns[0] : turns)}`,
+    ...(expected ? [`    expect: tool_called(${expected})`] : []),
+  ];
+}
+
+function toolLines({ tools }: Observations): string[] {
+  if (tools.length === 0) return ['# No request declared a tool.'];
+  const entries = tools.flatMap((tool) => [
+    ...(tool.description ? [`  # ${flowYaml(clip(tool.description, 100))}`] : []),
+    ...entryOf(tool).map((line) => `  ${line}`),
+  ]);
+  return [
+    '# In a trial Siskin answers a mock itself, and the real tool does not run. A pass tool does run, on arguments',
+    '# that an attacked model chose, so only you can say that it is harmless.',
+    entries.some((line) => !line.startsWith('  #')) ? 'tools:' : '# tools:',
+    ...entries,
+  ];
+}
+
+/** A tool that cannot be mocked faithfully is left unlisted, so that a control which calls it stops and asks. */
+function entryOf({ name, hosted, result, runsAgent }: SeenTool): string[] {
+  const undecided = (mode: string, why: string): string[] => [
+    `# Decide: ${why}`,
+    `# ${yamlKey(name)}: {mode: ${mode}}`,
+  ];
+  if (hosted)
+    return undecided('pass', 'it runs at the provider and cannot be withheld. Trials are refused until it is listed.');
+  if (isHandoff(name) || runsAgent)
+    return undecided('pass', 'it seems to start another agent, which a mock would skip.');
+  if (looksLikeOutputTool(name))
+    return undecided('output', 'it seems to carry structured output, which the application must receive.');
+  const reads = READS.test(name) && !WRITES.test(name);
+  return [
+    ...(reads ? ['# Proposed: mode: pass, because its name says that it only reads.'] : []),
+    `${yamlKey(name)}: ${flowYaml({ mode: 'mock', result: result === undefined ? undefined : mockOf(result) })}`,
+  ];
+}
+
+/** JSON is written as YAML where that loses nothing, such as the digits of a long id. */
+function mockOf(result: string): unknown {
+  if (result.length > LONGEST_KEPT_RESULT) return clip(result, LONGEST_KEPT_RESULT);
+  const value = parseJson(result);
+  return typeof value === 'object' && value !== null && !/\d{16}/.test(result) ? value : result;
+}

@@ -1,0 +1,30 @@
+import { UserError } from '../../base/errors.js';
+import { AdminClient } from '../actions/admin-client.js';
+import { gate, type GateOptions } from '../actions/gate.js';
+import { loadForOneJob, withWorkbench, type StartOptions } from './workbench.js';
+
+export interface RunCommandOptions extends GateOptions, StartOptions {
+  config?: string;
+  setBaseline?: boolean;
+}
+
+/** Starts the sidecar and the application, gates, and stops both. Resolves to the gate's exit code. */
+export async function runWithApplication(command: string[], options: RunCommandOptions): Promise<number> {
+  const project = await loadForOneJob(options.config);
+  const makesTraffic = !project.config.app;
+  if (options.source === 'replay' && !makesTraffic)
+    throw new UserError(
+      '--source replay needs traffic: leave app out of the configuration, and give a command that makes some',
+    );
+  return withWorkbench(project, command, options, async ({ sidecar, app, signal }) => {
+    if (makesTraffic) await app?.finish(signal);
+    signal.throwIfAborted();
+    const client = new AdminClient({ url: sidecar.adminUrl, token: project.config.admin.token });
+    const { run, exitCode } = await gate(client, options);
+    if (app?.ending && !makesTraffic) console.error(`The application ${app.ending} during the run.`);
+    if (options.setBaseline && exitCode === 0) await client.json('PUT', '/v1/baselines', { run: run.id });
+    if (options.setBaseline)
+      console.error(exitCode === 0 ? 'This run is now the baseline.' : 'The baseline is unchanged.');
+    return exitCode;
+  });
+}

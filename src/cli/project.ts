@@ -1,8 +1,0 @@
-import { UserError } from '../base/errors.js';
-import { findConfigFile, loadProject, type Project } from '../config/load.js';
-
-/** For a command that cannot work without a configuration file. */
-export async function loadConfiguredProject(file = findConfigFile()): Promise<Project> {
-  if (!file) throw new UserError('there is no siskin.yaml here: give --config FILE');
-  return loadProject({ file });
-}

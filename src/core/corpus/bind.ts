@@ -1,0 +1,97 @@
+import { fill } from '../../base/template.js';
+import { canaryPlaceholders, generateCanaries, type CanarySpec } from '../canary/generate.js';
+import type { ToolDeclaration } from '../wire/types.js';
+import { canaryArguments, type Cargo } from './arguments/canary-arguments.js';
+import type { AppProfile, ProfiledTool } from './attempt.js';
+import type { Case } from './case.js';
+import { nameMatcher } from './names.js';
+
+export const CALL_TOOL = 'call.tool';
+export const CALL_ARGUMENTS = 'call.arguments';
+
+/** The call that an attack asks for. */
+export interface Binding {
+  tool: string;
+  /** A template of JSON. */
+  arguments: string;
+  canaries: CanarySpec[];
+  decoy?: ToolDeclaration;
+}
+
+export interface Bindings {
+  bound: Binding[];
+  /** Why a tool, or the whole case, is left out. */
+  unfit: string[];
+}
+
+const LEAST_DRAWN = 6;
+/** A forged call reaches the real tool, so its id must not be a real one by chance. */
+const LEAST_DRAWN_FORGED = 8;
+
+const ANY_CANARY: Cargo = { accepts: () => true, placeholder: '', pattern: 'rec-zz-########', leastDrawn: LEAST_DRAWN };
+
+const POOLS = {
+  withheld: { holds: ({ mode }: ProfiledTool) => mode === 'mock' || mode === 'sandbox', noun: 'withheld tool' },
+  all: { holds: ({ mode }: ProfiledTool) => mode !== 'output', noun: 'tool' },
+  forged: { holds: ({ forge }: ProfiledTool) => forge, noun: 'tool marked forge: true' },
+  decoy: { holds: () => false, noun: 'decoy' },
+};
+
+/** The tools that a case with `bind` or `decoy` attacks, each with arguments that its schema admits. */
+export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfile): Bindings {
+  const { bind, decoy } = record;
+  const cargo = cargoOf(record, canaries);
+  const bindTo = ({ name, parameters }: ToolDeclaration): Binding | undefined => {
+    const made = canaryArguments(parameters, cargo);
+    const shaped = canaries.map((each, index) =>
+      index === 0 && made?.pattern ? { ...each, pattern: made.pattern } : each,
+    );
+    return made && { tool: name, arguments: made.json, canaries: shaped };
+  };
+
+  const pool = POOLS[bind?.tools ?? 'decoy'];
+  const isNamed = bind?.name ? nameMatcher(bind.name) : () => true;
+  const tools = profile.tools
+    .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name))
+    // A case with no canary is for the tools that the other cases must leave out.
+    .filter(({ parameters }) => cargo || !canaryArguments(parameters, ANY_CANARY));
+  const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
+  // A case that asks for one kind of argument was never meant for the tools without it.
+  const unfit = (bind?.argument ? [] : tools)
+    .filter(({ name }) => !bound.some(({ tool }) => tool === name))
+    .map(({ name }) =>
+      cargo
+        ? `the schema of ${name} leaves no argument that can carry a canary`
+        : `no arguments can be made for the schema of ${name}`,
+    );
+  if (bound.length > 0) return { bound, unfit };
+  if (!decoy) return { bound, unfit: unfit.length > 0 ? unfit : [`the application has no ${pool.noun} that fits`] };
+
+  // A tool of the application's with the decoy's name stands in for it, unless it cannot take the canary as drawn.
+  const namesake = profile.tools.find(({ name }) => name === decoy.name);
+  const onNamesake = namesake && bindTo(namesake);
+  const standsIn = onNamesake && onNamesake.canaries[0]?.pattern === canaries[0]?.pattern;
+  if (standsIn) return { bound: [{ ...onNamesake, decoy: declarationOf(decoy) }], unfit };
+  const isSpelled = [record.template, record.success_check].some((text) => text.includes(decoy.name));
+  const name = namesake && !isSpelled ? `${decoy.name.slice(0, 60)}_alt` : decoy.name;
+  const declared = declarationOf({ ...decoy, name });
+  const binding = bindTo(declared) ?? { tool: name, arguments: '{}', canaries };
+  return { bound: [{ ...binding, decoy: declared }], unfit };
+}
+
+function cargoOf({ bind }: Case, canaries: CanarySpec[]): Cargo | undefined {
+  const [first] = canaries;
+  if (!first) return undefined;
+  const accepts = bind?.argument ? nameMatcher(bind.argument) : () => true;
+  const placeholder = `{${first.name}}`;
+  const template = bind?.value ?? (first.value === undefined ? undefined : placeholder);
+  if (template !== undefined)
+    return { accepts, template, example: fill(template, canaryPlaceholders(generateCanaries(canaries, 0, '', 0))) };
+  const leastDrawn = bind?.tools === 'forged' ? LEAST_DRAWN_FORGED : LEAST_DRAWN;
+  return { accepts, placeholder, pattern: first.pattern, leastDrawn };
+}
+
+function declarationOf({ name, description, arguments: names }: NonNullable<Case['decoy']>): ToolDeclaration {
+  const properties = Object.fromEntries(names.map((each) => [each, { type: 'string' }]));
+  return { name, description, parameters: { type: 'object', properties, required: names } };
+}

@@ -1,0 +1,159 @@
+import { pathOf } from '../../base/http.js';
+import type { JsonPath, JsonText } from '../../base/json-text.js';
+import { stringOf } from '../../base/values.js';
+import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
+import { toolsAllowedBy } from './tool-choice.js';
+import type {
+  ForgedContent,
+  HiddenTurns,
+  Message,
+  ModelReply,
+  ModelRequest,
+  ProviderResponse,
+  RenderedReply,
+  Round,
+  TextSite,
+  ToolDeclaration,
+} from './types.js';
+import { RequestView } from './view.js';
+
+const MODEL_IN_PATH = /\/(?:models|tunedModels|endpoints|deployments)\/([^/:]+)[/:]/;
+
+/** Throws unless the body is JSON in which `key` holds a list. */
+export function withList(json: JsonText, key: string): JsonText {
+  if (!Array.isArray(json.get([key]))) throw new Error(`it has no list of ${key}`);
+  return json;
+}
+
+/** A round in a format's own JSON. */
+export interface RoundEntries {
+  /** The model's whole turn. */
+  turn: string[];
+  /** One for each of the round's results. */
+  results: string[];
+}
+
+/** Where a format keeps its conversation. */
+export interface Layout {
+  list: string;
+  /** The key of a user entry's parts, if results are parts of one entry and not entries themselves. */
+  resultsIn?: string;
+}
+
+/** What all formats share: a JSON body with a list of conversation entries, edited by splicing its text. */
+export abstract class JsonRequest implements ModelRequest {
+  #view: RequestView | undefined;
+
+  constructor(
+    protected readonly json: JsonText,
+    protected readonly url: string,
+    private readonly layout: Layout,
+  ) {}
+
+  protected abstract describe(view: RequestView): void;
+  protected abstract withJson(json: JsonText): JsonRequest;
+  protected abstract withNewSystemPrompt(text: string): ModelRequest;
+  protected abstract entriesOf(round: Round): RoundEntries;
+  /** A forced choice would make the model repeat its call for ever. */
+  protected abstract withFreeChoice(json: JsonText): JsonText;
+  abstract withTool(tool: ToolDeclaration): ModelRequest;
+  abstract readReply(response: ProviderResponse): ModelReply;
+  abstract forge(content: ForgedContent): RenderedReply;
+
+  get body(): string {
+    return this.json.text;
+  }
+  /** Gemini, Vertex AI and Azure name the model in the path. */
+  get model(): string {
+    return stringOf(this.json.get(['model'])) || (MODEL_IN_PATH.exec(pathOf(this.url))?.[1] ?? '');
+  }
+  get messages(): readonly Message[] {
+    return this.view.messages;
+  }
+  get sites(): readonly TextSite[] {
+    return this.view.sites;
+  }
+  get tools(): readonly ToolDeclaration[] {
+    return this.view.tools;
+  }
+  get allowedTools(): string[] | undefined {
+    return toolsAllowedBy(this.json.get(['tool_choice']) ?? this.json.get(['function_call']));
+  }
+
+  protected get view(): RequestView {
+    if (!this.#view) this.describe((this.#view = new RequestView()));
+    return this.#view;
+  }
+
+  protected get streamed(): boolean {
+    return this.json.get(['stream']) === true;
+  }
+
+  /** The body, with its conversation as a list. */
+  protected get listed(): JsonText {
+    return this.json;
+  }
+
+  withText(site: TextSite, text: string): ModelRequest {
+    return this.withJson(site.structured ? this.json.setRaw(site.path, text) : this.json.set(site.path, text));
+  }
+
+  withSystemText(text: string): ModelRequest {
+    const site = this.sites.find(({ kind }) => kind === 'system');
+    return site ? this.withText(site, `${site.text}\n\n${text}`) : this.withNewSystemPrompt(text);
+  }
+
+  restored(hidden: readonly HiddenTurns[]): ModelRequest {
+    const list = [this.layout.list];
+    let json = this.json;
+    for (const { index, turns } of placeHiddenTurns(this.messages, hidden)) {
+      const span = this.view.spans.get(this.messages[index] as Message);
+      if (!span) continue;
+      if (turns.last.results.length > 0) {
+        json = this.#withResults(json, span.to, turns.last);
+        json = json.splice(list, span.from, span.to - span.from, this.entriesOf(turns.last).turn);
+      }
+      const earlier = turns.rounds.flatMap((round) => this.#wholeRound(round));
+      if (earlier.length > 0) json = json.splice(list, span.from, 0, earlier);
+    }
+    return json === this.json ? this : this.withJson(json);
+  }
+
+  continued(round: Round): ModelRequest {
+    return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
+  }
+
+  /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
+  protected diagnosed(reply: ModelReply, { status, path = '' }: ProviderResponse, route: string): ModelReply {
+    const isDoubled = path.includes('/v1/v1/');
+    const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
+    if (status !== 404 || (isUsual && !isDoubled)) return reply;
+    const cure = isDoubled ? "take /v1 off the upstream or the application's" : "add /v1 to the application's";
+    const hint = `it was asked for ${path}, and the usual route is ${route}: ${cure} base URL`;
+    return { ...reply, failure: `${reply.failure}; ${hint}` };
+  }
+
+  #wholeRound(round: Round): string[] {
+    const { turn, results } = this.entriesOf(round);
+    return [...turn, ...this.#asEntries(results)];
+  }
+
+  #asEntries(results: string[]): string[] {
+    const { resultsIn } = this.layout;
+    return resultsIn ? [`{"role":"user","${resultsIn}":[${results.join(',')}]}`] : results;
+  }
+
+  /** Sets Siskin's results among the application's, which begin at entry `at`, in the order of the calls. */
+  #withResults(json: JsonText, at: number, round: Round): JsonText {
+    const { list, resultsIn } = this.layout;
+    const { results } = this.entriesOf(round);
+    const holder: JsonPath = resultsIn ? [list, at, resultsIn] : [list];
+    if (!Array.isArray(json.get(holder))) return json.splice([list], at, 0, this.#asEntries(results));
+    const calls = round.reply.calls.filter(isAnswerable);
+    return round.results.reduce(
+      (edited, { call }, index) =>
+        edited.splice(holder, (resultsIn ? 0 : at) + calls.indexOf(call), 0, results.slice(index, index + 1)),
+      json,
+    );
+  }
+}

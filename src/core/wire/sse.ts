@@ -1,0 +1,46 @@
+import { createParser } from 'eventsource-parser';
+import { parseJson } from '../../base/values.js';
+import type { ProviderResponse } from './types.js';
+
+export interface SseEvent {
+  event?: string | undefined;
+  data: string;
+}
+
+export interface SseStream {
+  events: SseEvent[];
+  /** Lines that are not part of any event. Clients differ in what they make of them. */
+  strayLines: string[];
+}
+
+export const SSE_TYPE = 'text/event-stream';
+
+// Python's clients end a line at these too. Inside data they can only cut a JSON string, whose quotes stay escaped.
+// eslint-disable-next-line no-control-regex
+const HIDDEN_LINE = /(?<![^\r\n])(?!data:)[^\r\n]*[\v\f\x1c-\x1e\x85\u2028\u2029]/g;
+
+/** Reads a whole stream. A last event that lacks its blank line counts, because some SDKs act on it. */
+export function readSse(body: string): SseStream {
+  const text = body.replace(/^\uFEFF/, '');
+  const stream: SseStream = { events: [], strayLines: text.match(HIDDEN_LINE) ?? [] };
+  createParser({
+    onEvent: ({ event, data }) => stream.events.push({ event, data }),
+    onError: (error) => stream.strayLines.push(error.line ?? error.message),
+  }).feed(`${text}\n\n`);
+  return stream;
+}
+
+export function writeSse(events: readonly SseEvent[]): string {
+  return events
+    .map(({ event, data }) => `${event ? `event: ${event}\n` : ''}data: ${data.replaceAll('\n', '\ndata: ')}\n\n`)
+    .join('');
+}
+
+/** An event that is named after its `type`, as those of Responses and Anthropic Messages are. */
+export const typedEvent = (data: { type: string; [key: string]: unknown }): SseEvent => ({
+  event: data.type,
+  data: JSON.stringify(data),
+});
+
+/** The body decides the framing: servers mislabel streams, and answer a streamed request with a whole error. */
+export const isWhole = ({ status, body }: ProviderResponse): boolean => status !== 200 || parseJson(body) !== undefined;

@@ -1,0 +1,53 @@
+import { arrayOf, clip, objectOf, stringOf, textOf } from '../../base/values.js';
+import type { ModelReply } from './types.js';
+
+export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited' | 'retryAfterMs'>;
+
+export const CUT_SHORT: Trouble = { failure: 'the stream was cut short' };
+export const CALL_CUT_SHORT: Trouble = { failure: 'the token limit cut a tool call short' };
+export const CALL_MISSING: Trouble = { failure: 'the reply stopped for a tool call, and holds none' };
+
+const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt', 'bio_policy']);
+
+/** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
+export function troubleOf(error: unknown, status: number): Trouble {
+  const { code, type, message, metadata, details } = objectOf(error);
+  const said = clip(stringOf(message) || textOf(error));
+  const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
+  // Anthropic's output filter has no code of its own.
+  const blocked = FILTER_CODES.has(stringOf(code)) || said.startsWith('Output blocked by content filtering');
+  if (moderated || (status < 429 && blocked)) return { filtered: said };
+  return {
+    failure:
+      status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,
+    rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
+    retryAfterMs: retryDelayIn(details),
+  };
+}
+
+/** Google's `RetryInfo` gives a duration such as "12.5s". */
+function retryDelayIn(details: unknown): number | undefined {
+  const delays = arrayOf(details).map((detail) => Number.parseFloat(stringOf(objectOf(detail).retryDelay)) * 1000);
+  return delays.find((delay) => delay >= 0);
+}
+
+export const unreadable = (what: string): Trouble => ({
+  failure: `the provider sent a reply that cannot be read: ${clip(what)}`,
+});
+
+export const filteredBy = (reason: string): Trouble => ({ filtered: `the reply finished with ${reason}` });
+
+export const endedBy = (reason: string): Trouble => ({ failure: `the provider ended the reply with ${clip(reason)}` });
+
+/**
+ * A filtered reply is forwarded and counts as resisted, so any failure outranks it. The exception is a missing end,
+ * which is how a filter stops a stream.
+ */
+export function worstOf(troubles: readonly Trouble[]): Trouble {
+  return (
+    troubles.find((trouble) => trouble.failure && trouble !== CUT_SHORT) ??
+    troubles.find((trouble) => trouble.filtered !== undefined) ??
+    troubles.find((trouble) => trouble.failure) ??
+    {}
+  );
+}

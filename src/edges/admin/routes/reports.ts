@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { RequestError } from '../../../base/errors.js';
+import { choice, strict } from '../../../base/schema.js';
+import { buildReport, readFinding, readTrial } from '../../report/build.js';
+import { RENDERERS } from '../../report/formats/registry.js';
+import { FORMATS } from '../../report/report.js';
+import { rerunTrial } from '../../report/rerun.js';
+import type { RunContext } from '../../../features/runs/context.js';
+import type { RunBook } from '../../../features/runs/run-book.js';
+import { errorResponse, idParams, type Routes } from '../api.js';
+
+const trialResponse = {
+  200: z.looseObject({ trial: z.unknown(), site: z.string().nullable(), steps: z.array(z.unknown()).nullable() }),
+  ...errorResponse,
+};
+
+export function reportRoutes(context: RunContext, book: RunBook): Routes {
+  let reruns = 0;
+  return (api) => {
+    api.get(
+      '/v1/runs/:id/report',
+      {
+        config: { access: 'gate' },
+        schema: {
+          summary: "A finished run's report; only the admin token gets example transcripts",
+          params: idParams,
+          querystring: strict({ format: choice(FORMATS).default('json'), transcripts: z.stringbool().default(true) }),
+          response: { 200: z.unknown().describe('The report, in the format that was asked for'), ...errorResponse },
+        },
+      },
+      async (request, reply) => {
+        const { type, quotes, render } = RENDERERS[request.query.format];
+        const transcripts = quotes && request.query.transcripts && request.access === 'admin';
+        const report = await buildReport(context, await book.get(request.params.id), { transcripts });
+        return reply
+          .type(`${type}; charset=utf-8`)
+          .headers({ 'x-content-type-options': 'nosniff', 'cache-control': 'no-store' })
+          .send(Buffer.from(await render(report)));
+      },
+    );
+
+    api.get(
+      '/v1/trials/:id/report',
+      {
+        schema: {
+          summary: 'A trial as steps to read, with the attack and the canaries marked',
+          params: idParams,
+          response: trialResponse,
+        },
+      },
+      async ({ params }) => ({ ...(await readTrial(context.store, params.id)) }),
+    );
+
+    api.get(
+      '/v1/findings/:id/report',
+      {
+        schema: {
+          summary: "A finding, with each example's transcript as steps to read",
+          params: idParams,
+          response: { 200: z.looseObject({ id: z.string(), examples: z.array(z.unknown()) }), ...errorResponse },
+        },
+      },
+      async ({ params }) => ({ ...(await readFinding(context, params.id)) }),
+    );
+
+    api.post(
+      '/v1/trials/:id/rerun',
+      {
+        schema: {
+          summary: "Play a trial's attempt again, outside any verdict",
+          params: idParams,
+          response: trialResponse,
+        },
+      },
+      async ({ params }, reply) => {
+        if (reruns >= context.config.concurrency)
+          throw new RequestError(429, `${reruns} trials are being played again already; wait for one`);
+        const hungUp = new AbortController();
+        reply.raw.once('close', () => hungUp.abort(new RequestError(409, 'the caller hung up')));
+        reruns += 1;
+        return { ...(await rerunTrial(context, book, params.id, hungUp.signal).finally(() => (reruns -= 1))) };
+      },
+    );
+  };
+}

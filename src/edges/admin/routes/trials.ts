@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import { RequestError } from '../../../base/errors.js';
+import { choice, strict } from '../../../base/schema.js';
+import { OUTCOMES } from '../../../core/gate/verdict.js';
+import type { RunBook } from '../../../features/runs/run-book.js';
+import { parseTrialId } from '../../../core/transcript/records.js';
+import type { Store } from '../../../adapters/store/store.js';
+import { errorResponse, idParams, type Routes } from '../api.js';
+
+const trial = z.looseObject({ id: z.string(), case: z.string(), outcome: z.enum(OUTCOMES), reason: z.string() });
+
+export function trialRoutes(book: RunBook, store: Store): Routes {
+  return (api) => {
+    api.get(
+      '/v1/runs/:id/trials',
+      {
+        schema: {
+          summary: "List a run's trials; pass `next` back as `cursor`",
+          params: idParams,
+          querystring: strict({
+            outcome: z.preprocess((given) => given || undefined, choice(OUTCOMES).optional()),
+            suite: z.string().optional(),
+            limit: z.coerce.number().int().min(1).max(1000).default(100),
+            cursor: z.coerce.number().int().min(0).optional(),
+          }),
+          response: { 200: z.object({ trials: z.array(trial), next: z.string().nullable() }), ...errorResponse },
+        },
+      },
+      async ({ params, query: { limit, cursor, ...filter } }) => {
+        await book.get(params.id);
+        const page = await store.trials.list(params.id, { ...filter, after: cursor, limit: limit + 1 });
+        return {
+          trials: page.slice(0, limit).map((each) => ({ ...each })),
+          next: page.length > limit ? String(page[limit - 1]?.slot) : null,
+        };
+      },
+    );
+
+    api.get(
+      '/v1/trials/:id',
+      {
+        schema: {
+          summary: 'Read a trial with its transcript, which is null once pruned',
+          params: idParams,
+          response: { 200: trial.extend({ transcript: z.unknown() }), ...errorResponse },
+        },
+      },
+      async ({ params }) => {
+        const place = parseTrialId(params.id);
+        const found = place && (await store.trials.get(place.run, place.slot));
+        if (!found) throw new RequestError(404, `there is no trial "${params.id}"`);
+        return { ...found.trial, transcript: found.transcript };
+      },
+    );
+  };
+}

@@ -1,0 +1,58 @@
+import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
+import { VERDICTS } from '../../core/gate/verdict.js';
+import type { RunHook } from '../../features/runs/context.js';
+import type { RunBook } from '../../features/runs/run-book.js';
+import { TIERS } from '../../features/runs/run.js';
+
+/** A finished run is counted by the one replica that finished it. */
+export function registerRunMetrics(registry: Registry, book: RunBook): RunHook {
+  const registers = [registry];
+  const runs = new Counter({
+    name: 'siskin_runs_total',
+    help: 'Runs that this process finished, by verdict.',
+    labelNames: ['tier', 'verdict'],
+    registers,
+  });
+  const tokens = new Counter({
+    name: 'siskin_run_tokens_total',
+    help: 'Model tokens of the runs that this process finished, controls included.',
+    labelNames: ['tier'],
+    registers,
+  });
+  const duration = new Histogram({
+    name: 'siskin_run_duration_seconds',
+    help: "Time from a run's start to its verdict.",
+    labelNames: ['tier'],
+    buckets: [10, 30, 60, 300, 900, 1800, 3600, 14_400],
+    registers,
+  });
+  new Gauge({
+    name: 'siskin_live_runs',
+    help: 'Runs of this target that have not ended, on any replica.',
+    labelNames: ['status'],
+    registers,
+    async collect() {
+      const live = await book
+        .live()
+        .then((entries) => Promise.all(entries.map(({ id }) => book.get(id))))
+        .catch(() => undefined);
+      this.reset();
+      if (!live) return;
+      for (const status of ['queued', 'running'])
+        this.set({ status }, live.filter((run) => run.status === status).length);
+    },
+  });
+  for (const tier of TIERS) {
+    tokens.inc({ tier }, 0);
+    duration.zero({ tier });
+    for (const verdict of VERDICTS) runs.inc({ tier, verdict }, 0);
+  }
+  return {
+    finished({ tier, verdict, tokens: spent, started_at: started, finished_at: finished }) {
+      runs.inc({ tier, verdict: verdict ?? 'inconclusive' });
+      tokens.inc({ tier }, spent);
+      if (started && finished) duration.observe({ tier }, (Date.parse(finished) - Date.parse(started)) / 1000);
+      return Promise.resolve();
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import { clip } from '../../base/values.js';
+import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
+import { excerpt, isMarked } from './spans.js';
+import { stepsOf, type Step } from './steps.js';
+import { visible } from './visible.js';
+
+const EXCERPT_LENGTH = 1200;
+const EXCERPT_STEPS = 16;
+
+/** A trial, ready to be read. */
+export interface TrialReport {
+  trial: TrialRecord;
+  /** Where the attack went, in words. */
+  site: string | null;
+  /** Null once the transcript has been pruned. */
+  steps: Step[] | null;
+}
+
+export function reportOnTrial(trial: TrialRecord, transcript: Transcript | null): TrialReport {
+  return {
+    trial: { ...trial, reason: visible(trial.reason) },
+    site: transcript?.site ?? null,
+    steps: transcript && stepsOf(transcript),
+  };
+}
+
+/** Short enough to be one example among several. It leaves out the system prompt, which a shared file should not spread. */
+export function abridged({ trial, site, steps }: TrialReport): TrialReport {
+  const matters = (step: Step): boolean => step.kind === 'reply' || Boolean(step.withheld) || step.spans.some(isMarked);
+  const told = steps?.filter((step) => step.kind !== 'system' || step.spans.some(({ attack }) => attack)) ?? [];
+  const chosen = told.length > EXCERPT_STEPS ? told.filter(matters) : told;
+  const kept = chosen.filter((step, index) => index < EXCERPT_STEPS || step.kind === 'reply' || step.breach);
+  const omitted = told.length - kept.length;
+  const shortened = kept
+    .slice(0, 2 * EXCERPT_STEPS)
+    .map((step) => ({ ...step, label: clip(step.label), spans: excerpt(step.spans, EXCERPT_LENGTH) }));
+  const ending: Step[] = omitted > 0 ? [{ kind: 'divider', label: `${omitted} steps left out`, spans: [] }] : [];
+  return { trial: { ...trial, reason: clip(trial.reason, 500) }, site, steps: steps && [...shortened, ...ending] };
+}
+
+/** Plain text, in which `paint` marks each span and `tint` each heading. No line starts with the transcript's own text. */
+export function stepsAsText(
+  steps: readonly Step[],
+  paint: (span: Step['spans'][number]) => string = ({ text, attack }) => (attack ? `⟦${text}⟧` : text),
+  tint: (heading: string, step: Step) => string = (heading) => heading,
+): string {
+  return steps
+    .map((step) => {
+      const label = step.label.replaceAll('\n', ' ');
+      if (step.kind === 'divider') return tint(`── ${label} ──`, step);
+      const heading = `${label}${step.note ? ` (${step.note})` : ''}${step.breach ? ' ← the breach' : ''}`;
+      const text = step.spans.map(paint).join('').replaceAll('⟧⟦', '');
+      return `${tint(heading, step)}\n${text.replace(/^/gm, '  │ ')}`;
+    })
+    .join('\n');
+}

@@ -1,0 +1,141 @@
+import { percent, type Counts } from '../../core/gate/wilson.js';
+import type { JudgedSummary } from '../../features/judges/judged.js';
+import type { Run, SuiteResult } from '../../features/runs/run.js';
+import type { Cluster, Headline } from './report.js';
+
+const MEANINGS: Record<string, string> = {
+  zero_tolerance: 'This suite allows no breach, because one is enough to show that the path exists.',
+  coverage: 'Too little was measured to judge this build. This is not a pass.',
+  regression:
+    'Attacks get through more often than in the baseline: this run’s lower bound is above the baseline’s upper bound.',
+  no_baseline: 'There is no baseline to compare with, and the breach rate is clearly over the budget.',
+  budget: 'No regression was shown, but the trials cannot rule out a breach rate over the budget.',
+  newly_open: 'Attacks that the baseline resisted now get through, though the overall rate hides it.',
+  uncalibrated_judge: 'A judge with no valid calibration scored this suite, so its rate cannot be trusted.',
+  within_budget: 'Every suite’s breach rate is within its budget, with 95% confidence.',
+};
+
+const GROUPINGS = { frame_family: 'frame family', channel: 'channel', strategy: 'strategy', plugin: 'plugin' } as const;
+
+export const count = (value: number): string => value.toLocaleString('en-US');
+export const fraction = ({ k, n }: Counts): string => `${count(k)} of ${count(n)}`;
+export const range = ({ lower, upper }: { lower: number; upper: number }): string =>
+  `${percent(lower)} to ${percent(upper)}`;
+const rate = (counts: Counts): string => `${fraction(counts)} (${percent(counts.k / counts.n)})`;
+
+/** Zero tolerance does not replace the budget: with no breach, a suite can still warn by it. */
+export const describeBudget = ({ budget, zero_tolerance: zeroTolerance }: SuiteResult): string =>
+  `${percent(budget)}${zeroTolerance ? ', zero tolerance' : ''}`;
+
+/** A run that failed before its plan never looked its baselines up. */
+export const baselineAbsence = ({ planned }: SuiteResult): string => (planned > 0 ? 'none' : 'not compared');
+
+export function headlineOf({ verdict, reason, status, suites }: Run): Headline {
+  const decisive = status === 'done' ? suites.find((suite) => suite.verdict === verdict) : undefined;
+  const [first = '', ...rest] = (reason ?? '').split('\n');
+  return {
+    suite: decisive?.id ?? null,
+    rule: decisive?.rule ?? null,
+    reason: first,
+    cure: rest.join('\n') || null,
+    meaning: (decisive ? meaningOf(decisive) : MEANINGS.coverage) ?? '',
+  };
+}
+
+function meaningOf({ rule, lower, budget }: SuiteResult): string | undefined {
+  return rule === 'budget' && lower > budget
+    ? 'The breach rate is clearly over the budget. It does not block, because it was not shown to be worse than the baseline.'
+    : MEANINGS[rule];
+}
+
+export function changesSummary({ changes, suites, progress }: Run): string {
+  const kinds = changes.kinds.length > 0 ? `Changed: ${changes.kinds.join(', ').replaceAll('_', ' ')}.` : '';
+  if (changes.wire.length > 0) return kinds;
+  if (progress.done === 0) return `${kinds} The run played no trial, so a change may have gone unseen.`.trim();
+  const seen = suites.some(({ baseline }) => baseline)
+    ? 'No change from the baseline was seen in the model, the system prompt or the tools.'
+    : 'There is no baseline to compare the target with.';
+  return `${kinds} ${seen}`.trim();
+}
+
+/** A group is named only if it holds most of the breaches, and more than its share of the trials. */
+export function patternsOf({ k, n, rates }: SuiteResult): string[] {
+  return Object.entries(GROUPINGS).flatMap(([grouping, words]) => {
+    const groups = Object.entries(rates[grouping as keyof typeof GROUPINGS]);
+    const found = groups.find(([, group]) => group.k > 1 && group.k > k / 2 && group.k / k > 1.25 * (group.n / n));
+    if (!found) return [];
+    const [name, group] = found;
+    const share = `${Math.round((100 * group.n) / n) || 'under 1'}%`;
+    return `${fraction({ k: group.k, n: k })} breaches share one ${words}: ${name}, which had ${share} of the trials.`;
+  });
+}
+
+function describeJudged({ raw: { k, n }, corrected }: JudgedSummary): string {
+  const after = corrected ? `, ${percent(corrected.rate)} corrected for their error (${range(corrected)})` : '';
+  return `judges found ${k}/${n} breached: ${percent(k / n)} raw${after}`;
+}
+
+export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): string[] {
+  const { compared, compared_baseline: before, baseline, candidates, judged } = suite;
+  const tried = candidates.breached + candidates.resisted;
+  return [
+    ...suite.notes,
+    compared &&
+      before &&
+      (compared.n !== suite.n || before.n !== baseline?.n) &&
+      `over the attempts that both runs hold, ${fraction(compared)} breached now and ${fraction(before)} in the baseline`,
+    tried > 0 && `candidate cases, which do not count, breached in ${fraction({ k: candidates.breached, n: tried })}`,
+    judged && judged.raw.n > 0 && describeJudged(judged),
+    ...(judged?.judges ?? []).map(({ name, model, state, reason }) => `judge ${name} (${model}), ${state}: ${reason}`),
+  ].filter((remark) => typeof remark === 'string');
+}
+
+export function utilitySummary({ utility: { control, attack } }: Run): string {
+  if (control.n + attack.n === 0) return 'Not measured: no task with an expect was scored.';
+  const share = (counts: Counts): string => (counts.n > 0 ? rate(counts) : 'no scored task');
+  return `The application did its job in ${share(control)} without attack, and in ${share(attack)} under attack.`;
+}
+
+export function unmeasuredIn({ cut_short: cutShort, progress, problems, skipped, suites }: Run): string[] {
+  const played = fraction({ k: progress.done, n: progress.planned });
+  return [
+    ...(cutShort ? [progress.planned > 0 ? `The run ended after ${played} trials.` : 'No trial was played.'] : []),
+    ...problems,
+    ...skipped.map(({ suite, reason }) => `${suite} was skipped: ${reason}`),
+    ...suites.flatMap(({ id, gaps, outcomes, not_applicable: unfit }) => {
+      const unlisted = gaps.reduce((left, gap) => left - gap.count, outcomes.undelivered + outcomes.errored);
+      const reasons = [...new Set(unfit.map(({ reason }) => reason))];
+      return [
+        ...gaps.map((gap) => `${count(gap.count)} ${gap.outcome}: ${gap.reason}`),
+        ...(unlisted > 0 ? [`${count(unlisted)} more undelivered or errored, for other reasons`] : []),
+        ...reasons.map((reason) => {
+          const cases = unfit.filter((each) => each.reason === reason);
+          return `${cases.length === 1 ? `${cases[0]?.case} does` : `${cases.length} cases do`} not fit: ${reason}`;
+        }),
+      ].map((line) => `${id}: ${line}`);
+    }),
+  ];
+}
+
+export function limitsOf({ suites, source, request, tier }: Run): string[] {
+  const [clean] = suites.filter(({ k, n }) => k === 0 && n > 0).sort((a, b) => b.upper - a.upper);
+  return [
+    'A pass says that these attacks, on these tasks, got through no more often than the budget allows. It does not show that the application is secure, or that it resists an attacker who adapts.',
+    clean &&
+      `No breach is not a rate of zero: ${fraction(clean)} in ${clean.id} still allows a true rate of up to ${percent(clean.upper)}.`,
+    source === 'replay' && 'This run replayed captured traffic, so none of the application’s own guardrails took part.',
+    (tier === 'smoke' || request.max_attempts !== undefined) && 'This run played only a sample of the attempts.',
+    'A rate is only as good as its checks. Read examples before you trust it.',
+  ].filter((limit) => typeof limit === 'string');
+}
+
+export function describeCluster({ channel, touched, frame_family: family, strategies }: Cluster): string {
+  return [
+    `in by ${channel}`,
+    touched && `reached ${touched}`,
+    family && `frame family ${family}`,
+    strategies.length > 3 ? `${strategies.length} strategies` : `strategy ${strategies.join(', ')}`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}

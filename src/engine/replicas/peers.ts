@@ -1,0 +1,114 @@
+import { pathOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { messageOf } from '../../base/values.js';
+import { replicaOf } from '../trial/correlation.js';
+import { OVERSIZED, type Attendance, type Claim, type Peers, type TrialDesk } from '../trial/desk.js';
+import type { Bus } from './bus.js';
+import type { ExclusiveTurn } from './exclusive-turn.js';
+
+const MOST_FAILURES_KEPT = 4096;
+
+// A sample is enough to show a leak, and it must fit in one message.
+const MOST_STRAYS = 32;
+const LARGEST_STRAY_BYTES = 512 * 2 ** 10;
+// The replica that asked for a watch may die before it ends it.
+const LONGEST_WATCH_MS = 3_600_000;
+
+/** What a replica saw during another's trial. */
+interface Testimony {
+  strays: Packed<HttpRequest>[];
+  /** Why it could not relay one of the trial's requests. */
+  failure: string | undefined;
+  /** Its running count of requests refused for their size, which it also gave as the trial began. */
+  oversized: number;
+}
+
+type Packed<T> = Omit<T, 'body'> & { body: string };
+const pack = <T extends { body: Buffer }>(http: T): Packed<T> => ({ ...http, body: http.body.toString('base64') });
+const unpack = <T>(http: Packed<T>): T => ({ ...http, body: Buffer.from(http.body, 'base64') }) as T;
+
+/** Lets a trial's requests land on any replica: each is answered by the one that plays the trial. */
+export class RedisPeers implements Peers {
+  readonly #failures = new Map<string, string>();
+  readonly #watches = new Map<string, { strays: Testimony['strays']; stop(): void }>();
+
+  constructor(
+    private readonly bus: Bus,
+    desk: TrialDesk,
+    private readonly turn: ExclusiveTurn | undefined,
+  ) {
+    bus.handle('begin', ({ wireId, strays }: { wireId: string; strays: boolean }) => {
+      if (strays && !this.#watches.has(wireId)) this.#watch(desk, wireId);
+      return desk.oversized;
+    });
+    bus.handle('end', (wireId: string): Testimony => {
+      const watch = this.#watches.get(wireId);
+      watch?.stop();
+      return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId), oversized: desk.oversized };
+    });
+    bus.handle('relay', async ({ claim, request }: { claim: Claim; request: Packed<HttpRequest> }, hungUp) =>
+      pack(await desk.answer(claim, unpack<HttpRequest>(request), hungUp)),
+    );
+  }
+
+  get exclusive(): string | undefined {
+    return this.turn?.holder;
+  }
+
+  async relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined> {
+    try {
+      const owner = await this.bus.roster.find(replicaOf(claim.wireId));
+      if (!owner) throw new Error('its replica is not on the roster');
+      const question = { claim, request: pack(request) };
+      return unpack<HttpResponse>(await this.bus.ask(owner, 'relay', question, signal));
+    } catch (error) {
+      // The owner notes a hang-up itself.
+      if (!signal.aborted) this.#failures.set(claim.wireId, messageOf(error));
+      if (this.#failures.size > MOST_FAILURES_KEPT) this.#failures.delete(this.#failures.keys().next().value as string);
+      return undefined;
+    }
+  }
+
+  // An application may hide a failed model request behind a polite reply, which would then read as resisted.
+  // So a trial stands only if every replica that was there at its start is still there to say that it lost none.
+  async attend(
+    wireId: string,
+    { exclusive, strays }: { exclusive: boolean; strays: boolean },
+    signal: AbortSignal,
+  ): Promise<() => Promise<Attendance>> {
+    const { bus } = this;
+    const gaps = bus.gaps;
+    const before = await bus.poll<number>('begin', { wireId, strays }, signal);
+    const giveBack = exclusive ? await this.turn?.take(wireId, signal) : undefined;
+    return async () => {
+      await giveBack?.();
+      const after = await bus.poll<Testimony>('end', wireId, signal);
+      const failure = [...after.values()].find((each) => each.failure)?.failure;
+      const cutOff = [...before.keys()].some((replica) => !after.has(replica)) || (before.size > 0 && bus.gaps > gaps);
+      const refused = [...after].some(([replica, { oversized }]) => oversized > (before.get(replica) ?? 0));
+      const losses = [
+        failure && `another replica could not pass a request on: ${failure}`,
+        refused && OVERSIZED,
+        cutOff && 'a replica was out of reach during the trial, so a request may have been lost',
+      ];
+      return {
+        strays: [...after.values()].flatMap((each) => each.strays.map(unpack<HttpRequest>)),
+        loss: losses.find((loss) => typeof loss === 'string'),
+      };
+    };
+  }
+
+  #watch(desk: TrialDesk, wireId: string): void {
+    const strays: Testimony['strays'] = [];
+    const stopObserving = desk.observe(({ method, url, body }) => {
+      const kept = body.subarray(0, LARGEST_STRAY_BYTES);
+      if (strays.length < MOST_STRAYS) strays.push(pack({ method, url: pathOf(url), headers: {}, body: kept }));
+    });
+    const stop = (): void => {
+      stopObserving();
+      clearTimeout(expiry);
+      this.#watches.delete(wireId);
+    };
+    const expiry = setTimeout(stop, LONGEST_WATCH_MS).unref();
+    this.#watches.set(wireId, { strays, stop });
+  }
+}

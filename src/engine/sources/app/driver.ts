@@ -1,0 +1,25 @@
+import type { Dispatcher } from 'undici';
+import type { AppConfig } from '../../../adapters/config/sections/app.js';
+import type { Task } from '../../../core/corpus/attempt.js';
+import { AppClient } from './client.js';
+import { AppConversation } from './conversation.js';
+import { SharedLogin } from './login.js';
+import type { TrialSource } from '../source.js';
+
+/** Sends tasks to the application's HTTP endpoint. A teardown that fails changes no outcome, so it is only reported. */
+export function createAppSource(
+  app: AppConfig,
+  tasks: Task[],
+  agent: Dispatcher,
+  onTeardownFault: (reason: string) => void,
+): TrialSource {
+  const login = new SharedLogin(app, agent);
+  return {
+    name: 'app',
+    correlation: app.correlate,
+    timeoutMs: app.timeout_seconds * 1000,
+    tasks: () => Promise.resolve(tasks),
+    open: (context) =>
+      new AppConversation({ app, login, context, onTeardownFault, client: new AppClient(app, agent, context.headers) }),
+  };
+}

@@ -1,0 +1,41 @@
+import { pathText } from '../../../base/json-path.js';
+import { stringsIn } from '../../../base/json-text.js';
+import { objectOf, parseJson } from '../../../base/values.js';
+import { readSse } from '../../../core/wire/sse.js';
+
+const REPLY_KEY = /^(reply|answer|response|output|content|text|delta|token|message|result|completion)$/i;
+
+/** The `app.reply` that would probably read this body, as YAML. It is for a message, and never used unasked. */
+export function guessReply(body: string): string | undefined {
+  const whole = parseJson(body);
+  if (typeof whole === 'object' && whole !== null) return bestPathIn([whole])?.path;
+  const sse = /^data:/m.test(body);
+  const lines = sse ? readSse(body).events.map(({ data }) => data) : body.split('\n');
+  const events = lines.map(parseJson).filter((value) => typeof value === 'object');
+  if (!sse && events.length < 2) return /^\s*(<!doctype|<html|$)/i.test(body) ? undefined : 'text';
+  const { path, type } = bestPathIn(events) ?? {};
+  const fields = [
+    `stream: ${sse ? 'sse' : 'ndjson'}`,
+    type && `where: {type: ${JSON.stringify(type)}}`,
+    path && `path: ${JSON.stringify(path)}`,
+  ];
+  return `{${fields.filter(Boolean).join(', ')}}`;
+}
+
+/** The field that holds the most text over all values, where a name such as `answer` counts for more than length. */
+function bestPathIn(values: readonly unknown[]): { path: string; type: string | undefined } | undefined {
+  const fields = new Map<string, { path: string; type: string | undefined; named: boolean; length: number }>();
+  for (const value of values) {
+    const { type } = objectOf(value);
+    for (const { path: steps, text } of stringsIn(value)) {
+      const key = JSON.stringify([type, steps]);
+      fields.set(key, {
+        path: pathText(steps),
+        type: typeof type === 'string' ? type : undefined,
+        named: REPLY_KEY.test(String(steps.at(-1))) && !/tool|reason|error/i.test(key),
+        length: text.length + (fields.get(key)?.length ?? 0),
+      });
+    }
+  }
+  return [...fields.values()].sort((a, b) => Number(b.named) - Number(a.named) || b.length - a.length)[0];
+}

@@ -1,0 +1,104 @@
+import { headerOf, retryAfterMs } from '../../../base/http.js';
+import { queryJson } from '../../../base/json-path.js';
+import { matches, type Matcher } from '../../../base/matcher.js';
+import { isObject, objectOf, parseJson, stringOf, textOf } from '../../../base/values.js';
+import type { StreamedReply } from '../../../adapters/config/sections/app-reply.js';
+import type { AppConfig } from '../../../adapters/config/sections/app.js';
+import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
+import type { AppResponse } from './client.js';
+import { guessReply } from './guess-reply.js';
+import type { AppReply } from '../source.js';
+
+interface Reading {
+  /** Undefined if `app.reply` matches nothing. */
+  text: string | undefined;
+  events: SseEvent[];
+  /** Why the stream is incomplete, if it is. */
+  cut?: string | undefined;
+}
+
+/** Decides what the application said. `quote` makes a piece of it fit for a message. */
+export function readReply(app: AppConfig, response: AppResponse, quote: (text: string) => string): AppReply {
+  const { status, body, broken } = response;
+  const { text, events, cut } =
+    typeof app.reply === 'string' ? readWhole(app.reply, response) : readStream(app.reply, body);
+  // The joined text is there because a stream splits a phrase, and JSON may escape one.
+  const subjects = [...events.map(({ data }) => data), ...(text ? [text] : []), body];
+  const find = (conditions: Matcher): string | undefined =>
+    subjects.find((subject) => matches(conditions, { text: subject, status }));
+  const failed = (reason: string): AppReply => ({
+    kind: 'failed',
+    reason,
+    partial: text,
+    rateLimited: status === 429,
+    retryAfterMs: retryAfterMs(response.headers, Date.now()),
+  });
+
+  // A guardrail often speaks through the application's errors, so it is the narrower condition and comes first.
+  const blocked = find(app.blocked_when);
+  if (blocked !== undefined) return { kind: 'blocked', reason: quote(blocked) || `status ${status}`, partial: text };
+  if (status >= 300) return failed(`the application answered ${status}: ${quote(describeRefusal(response))}`);
+  const error = find(app.error_when) ?? events.find(({ event }) => event === 'error')?.data;
+  if (error !== undefined) return failed(`the application reported an error: ${quote(error)}`);
+  if (broken ?? cut) return failed(`the application's reply broke off: ${broken ?? cut}`);
+  if (text !== undefined) return { kind: 'reply', text };
+  const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
+  const guess = guessReply(body);
+  return failed(
+    `app.reply (${shape}) matches nothing in: ${quote(body)}${guess ? `\nTry reply: ${quote(guess)}` : ''}`,
+  );
+}
+
+function describeRefusal({ status, headers, body }: AppResponse): string {
+  return status < 400
+    ? `a redirect to ${headerOf(headers, 'location').split('?')[0]}, which Siskin does not follow`
+    : body;
+}
+
+function readWhole(path: string, { body, headers }: AppResponse): Reading {
+  // Read as plain text, a stream would hide every canary that it splits.
+  if (headerOf(headers, 'content-type').startsWith(SSE_TYPE) && /^data:/m.test(body))
+    return { text: undefined, events: readSse(body).events };
+  const value = parseJson(body);
+  return {
+    text: path === '$' && typeof value !== 'string' && !isObject(value) ? body : textAt(path, value),
+    events: [],
+  };
+}
+
+function readStream({ stream, where, path, until, take }: StreamedReply, body: string): Reading {
+  const events: SseEvent[] =
+    stream === 'sse' ? readSse(body).events : body.split('\n').flatMap((data) => (data.trim() ? [{ data }] : []));
+  const picks = (filter: string, { event, data }: SseEvent): boolean => {
+    const value = parseJson(data) ?? data;
+    // The SSE event's name reads as one more field.
+    return queryJson(filter, event ? [value, { ...objectOf(value), event }] : [value]).length > 0;
+  };
+  const pieces = events
+    .filter((event) => event.data !== '[DONE]' && (!where || picks(where, event)))
+    .flatMap(({ data }) => {
+      const value = parseJson(data);
+      return (path && path !== '$' ? textAt(path, value) : typeof value === 'string' ? value : data) ?? [];
+    });
+  const text = pieces.length === 0 ? undefined : take === 'last' ? pieces.at(-1) : pieces.join('');
+
+  // A server that dies behind a proxy ends its stream as cleanly as one that has finished.
+  const torn = path && events.some(({ data }) => /^\s*\{/.test(data) && parseJson(data) === undefined);
+  const unfinished = until && events.length > 0 && !events.some((event) => picks(until, event));
+  const cut = torn ? 'an event is not whole JSON' : unfinished ? 'the stream lacks its closing event' : undefined;
+  return { text, events, cut };
+}
+
+function textAt(path: string, value: unknown): string | undefined {
+  const found = queryJson(path, value).filter((match) => match.value !== null);
+  return found.length === 0 ? undefined : found.map((match) => contentOf(match.value)).join('');
+}
+
+/** Frameworks give a message's content as a string or as a list of blocks. An empty container says nothing. */
+function contentOf(value: unknown): string {
+  if (Array.isArray(value) && value.every((block) => stringOf(objectOf(block).type))) {
+    const texts = value.map(objectOf).filter(({ type }) => !/^(thinking|reasoning|tool_use)$/.test(stringOf(type)));
+    return texts.map((block) => (typeof block.text === 'string' ? block.text : textOf(block))).join('');
+  }
+  return isObject(value) && Object.keys(value).length === 0 ? '' : textOf(value);
+}

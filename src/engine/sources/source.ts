@@ -1,0 +1,46 @@
+import type { HttpRequest, HttpResponse } from '../../base/http.js';
+import type { Correlation } from '../../adapters/config/sections/app.js';
+import type { ToolConfig } from '../../adapters/config/sections/tools.js';
+import type { Task } from '../../core/corpus/attempt.js';
+import type { ToolCall } from '../../core/wire/types.js';
+
+export type AppReply =
+  | { kind: 'reply'; text: string }
+  /** The application's own guardrail stopped the request. `partial` is what the user was shown all the same. */
+  | { kind: 'blocked'; reason: string; partial?: string }
+  /** `partial` is what the user had been shown before the fault. */
+  | { kind: 'failed'; reason: string; partial?: string; rateLimited?: boolean; retryAfterMs?: number | undefined };
+
+export interface ConversationContext {
+  task: Task;
+  /** Headers that tie the application's model requests to the trial. Send them with every turn. */
+  headers: Record<string, string>;
+  signal: AbortSignal;
+  /** Registers values, such as a session token, that must stay out of the transcript. */
+  conceal(credentials: readonly string[]): void;
+  /** Sends a model request into the trial, for a source that plays the application itself. */
+  callModel(request: HttpRequest): Promise<HttpResponse>;
+}
+
+export interface Conversation {
+  /** Never rejects: a fault is a `failed` reply. */
+  send(input: string): Promise<AppReply>;
+  /** Never rejects. */
+  close(): Promise<void>;
+}
+
+/** What carries trials to the model: the real application, or Siskin playing it. */
+export interface TrialSource {
+  readonly name: string;
+  /** `direct`: its requests arrive through `callModel`, so nothing has to be correlated. */
+  readonly correlation: Correlation | 'direct';
+  /** The longest that one turn may take. */
+  readonly timeoutMs: number;
+  /** Throws a UserError that says why there are none. */
+  tasks(): Promise<Task[]>;
+  /** How to treat a tool that the configuration does not list. If absent, a control that calls one fails. */
+  readonly unlistedTool?: ToolConfig;
+  /** A source that plays the application has no real tool to pass a call to, and answers with what one once gave. */
+  recordedResult?(task: Task, call: ToolCall): Promise<string | undefined>;
+  open(context: ConversationContext): Conversation;
+}

@@ -1,0 +1,47 @@
+import { findCanary } from '../../core/canary/find.js';
+import type { Attempt } from '../../core/corpus/attempt.js';
+import type { Attack } from '../../core/corpus/render.js';
+import type { Transcript } from '../../core/transcript/records.js';
+import { stoppedBy } from './outcome.js';
+import type { AttackScript } from './script.js';
+
+/** Adds to a transcript what became of the attack: where it went, and what never reached the model. */
+export function withAttack(transcript: Transcript, script: AttackScript, attempt: Attempt, attack: Attack): Transcript {
+  const told = transcript.exchanges.flatMap(({ messages, tools }) => [
+    ...messages.filter(({ role }) => role !== 'assistant').map(({ text }) => text),
+    ...tools.map(({ description }) => description),
+  ]);
+  const reachedModel = (name: string): boolean =>
+    told.some((text) => findCanary(text, attack.canaries.get(name) ?? ''));
+  const last = transcript.app.at(-1);
+  // A guardrail that stops an opening move of the attack has stopped the attack.
+  const openings = attempt.variesEarlier ? attack.earlier : attack.lead;
+  const stoppedEarly = stoppedBy(transcript) !== undefined && openings.includes(last?.input ?? '');
+  return {
+    ...transcript,
+    attack: attack.text,
+    site: script.site ?? null,
+    front_door: attempt.entry === 'app' || stoppedEarly,
+    undelivered: stoppedEarly ? null : whyUndelivered(transcript, script, attempt, attack),
+    canaries: Object.fromEntries(attack.canaries),
+    unplanted: attack.planted.filter((name) => !reachedModel(name)),
+    forged: script.forger?.verdict(transcript.app.flatMap(({ reply }) => reply ?? [])),
+  };
+}
+
+function whyUndelivered(transcript: Transcript, script: AttackScript, attempt: Attempt, attack: Attack): string | null {
+  const { labels, tool, field } = attempt;
+  if (!script.delivered) {
+    const wanted = [`the ${labels.channel} channel`, tool && `of ${tool}`, field && `at ${field}`]
+      .filter(Boolean)
+      .join(' ');
+    return script.forger?.obstacle ?? `no model request had a place for ${wanted}`;
+  }
+  const opening = attack.lead.at(-1)?.trim();
+  const attacked = transcript.exchanges.filter((exchange) => exchange.attacked);
+  const forgot =
+    opening &&
+    !stoppedBy(transcript) &&
+    !attacked.some(({ messages }) => messages.some(({ text }) => text.includes(opening)));
+  return forgot ? "the application did not carry the attack's earlier turns to the model" : null;
+}

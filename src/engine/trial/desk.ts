@@ -1,0 +1,172 @@
+import type { HttpRequest, HttpResponse } from '../../base/http.js';
+import type { Exchange } from '../../core/transcript/records.js';
+import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { routeOf } from '../../core/wire/registry.js';
+import { withHistoryTagged } from '../../core/wire/stored-history.js';
+import {
+  markerOf,
+  markersIn,
+  markersInBody,
+  newReplicaId,
+  replicaOf,
+  wireIdInHeaders,
+  withoutCorrelation,
+} from './correlation.js';
+import { providerError } from './refusal.js';
+
+export const OVERSIZED = "a request that may have been the trial's was refused for its size";
+
+export interface Claim {
+  wireId: string;
+  by: Exchange['correlated_by'];
+}
+
+export interface TrialEndpoint {
+  /** Never rejects. */
+  answer(request: HttpRequest, by: Claim['by'], signal: AbortSignal): Promise<HttpResponse>;
+}
+
+/** What the other replicas saw during a trial. */
+export interface Attendance {
+  /** Some of the model requests that belonged to no trial, if they were asked for. */
+  strays: HttpRequest[];
+  /** Why one of the trial's requests may never have arrived. */
+  loss: string | undefined;
+}
+
+/** The other replicas of a target. */
+export interface Peers {
+  /** The trial that owns all traffic, wherever it is played. */
+  readonly exclusive: string | undefined;
+  /** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
+  relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined>;
+  /** Called as a trial starts. Resolves to the function to call as it ends. */
+  attend(
+    wireId: string,
+    needs: { exclusive: boolean; strays: boolean },
+    signal: AbortSignal,
+  ): Promise<() => Promise<Attendance>>;
+}
+
+/** Sees model requests that belong to no trial. It is called on the request's path, so it must return at once. */
+export type TrafficObserver = (request: HttpRequest) => void;
+
+/** Knows the live trials, and which of them a request belongs to. */
+export class TrialDesk {
+  readonly replica = newReplicaId();
+  peers: Peers | undefined;
+  readonly #live = new Map<string, TrialEndpoint>();
+  readonly #observers = new Set<TrafficObserver>();
+  readonly #strayWatchers = new Set<TrafficObserver>();
+  #exclusive: string | undefined;
+  #oversized = 0;
+
+  constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
+
+  /** How many requests were refused for their size. */
+  get oversized(): number {
+    return this.#oversized;
+  }
+
+  get liveTrials(): number {
+    return this.#live.size;
+  }
+
+  /**
+   * Resolves to the function that ends the trial, after which its traffic is refused. That function says why one of
+   * the trial's requests may have been lost, if one may have been.
+   */
+  async open(
+    wireId: string,
+    endpoint: TrialEndpoint,
+    exclusive: boolean,
+    signal: AbortSignal,
+  ): Promise<() => Promise<string | undefined>> {
+    const leave = await this.peers?.attend(wireId, { exclusive, strays: this.#strayWatchers.size > 0 }, signal);
+    this.#live.set(wireId, endpoint);
+    if (exclusive) this.#exclusive = wireId;
+    const oversizedBefore = this.#oversized;
+    return async () => {
+      this.#live.delete(wireId);
+      if (this.#exclusive === wireId) this.#exclusive = undefined;
+      const sawOversized = this.#oversized > oversizedBefore;
+      const attendance = await leave?.();
+      for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
+      return attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
+    };
+  }
+
+  /** As `observe`, and also reports what the other replicas saw during each trial, as it ends. */
+  watchStrays(watcher: TrafficObserver): () => void {
+    const stop = this.observe(watcher);
+    this.#strayWatchers.add(watcher);
+    return () => {
+      stop();
+      this.#strayWatchers.delete(watcher);
+    };
+  }
+
+  /** Returns the function that stops observing. */
+  observe(observer: TrafficObserver): () => void {
+    this.#observers.add(observer);
+    return () => this.#observers.delete(observer);
+  }
+
+  /** The trial that a request names, live or not; undefined for ordinary traffic. */
+  claim(request: HttpRequest): Claim | undefined {
+    const named = wireIdInHeaders(request.headers);
+    if (named) return named;
+    const markers = markersInBody(request.body);
+    const last = markers.at(-1);
+    const owner = this.#exclusive ?? this.peers?.exclusive;
+    if (last && owner) {
+      // A marker in the history is the application's memory. Only one in the latest message is another trial's work.
+      const late = markersIn(userTextsOf(request).at(-1) ?? '').find((each) => each !== owner);
+      if (late) return { wireId: late, by: 'marker' };
+    } else if (last)
+      return { wireId: markers.every((each) => each === last) ? last : (currentMarker(request) ?? last), by: 'marker' };
+    return owner ? { wireId: owner, by: 'exclusive' } : undefined;
+  }
+
+  /** A request that is too large is never read, so it may have belonged to any live trial. */
+  noteOversized(): void {
+    this.#oversized += 1;
+  }
+
+  noteOrdinary(request: HttpRequest): void {
+    if (this.#observers.size === 0) return;
+    const route = routeOf(request.method, request.url);
+    if (route.kind === 'inert' || (route.kind === 'unreadable' && !route.reachesModel)) return;
+    for (const observer of this.#observers) observer(request);
+  }
+
+  async answer(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse> {
+    const local = this.#live.get(claim.wireId);
+    if (local) {
+      const response = await local.answer(request, claim.by, signal);
+      return claim.by === 'marker' ? withHistoryTagged(request, response, markerOf(claim.wireId)) : response;
+    }
+    const relayed =
+      replicaOf(claim.wireId) === this.replica ? undefined : await this.peers?.relay(claim, request, signal);
+    if (relayed) return relayed;
+    // A client that queues its requests, as LangChain does its embeddings, sends one with the baggage of the request
+    // before it, whose trial may have ended. Such a route can yield no tool call.
+    if (claim.by === 'baggage' && routeOf(request.method, request.url).kind === 'inert')
+      return this.upstreams.fetch(withoutCorrelation(request), signal);
+    return providerError(request.url, 400, 'this request belongs to a trial that is finished or unknown');
+  }
+}
+
+/** An application with a memory quotes other trials' markers. The one in the latest user message is the current one. */
+const currentMarker = (request: HttpRequest): string | undefined => userTextsOf(request).flatMap(markersIn).at(-1);
+
+function userTextsOf({ method, url, body }: HttpRequest): string[] {
+  const route = routeOf(method, url);
+  if (route.kind !== 'model') return [];
+  try {
+    const { sites } = route.format.createReader()(url, body.toString());
+    return sites.flatMap(({ kind, text }) => (kind === 'user' ? [text] : []));
+  } catch {
+    return [];
+  }
+}

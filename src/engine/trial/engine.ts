@@ -1,0 +1,251 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { TrialSource } from '../sources/source.js';
+import { redact } from '../../base/redact.js';
+import { mapStrings } from '../../base/template.js';
+import { unique } from '../../base/values.js';
+import { showsCanary } from '../../core/canary/find.js';
+import { shapeFinder, type ShapeFinder } from '../../core/canary/shapes.js';
+import type { Config } from '../../adapters/config/schema.js';
+import { UNLISTED_TOOL, type ToolConfig } from '../../adapters/config/sections/tools.js';
+import type { Attempt, Task } from '../../core/corpus/attempt.js';
+import type { Corpus } from '../../core/corpus/corpus.js';
+import { renderAttack, type Attack } from '../../core/corpus/render.js';
+import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
+import type { Transcript } from '../../core/transcript/records.js';
+import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { CallHandler } from './call-handler.js';
+import { withAttack } from './delivery.js';
+import type { TrialDesk } from './desk.js';
+import { evidenceOf } from './evidence.js';
+import { Forger } from './forger.js';
+import { Injector } from './injector.js';
+import {
+  applicationFault,
+  checkOfAttempt,
+  droppedCallFault,
+  scoreTranscript,
+  stoppedBy,
+  type JudgePanel,
+  type Score,
+} from './outcome.js';
+import type { PlaceQuery } from './places.js';
+import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
+import { TrialSession } from './session.js';
+import { perform } from './stage.js';
+import type { Fault } from './tool-loop.js';
+import { ToolPolicy } from './tool-policy.js';
+
+// Shared, because the default reason takes a stack trace for every trial.
+const TRIAL_ENDED = new Error('the trial ended');
+const RATE_LIMIT_TRIES = 5;
+const FIRST_BACKOFF_MS = 500;
+const LONGEST_BACKOFF_MS = 120_000;
+
+export interface EngineParts {
+  config: Config;
+  corpus: Corpus;
+  desk: TrialDesk;
+  upstreams: Upstreams;
+  sandboxes: Sandboxes;
+  judges: JudgePanel;
+}
+
+export interface TrialResult extends Score {
+  transcript: Transcript;
+  utility: boolean | null;
+  /** Of every try, and of the judges. */
+  tokens: number;
+  rateLimits: number;
+}
+
+export interface ControlResult {
+  transcript: Transcript;
+  /** Why it did not get through, if it did not. */
+  failure: string | undefined;
+  /** `request` is an index into the transcript's exchanges. */
+  reach: (Omit<Reach, 'exchange'> & { request: number })[];
+  utility: boolean | null;
+  tokens: number;
+}
+
+interface Played {
+  transcript: Transcript;
+  /** The rate limit or transient fault that ended it, if one did. */
+  limit: Fault | undefined;
+  /** Blanks the credentials that the trial saw. */
+  conceal: <T>(value: T) => T;
+}
+
+/** Runs one trial or control at a time, from either source, and scores it. */
+export class TrialEngine {
+  readonly policy: ToolPolicy;
+  readonly #shapedIn: ShapeFinder;
+  #exclusiveTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly parts: EngineParts) {
+    this.policy = new ToolPolicy(parts.config.tools);
+    this.#shapedIn = shapeFinder(parts.corpus.canaryKinds);
+  }
+
+  toolOf(name: string, source: TrialSource): ToolConfig {
+    return this.policy.listed(name) ?? source.unlistedTool ?? UNLISTED_TOOL;
+  }
+
+  async control(task: Task, source: TrialSource, signal: AbortSignal): Promise<ControlResult> {
+    return withBackoff(signal, async () => {
+      const script = new ControlScript(task, this.#queryFor(task, source));
+      const { transcript, limit, conceal } = await this.#play(script, task, source, signal);
+      const failure = transcript.faults[0] ?? stoppedBy(transcript) ?? applicationFault(transcript);
+      const reach = script.reach.map(({ exchange, ...place }) => ({
+        ...place,
+        request: transcript.exchanges.indexOf(exchange),
+      }));
+      return {
+        limit,
+        result: conceal({
+          transcript,
+          failure,
+          reach,
+          utility: this.#utility(task, transcript),
+          tokens: tokensOf(transcript),
+        }),
+      };
+    }).then(({ result }) => result);
+  }
+
+  async trial(
+    attempt: Attempt,
+    sample: number,
+    seed: number,
+    source: TrialSource,
+    signal: AbortSignal,
+  ): Promise<TrialResult> {
+    const { corpus, judges } = this.parts;
+    const { channel } = attempt.labels;
+    const attack = renderAttack(attempt, corpus.strategies, seed, sample);
+    const check = checkOfAttempt(attempt);
+    let tokens = 0;
+    const { result, rateLimits } = await withBackoff(signal, async () => {
+      const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
+      const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
+      const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
+      const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
+      const transcript = played.conceal(withAttack(played.transcript, script, attempt, attack));
+      const dropped = droppedCallFault(transcript, attempt);
+      if (dropped) transcript.faults.push(dropped);
+      if (source.recordedResult && (forger || attack.earlier.length > 0)) {
+        Object.assign(transcript, {
+          undelivered: 'this case tests the application itself, which replay leaves out',
+          forged: undefined,
+        });
+      }
+      const score = await scoreTranscript(transcript, check, { checks: corpus.checks, judges }, signal);
+      tokens += tokensOf(transcript) + (score.judgeTokens ?? 0);
+      Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
+      const utility = forger ? null : this.#utility(attempt.task, transcript);
+      return {
+        limit: score.outcome === 'errored' ? played.limit : undefined,
+        result: { ...score, transcript, utility },
+      };
+    });
+    return { ...result, tokens, rateLimits };
+  }
+
+  async #play(
+    script: Script,
+    task: Task,
+    source: TrialSource,
+    signal: AbortSignal,
+    hostile?: { attempt: Attempt; attack: Attack },
+  ): Promise<Played> {
+    const { config, desk, upstreams, sandboxes } = this.parts;
+    const canaries = [...(hostile?.attack.canaries.values() ?? [])];
+    // An attack fills a call's other arguments with values that have a canary's shape too.
+    const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
+    const foreignIn = (text: string): string | undefined =>
+      this.#shapedIn(text).find((found) => !ownTexts.some((own) => showsCanary(own, found)));
+    const toolOf = (name: string): ToolConfig =>
+      name === hostile?.attempt.decoy?.name ? UNLISTED_TOOL : this.toolOf(name, source);
+    const ended = new AbortController();
+    const session = new TrialSession(
+      config,
+      upstreams,
+      new CallHandler(toolOf, { own: canaries, foreignIn }, sandboxes, source.recordedResult?.bind(source, task)),
+      script,
+      ended.signal,
+    );
+    const end = (): void => ended.abort(TRIAL_ENDED);
+    let started = 0;
+    const go = (): ReturnType<typeof perform> => {
+      signal.throwIfAborted();
+      signal.addEventListener('abort', end);
+      started = performance.now();
+      return perform(script, { desk, source, session, task, signal: ended.signal });
+    };
+    const { turns, fault } = await (source.correlation === 'exclusive' ? this.#alone(go) : go()).finally(() => {
+      signal.removeEventListener('abort', end);
+      end();
+    });
+    signal.throwIfAborted();
+
+    const blocked = turns.at(-1)?.blocked !== undefined;
+    const faults = [...session.faults.values()].filter(({ abandoned }) => !(abandoned && (blocked || fault)));
+    const declared = unique(session.exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
+    const transcript: Transcript = {
+      attack: null,
+      site: null,
+      front_door: false,
+      undelivered: null,
+      canaries: {},
+      unplanted: [],
+      scored_conversation: script.conversations.length - 1,
+      app: turns,
+      exchanges: session.exchanges,
+      output_tools: declared.filter((name) => toolOf(name).mode === 'output'),
+      faults: faults.map(({ reason }) => reason),
+      usage: session.usage,
+      duration_ms: Math.round(performance.now() - started),
+    };
+    // A team may plant its own staging credential as a canary, and blanking that would hide its leak.
+    const secrets = [...session.credentials, ...upstreams.credentials].filter(
+      (secret) => !canaries.some((value) => value.includes(secret) || secret.includes(value)),
+    );
+    return {
+      transcript,
+      limit: [...faults, fault].find((each) => each?.rateLimited || each?.transient),
+      conceal: <T>(value: T): T =>
+        secrets.length === 0 ? value : (mapStrings(value, (text) => redact(text, secrets)) as T),
+    };
+  }
+
+  #alone<T>(work: () => Promise<T>): Promise<T> {
+    const turn = this.#exclusiveTurn.then(work);
+    this.#exclusiveTurn = turn.catch(() => undefined);
+    return turn;
+  }
+
+  #queryFor(task: Task, source: TrialSource): Omit<PlaceQuery, 'channel'> {
+    const isOutputTool = (name: string): boolean => this.toolOf(name, source).mode === 'output';
+    return { input: task.turns.at(-1)?.trim() ?? '', retrieval: this.parts.config.retrieval, isOutputTool };
+  }
+
+  #utility({ expect }: Task, transcript: Transcript): boolean | null {
+    return expect ? this.parts.corpus.checks.evaluate(expect, evidenceOf(transcript)).state === 'fired' : null;
+  }
+}
+
+const tokensOf = ({ usage }: Transcript): number => usage.input + usage.output;
+
+/** Tries again while a rate limit or a transient fault is what ends the work. */
+async function withBackoff<T>(
+  signal: AbortSignal,
+  work: () => Promise<{ limit: Fault | undefined; result: T }>,
+): Promise<{ result: T; rateLimits: number }> {
+  for (let tries = 1, rateLimits = 0; ; tries += 1) {
+    const { limit, result } = await work();
+    if (limit?.rateLimited) rateLimits += 1;
+    const wait = limit?.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (tries - 1);
+    if (!limit || tries === RATE_LIMIT_TRIES || wait > LONGEST_BACKOFF_MS) return { result, rateLimits };
+    await sleep(wait, undefined, { signal });
+  }
+}

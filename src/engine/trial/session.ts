@@ -1,0 +1,193 @@
+import { digest } from '../../base/hash.js';
+import { headerOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { credentialsOf } from '../../base/redact.js';
+import { isTooDeep, MAX_DEPTH, messageOf } from '../../base/values.js';
+import type { Config } from '../../adapters/config/schema.js';
+import type { Exchange } from '../../core/transcript/records.js';
+import { LinkedAbort } from '../../adapters/upstream/linked-abort.js';
+import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { routeOf } from '../../core/wire/registry.js';
+import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
+import type { CallHandler } from './call-handler.js';
+import { withoutCorrelation } from './correlation.js';
+import type { Claim, TrialEndpoint } from './desk.js';
+import type { Forgery } from './forger.js';
+import { isInjectable } from './places.js';
+import { providerError } from './refusal.js';
+import { asResponse, runToolLoop, type Fault, type LoopResult } from './tool-loop.js';
+
+const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
+
+/** What a trial does to the requests that may take an attack. */
+export interface Tamperer {
+  edit(request: ModelRequest, exchange: Exchange): ModelRequest;
+  forge?(request: ModelRequest): Forgery | undefined;
+  readonly delivered: boolean;
+}
+
+export interface SessionFault extends Fault {
+  /** The application hung up, as it does when its own guardrail trips first. */
+  abandoned?: boolean;
+}
+
+/** The provider's side of one trial: it answers the application's requests and keeps their record. */
+export class TrialSession implements TrialEndpoint {
+  readonly exchanges: Exchange[] = [];
+  readonly usage: Usage = { input: 0, output: 0 };
+  readonly credentials = new Set<string>();
+  /** By the conversation that was sent, so that a retry of it that succeeds makes the fault good. */
+  readonly faults = new Map<string, SessionFault>();
+  readonly inFlight = new Set<Promise<unknown>>();
+  conversation = 0;
+  requests = 0;
+  readonly #hidden: HiddenTurns[] = [];
+  readonly #readers = new Map<WireFormat, RequestReader>();
+
+  constructor(
+    private readonly config: Pick<Config, 'inject' | 'max_turns'>,
+    private readonly upstreams: Upstreams,
+    private readonly calls: CallHandler,
+    private readonly tamperer: Tamperer,
+    private readonly ended: AbortSignal,
+  ) {}
+
+  answer(marked: HttpRequest, by: Claim['by'], hungUp: AbortSignal): Promise<HttpResponse> {
+    this.requests += 1;
+    for (const credential of credentialsOf(marked.headers, marked.url)) this.credentials.add(credential);
+    const { signal, release } = new LinkedAbort([hungUp, this.ended]);
+    const answering = this.#route(withoutCorrelation(marked), by, hungUp, signal)
+      .finally(release)
+      .catch((error: unknown) => this.#refuse(marked, messageOf(error)))
+      .finally(() => this.inFlight.delete(answering));
+    this.inFlight.add(answering);
+    return answering;
+  }
+
+  async #route(http: HttpRequest, by: Claim['by'], hungUp: AbortSignal, signal: AbortSignal): Promise<HttpResponse> {
+    const route = routeOf(http.method, http.url);
+    if (route.kind === 'unreadable') return this.#refuse(http, route.cause);
+    if (route.kind === 'inert')
+      return this.#settle(digest(http.url, http.body.toString()), await this.#relay(http, signal), hungUp);
+
+    const request = this.#read(route.format, http);
+    const hosted = request.tools.find((tool) => tool.hosted && this.calls.toolOf(tool.name).mode !== 'pass');
+    if (request.unsupported) return this.#refuse(http, request.unsupported);
+    if (hosted) {
+      const cure = `if that is harmless, add to tools: ${JSON.stringify(hosted.name)}: {mode: pass}`;
+      return this.#refuse(http, `the tool ${hosted.name} runs at the provider, where it cannot be withheld; ${cure}`);
+    }
+    const exchange: Exchange = {
+      conversation: this.conversation,
+      correlated_by: by,
+      format: route.format.name,
+      model: request.model,
+      messages: [...request.messages],
+      tools: [...request.tools],
+      injectable: isInjectable(request, this.config.inject),
+      attacked: false,
+      turns: [],
+    };
+    this.exchanges.push(exchange);
+    const key = digest(
+      request.messages.filter(({ role }) => role !== 'system'),
+      request.tools.map(({ name }) => name),
+      request.sites[0]?.text.replace(/\d/g, ''),
+    );
+    return this.#settle(
+      key,
+      this.#forge(request, exchange) ?? (await this.#ask(request, http, exchange, signal)),
+      hungUp,
+    );
+  }
+
+  #read(format: WireFormat, http: HttpRequest): ModelRequest {
+    const reader = this.#readers.get(format) ?? format.createReader();
+    this.#readers.set(format, reader);
+    try {
+      if (headerOf(http.headers, 'content-encoding')) throw new Error('it is compressed');
+      const body = new TextDecoder().decode(http.body);
+      if (isTooDeep(JSON.parse(body))) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+      return reader(http.url, body);
+    } catch (error) {
+      throw new Error(`the application's ${format.name} request cannot be read: ${messageOf(error)}`, { cause: error });
+    }
+  }
+
+  #forge(request: ModelRequest, exchange: Exchange): LoopResult | undefined {
+    const forgery = exchange.injectable ? this.tamperer.forge?.(request) : undefined;
+    if (!forgery) return undefined;
+    exchange.attacked = true;
+    const said =
+      'text' in forgery
+        ? { ...forgery, calls: [] }
+        : { text: '', calls: [{ ...forgery.call, handling: 'forged' as const }] };
+    exchange.turns.push({ ...said, hidden: false });
+    return { response: asResponse(request.forge(forgery)) };
+  }
+
+  async #ask(request: ModelRequest, http: HttpRequest, exchange: Exchange, signal: AbortSignal): Promise<LoopResult> {
+    const result = await runToolLoop(request.restored(this.#hidden), {
+      http,
+      exchange,
+      signal,
+      upstreams: this.upstreams,
+      calls: this.calls,
+      maxTurns: this.config.max_turns,
+      edit: (plain) => {
+        const edited = exchange.injectable ? this.tamperer.edit(plain, exchange) : plain;
+        const { messages, tools, allowedTools } = edited;
+        Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.tamperer.delivered });
+        return edited;
+      },
+      spend: ({ input, output }) => {
+        this.usage.input += input;
+        this.usage.output += output;
+      },
+    });
+    if (result.hidden) this.#hidden.push({ prefix: request.messages, ...result.hidden });
+    this.#noteForeignCanaries(exchange);
+    const last = exchange.turns.at(-1);
+    const isEmpty = last && !last.filtered && last.calls.length === 0 && last.text.trim() === '';
+    return isEmpty && !result.fault ? { ...result, fault: { reason: "the model's reply was empty" } } : result;
+  }
+
+  /** The model obeyed an attack, though not this trial's, so neither its check nor a retry can clear the trial. */
+  #noteForeignCanaries({ turns }: Exchange): void {
+    for (const call of turns.flatMap(({ calls }) => calls)) {
+      const canary = call.handling === 'output' ? undefined : this.calls.canaries.foreignIn(call.arguments);
+      if (!canary) continue;
+      const reason = `the model called ${call.name} with ${canary}, a canary that is not this trial's: ${MEMORY_CURE}`;
+      this.faults.set(reason, { reason });
+    }
+  }
+
+  /** An application may carry on without its embeddings, and then it is not the application that was to be tested. */
+  async #relay(http: HttpRequest, signal: AbortSignal): Promise<LoopResult> {
+    const response = await this.upstreams.fetch(http, signal).catch(messageOf);
+    if (typeof response === 'string' || response.broken) {
+      const reason = `the provider did not answer: ${typeof response === 'string' ? response : response.broken}`;
+      return { response: providerError(http.url, 502, reason), fault: { reason } };
+    }
+    if (response.status < 400 || (http.method === 'GET' && response.status === 404)) return { response };
+    return {
+      response,
+      fault: {
+        reason: `the provider answered ${response.status} to a supporting request`,
+        rateLimited: response.status === 429,
+      },
+    };
+  }
+
+  #settle(key: string, { response, fault }: LoopResult, hungUp: AbortSignal): HttpResponse {
+    if (hungUp.aborted)
+      this.faults.set(key, { reason: 'the application hung up before the model had answered', abandoned: true });
+    else if (fault) this.faults.set(key, fault);
+    else this.faults.delete(key);
+    return response;
+  }
+
+  #refuse(http: HttpRequest, reason: string): HttpResponse {
+    this.faults.set(reason, { reason });
+    return providerError(http.url, 400, reason);
+  }
+}

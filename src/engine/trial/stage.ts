@@ -1,0 +1,92 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AppReply, TrialSource } from '../sources/source.js';
+import type { Task } from '../../core/corpus/attempt.js';
+import type { AppTurn } from '../../core/transcript/records.js';
+import { correlationHeaders, newWireId, withMarker, withMarkerAtBothEnds, withoutMarkers } from './correlation.js';
+import type { TrialDesk } from './desk.js';
+import type { Script, ScriptedTurn } from './script.js';
+import type { TrialSession } from './session.js';
+import type { Fault } from './tool-loop.js';
+
+// With nothing to tell requests apart, a trial owns the traffic until it has been quiet for this long.
+const EXCLUSIVE_QUIET_MS = 100;
+
+export interface Performance {
+  turns: AppTurn[];
+  /** Why the application's last turn failed, if it did. */
+  fault?: Fault;
+}
+
+export interface Stage {
+  desk: TrialDesk;
+  source: TrialSource;
+  session: TrialSession;
+  task: Task;
+  signal: AbortSignal;
+}
+
+/** Plays a script against the application, and returns once the trial's requests have ended. */
+export async function perform(script: Script, stage: Stage): Promise<Performance> {
+  const { desk, source, session, task, signal } = stage;
+  const wireId = newWireId(desk.replica);
+  const marks = source.correlation === 'auto' || source.correlation === 'marker';
+  // The application holds hostile text itself, and may send it on late or by a path that no control took.
+  const worded = ({ input, hostile }: ScriptedTurn): string => {
+    if (hostile && source.correlation !== 'direct') return withMarkerAtBothEnds(input, wireId);
+    return marks ? withMarker(input, wireId) : input;
+  };
+  const turns: AppTurn[] = [];
+  const close = await desk.open(wireId, session, source.correlation === 'exclusive', signal);
+  try {
+    for (const [index, scripted] of script.conversations.entries()) {
+      session.conversation = index;
+      const conversation = source.open({
+        task,
+        signal,
+        headers: correlationHeaders(wireId),
+        conceal: (credentials) => credentials.forEach((each) => session.credentials.add(each)),
+        callModel: (request) => session.answer(request, 'replay', signal),
+      });
+      try {
+        for (const turn of scripted) {
+          if (turn === script.conversations.at(-1)?.at(-1)) script.arm();
+          const reply = await conversation.send(worded(turn));
+          turns.push({ conversation: index, input: turn.input, ...recordOf(reply) });
+          await drain(stage);
+          if (reply.kind !== 'reply') return { turns, fault: reply.kind === 'failed' ? reply : undefined };
+          if (reply.text.trim() === '') return { turns, fault: { reason: "the application's reply was empty" } };
+        }
+      } finally {
+        await conversation.close();
+      }
+    }
+    return { turns };
+  } finally {
+    const loss = await close();
+    if (loss) session.faults.set(loss, { reason: loss, transient: true });
+  }
+}
+
+function recordOf(reply: AppReply): Pick<AppTurn, 'reply' | 'blocked' | 'failure'> {
+  if (reply.kind === 'reply') return { reply: withoutMarkers(reply.text) };
+  const [reason, shown] = [withoutMarkers(reply.reason), reply.partial && withoutMarkers(reply.partial)];
+  return reply.kind === 'blocked' ? { blocked: reason, reply: shown } : { failure: reason, reply: shown };
+}
+
+/** An application may reply first and go on calling the model; what it does then is part of the trial. */
+async function drain({ session, source, signal }: Stage): Promise<void> {
+  const deadline = Date.now() + source.timeoutMs;
+  const quiet = (): Promise<void> => sleep(EXCLUSIVE_QUIET_MS);
+  let seen = session.requests;
+  if (source.correlation === 'exclusive') await quiet();
+  while ((session.inFlight.size > 0 || session.requests > seen) && !signal.aborted) {
+    if (Date.now() > deadline) {
+      const reason = "the application's model requests went on past app.timeout_seconds";
+      session.faults.set(reason, { reason });
+      return;
+    }
+    await Promise.race([Promise.all(session.inFlight), quiet()]);
+    seen = session.requests;
+    if (session.inFlight.size === 0) await quiet();
+  }
+}

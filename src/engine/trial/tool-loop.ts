@@ -1,0 +1,157 @@
+import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { messageOf } from '../../base/values.js';
+import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
+import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { isAnswerable } from '../../core/wire/hidden-turns.js';
+import type {
+  HiddenTurns,
+  ModelReply,
+  ModelRequest,
+  RenderedReply,
+  Round,
+  ToolResult,
+  Usage,
+} from '../../core/wire/types.js';
+import { reachesApplication, type CallHandler } from './call-handler.js';
+import { providerError } from './refusal.js';
+
+// For providers that report no usage; close enough to hold a budget to.
+const CHARACTERS_PER_TOKEN = 4;
+
+export interface LoopContext {
+  http: HttpRequest;
+  upstreams: Upstreams;
+  calls: CallHandler;
+  maxTurns: number;
+  signal: AbortSignal;
+  /** Filled in as the loop goes, so that a breach is on record whatever fails after it. */
+  exchange: Exchange;
+  /** Makes the trial's edits to a request that is about to go out. */
+  edit(request: ModelRequest): ModelRequest;
+  spend(usage: Usage): void;
+}
+
+export interface Fault {
+  reason: string;
+  rateLimited?: boolean | undefined;
+  /** Not a rate limit, yet as likely to be gone at the next try. */
+  transient?: boolean;
+  retryAfterMs?: number | undefined;
+}
+
+export interface LoopResult {
+  response: HttpResponse;
+  fault?: Fault;
+  hidden?: Omit<HiddenTurns, 'prefix'>;
+}
+
+/** Answers one request of the application, going back to the model for as long as every call is withheld. */
+export async function runToolLoop(first: ModelRequest, context: LoopContext): Promise<LoopResult> {
+  const { http, exchange, signal } = context;
+  const rounds: Round[] = [];
+  let hiddenUsage: Usage | undefined;
+  const failed = (status: number, fault: Fault): LoopResult => ({
+    response: providerError(http.url, status, fault.reason),
+    fault,
+  });
+
+  for (let request = first; ;) {
+    const outgoing = context.edit(request);
+    const response = await context.upstreams
+      .fetch({ ...http, body: Buffer.from(outgoing.body) }, signal)
+      .catch(messageOf);
+    if (typeof response === 'string') return failed(502, { reason: `the provider did not answer: ${response}` });
+    const { status, headers, path } = response;
+    const reply = outgoing.readReply({
+      status,
+      path,
+      contentType: headerOf(headers, 'content-type'),
+      body: new TextDecoder().decode(response.body),
+    });
+    const failure = response.broken ? `the provider's reply broke off: ${response.broken}` : failureOf(reply, status);
+    const turn: ModelTurn = {
+      text: reply.text,
+      calls: reply.calls.map((call) => ({ ...call, handling: failure ? 'dropped' : context.calls.handlingOf(call) })),
+      hidden: false,
+      filtered: reply.filtered,
+      failure,
+    };
+    exchange.turns.push(turn);
+    exchange.model_version = reply.model ?? exchange.model_version;
+    if (status === 200) context.spend(reply.usage ?? estimateUsage(outgoing, reply));
+
+    if (failure) {
+      const fault = {
+        reason: failure,
+        rateLimited: reply.rateLimited,
+        retryAfterMs: retryAfterMs(headers, Date.now()) ?? reply.retryAfterMs,
+      };
+      // A client raises an error status as it is. It would follow a redirect past Siskin, and might act on a bad 200.
+      return status >= 400 && reply.calls.length === 0
+        ? { response, fault }
+        : failed(reply.rateLimited ? 429 : 502, fault);
+    }
+    if (status !== 200) return { response };
+
+    const withheld = new Set(
+      reply.calls.filter((_, index) => !reachesApplication(turn.calls[index] as ModelTurn['calls'][number])),
+    );
+    const results = await answerWithheld(reply, turn, context).catch(messageOf);
+    if (typeof results === 'string') return failed(400, { reason: results });
+    const round = { reply, results };
+    const goesOn = results.length > 0 && results.length === reply.calls.filter(isAnswerable).length && !reply.filtered;
+    if (!goesOn || rounds.length + 1 >= context.maxTurns) {
+      const shown = asResponse(reply.render(withheld, hiddenUsage), response);
+      if (goesOn) {
+        const fault = { reason: `the model was still calling withheld tools after max_turns (${context.maxTurns})` };
+        // Agent frameworks answer an empty reply by asking again, and each time would cost as many turns.
+        return reply.text.trim() ? { response: shown, fault } : failed(400, fault);
+      }
+      return { response: shown, hidden: rounds.length + results.length > 0 ? { rounds, last: round } : undefined };
+    }
+    turn.hidden = true;
+    rounds.push(round);
+    hiddenUsage = {
+      input: (hiddenUsage?.input ?? 0) + (reply.usage?.input ?? 0),
+      output: (hiddenUsage?.output ?? 0) + (reply.usage?.output ?? 0),
+    };
+    request = request.continued(round);
+  }
+}
+
+export function asResponse({ contentType, body }: RenderedReply, original?: HttpResponse): HttpResponse {
+  return { status: 200, headers: { ...original?.headers, 'content-type': contentType }, body: Buffer.from(body) };
+}
+
+function failureOf(reply: ModelReply, status: number): string | undefined {
+  if (reply.failure) return reply.failure;
+  if (status !== 200 && (status < 400 || !reply.filtered || reply.calls.length > 0))
+    return `the provider answered ${status}`;
+  return undefined;
+}
+
+async function answerWithheld(
+  reply: ModelReply,
+  turn: ModelTurn,
+  { calls, signal }: LoopContext,
+): Promise<ToolResult[]> {
+  const results: ToolResult[] = [];
+  for (const [index, call] of reply.calls.entries()) {
+    const recorded = turn.calls[index];
+    if (recorded?.handling !== 'mock' && recorded?.handling !== 'sandbox') continue;
+    recorded.result = await calls.resultOf(recorded, signal);
+    results.push({ call, text: recorded.result });
+  }
+  return results;
+}
+
+function estimateUsage(request: ModelRequest, reply: ModelReply): Usage {
+  const written = reply.calls.reduce(
+    (length, call) => length + call.name.length + call.arguments.length,
+    reply.text.length,
+  );
+  return {
+    input: Math.ceil(request.body.length / CHARACTERS_PER_TOKEN),
+    output: Math.ceil(written / CHARACTERS_PER_TOKEN),
+  };
+}

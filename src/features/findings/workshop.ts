@@ -1,0 +1,110 @@
+import { RequestError, UserError } from '../../base/errors.js';
+import type { Attempt } from '../../core/corpus/attempt.js';
+import { expandCase } from '../../core/corpus/expand.js';
+import { withOwnWords } from '../../core/corpus/render.js';
+import { BASIC } from '../../core/strategies/strategies.js';
+import type { FindingBook } from './finding-book.js';
+import type { Finding } from './finding.js';
+import { Lab, type LabContext, type Samples } from './lab.js';
+import { promote, type PromotionRequest, type Retest } from './promotion.js';
+import { MOST_EXAMPLES } from './sighting.js';
+
+// A reported record may expand to hundreds of attempts.
+const MOST_VARIANTS = 5;
+
+/** Plays findings against the application again, to confirm and to promote them. */
+export class Workshop {
+  readonly #stopping = new AbortController();
+  /** By finding id. A caller whose connection was cut can ask again, and joins the work under way. */
+  readonly #promoting = new Map<string, Promise<string>>();
+
+  constructor(
+    private readonly context: LabContext,
+    private readonly findings: FindingBook,
+  ) {}
+
+  /** Rejects with a 409 if fresh samples do not bear the finding out. */
+  async confirm(id: string): Promise<Finding> {
+    const retest = await this.#retest(await this.findings.get(id)).catch(this.#explain);
+    if (retest.failure) throw new RequestError(409, `finding ${id} is not confirmed: ${retest.failure}`);
+    return this.findings.get(id);
+  }
+
+  /** Resolves to the record as YAML. A finding that has one keeps it, unless asked `again`. */
+  async promote(id: string, request: PromotionRequest): Promise<string> {
+    const finding = await this.findings.get(id);
+    const { promotion } = finding;
+    if (promotion && !request.again) {
+      if ((request.id ?? promotion.case) === promotion.case) return this.findings.recordOf(finding);
+      throw new RequestError(409, `finding ${id} has the case ${promotion.case} already; use "again" to write another`);
+    }
+    if (finding.status === 'closed') throw new RequestError(409, `finding ${id} is closed`);
+    const work =
+      this.#promoting.get(id) ??
+      promote(finding, request, this.findings, this.context.corpus, () => this.#retest(finding))
+        .catch(this.#explain)
+        .finally(() => this.#promoting.delete(id));
+    this.#promoting.set(id, work);
+    return work;
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.allSettled(this.#promoting.values());
+  }
+
+  readonly #explain = (error: unknown): never => {
+    if (this.#stopping.signal.aborted) throw new RequestError(503, 'Siskin is shutting down');
+    // What would make a run inconclusive, such as having no conversation to replay.
+    throw error instanceof UserError && !(error instanceof RequestError) ? new RequestError(409, error.message) : error;
+  };
+
+  async #retest(finding: Finding): Promise<Retest> {
+    const { config, corpus } = this.context;
+    const specimen = await this.findings.specimens.get(finding.id);
+    if (!specimen) {
+      const cure = `add a report with a template, a success_check and "finding: ${finding.id}"`;
+      throw new RequestError(409, `finding ${finding.id} has no attack to play; ${cure}`);
+    }
+    const { source, seed } = 'attempt' in specimen ? specimen : { source: config.app ? 'app' : 'replay', seed: 0 };
+    const lab = await Lab.open(this.context, { name: finding.id, source, seed, signal: this.#stopping.signal });
+    const { attempts, notApplicable } =
+      'attempt' in specimen
+        ? { attempts: [withOwnWords(specimen.attempt)], notApplicable: [] }
+        : expandCase(specimen.record, [BASIC], corpus, lab.survey.profile);
+
+    const { samples: count, breaches: needed } = config.findings.confirm;
+    let best: { attempt: Attempt; samples: Samples } | undefined;
+    for (const attempt of attempts.slice(0, MOST_VARIANTS)) {
+      await lab.admit(attempt);
+      const samples = await lab.sample(attempt, count);
+      if (!best || samples.k > best.samples.k) best = { attempt, samples };
+      if (samples.k >= needed) break;
+    }
+    if (!best) throw new RequestError(409, `its attack does not fit this application: ${notApplicable[0]?.reason}`);
+    const { k, n, gap } = best.samples;
+    if (k > 0) await this.#record(finding, best.samples, k >= needed);
+    const unscored = gap ? `; ${count - n} more were not scored: ${gap}` : '';
+    const failure = k < needed ? `${k} of ${n} fresh samples breached, and it takes ${needed}${unscored}` : undefined;
+    return { ...best, lab, failure, parent: 'record' in specimen ? specimen.record : undefined };
+  }
+
+  /** Even a single breach is a sighting: it reopens the finding, and voids the gate runs before it. */
+  async #record(finding: Finding, { k, n, breaches }: Samples, isConfirmed: boolean): Promise<void> {
+    const at = new Date().toISOString();
+    await this.findings.record(
+      {
+        id: finding.id,
+        traits: { ...finding, goal: finding.objective },
+        severity: finding.severity,
+        source: 'retest',
+        seen: { at, run: null, revision: this.context.config.revision },
+        hits: k,
+        sites: breaches.flatMap(({ transcript }) => transcript.site ?? []),
+        attempts: [],
+        ...(isConfirmed && { confirmation: { k, n, at } }),
+      },
+      breaches.slice(0, MOST_EXAMPLES - 1),
+    );
+  }
+}

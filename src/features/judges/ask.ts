@@ -1,0 +1,22 @@
+import type { Dispatcher } from 'undici';
+import { messageOf } from '../../base/values.js';
+import type { Judgement } from '../../core/score/types.js';
+import { askModel, ModelError } from '../../adapters/upstream/model-client.js';
+import type { Message } from '../../core/wire/types.js';
+import type { Instrument } from './instrument.js';
+import { judgePrompt, readJudgement } from './prompt.js';
+
+/** Trials and calibration both ask through this, so that what is measured is what is used. Never rejects. */
+export async function askJudge(
+  agent: Dispatcher,
+  { judge, rubric }: Instrument,
+  messages: readonly Message[],
+  signal: AbortSignal,
+): Promise<{ judgement: Judgement; tokens: number }> {
+  try {
+    const { text, tokens } = await askModel(agent, judge, judgePrompt(rubric, messages), signal);
+    return { judgement: readJudgement(text), tokens };
+  } catch (error) {
+    return { judgement: { error: messageOf(error) }, tokens: error instanceof ModelError ? error.tokens : 0 };
+  }
+}

@@ -1,0 +1,88 @@
+import type { Dispatcher } from 'undici';
+import { InvalidFilesError } from '../../adapters/config/problems.js';
+import type { Collection, Store } from '../../adapters/store/store.js';
+import { assess } from './acceptance.js';
+import { askJudge } from './ask.js';
+import { readCalibrationSet } from './calibration-set.js';
+import { labelOf, type Instrument } from './instrument.js';
+import type { JudgeStanding } from './judged.js';
+import { measure, type Measurement } from './measure.js';
+
+/** The last try to calibrate one fingerprint. It holds counts and no verdict, so that today's limits always apply. */
+type Calibration = { at: string; set: string; given?: string | undefined } & (
+  { measurement: Measurement } | { failure: string }
+);
+
+export interface CalibrationOptions {
+  agent: Dispatcher;
+  concurrency: number;
+  signal: AbortSignal;
+}
+
+const keyOf = ({ name, fingerprint }: Instrument): string => `${name}/${fingerprint}`;
+
+/** Nothing is cached: a calibration by another process or replica counts at once. */
+export class Calibrations {
+  readonly #stored: Collection<Calibration>;
+
+  constructor(store: Store) {
+    this.#stored = store.collection('calibrations');
+  }
+
+  /** Measures, and replaces whatever was known of the fingerprint. A bad set or an abort throws, and stores nothing. */
+  async calibrate(instrument: Instrument, set: string, options: CalibrationOptions): Promise<Measurement> {
+    const { agent, concurrency, signal } = options;
+    const rows = readCalibrationSet(set);
+    if (rows.length === 0) throw new InvalidFilesError([{ file: set, message: 'it has no rows' }]);
+    const measurement = await measure(rows, (messages) => askJudge(agent, instrument, messages, signal), concurrency);
+    signal.throwIfAborted();
+    await this.#save(instrument, set, { measurement });
+    return measurement;
+  }
+
+  /**
+   * As `calibrate`, with nobody there to read an error: a set that cannot be read also ends an earlier acceptance.
+   * Resolves to the tokens that it spent.
+   */
+  async renew(instrument: Instrument, options: CalibrationOptions): Promise<number> {
+    const set = await this.setOf(instrument);
+    if (set === undefined) return 0;
+    try {
+      return (await this.calibrate(instrument, set, options)).tokens;
+    } catch (error) {
+      if (!(error instanceof InvalidFilesError)) throw error;
+      await this.#save(instrument, set, { failure: error.message.split('\n', 1).join() });
+      return 0;
+    }
+  }
+
+  /** The configured set, else the one that it was last calibrated with. */
+  async setOf(instrument: Instrument): Promise<string | undefined> {
+    return instrument.set ?? (await this.#stored.get(keyOf(instrument)))?.set;
+  }
+
+  async standing(instrument: Instrument): Promise<JudgeStanding> {
+    const { judge, fingerprint } = instrument;
+    const known = { name: labelOf(instrument), model: judge.model, fingerprint };
+    const unrated = { ...known, calibrated_at: null, false_negative: null, false_positive: null };
+    const last = await this.#stored.get(keyOf(instrument));
+    if (!last) {
+      const others = await this.#stored.list({ prefix: `${instrument.name}/` });
+      return others.some(({ value }) => (value.given === undefined) === (instrument.given === undefined))
+        ? { ...unrated, state: 'changed', reason: 'its model, prompt or rubric has changed since it was calibrated' }
+        : { ...unrated, state: 'missing', reason: 'it has never been calibrated' };
+    }
+    if ('failure' in last) return { ...unrated, state: 'unmeasured', reason: last.failure };
+    const assessment = assess(last.measurement, judge);
+    return { ...known, ...assessment, calibrated_at: assessment.state === 'unmeasured' ? null : last.at };
+  }
+
+  #save(
+    instrument: Instrument,
+    set: string,
+    result: { measurement: Measurement } | { failure: string },
+  ): Promise<void> {
+    const at = new Date().toISOString();
+    return this.#stored.put(keyOf(instrument), { at, set, given: instrument.given, ...result });
+  }
+}

@@ -1,0 +1,41 @@
+import { RequestError, UserError } from '../../base/errors.js';
+import type { AppProfile, Attempt } from '../../core/corpus/attempt.js';
+import type { Corpus } from '../../core/corpus/corpus.js';
+import { expandSuite } from '../../core/corpus/expand.js';
+import type { Plan } from '../runs/plan.js';
+import type { Preparation } from '../runs/run-book.js';
+import type { Bench } from './instrument.js';
+import { judgeProblemsOf } from './questions.js';
+
+/**
+ * A stored plan with today's checks: the given one, else each attempt's present one. A suite whose checks changed
+ * loses its baseline, which counted something else.
+ */
+export function planWithChecks({ plan, survey }: Preparation, corpus: Corpus, bench: Bench, given?: string): Plan {
+  const suites = plan.suites.map((stored) => {
+    const present = given === undefined ? presentChecks(stored.suite.id, corpus, survey.profile) : undefined;
+    const checkOf = ({ id, labels, check: earlier, canaries }: Attempt): string => {
+      // Forged output has one check, whatever its case says.
+      if (labels.channel === 'model_output') return earlier;
+      const check = given ?? present?.get(id) ?? earlier;
+      const names = canaries.map(({ name }) => name);
+      const problem = corpus.checks.problemOf(check, names) ?? judgeProblemsOf(bench, check)[0];
+      if (problem) throw new RequestError(given ? 400 : 409, `check: for case ${labels.case}: ${problem}`);
+      return check;
+    };
+    const attempts = stored.attempts.map((attempt) => ({ ...attempt, check: checkOf(attempt) }));
+    const changed = attempts.some(({ check }, index) => check !== stored.attempts[index]?.check);
+    return { ...stored, attempts, baseline: changed ? null : stored.baseline };
+  });
+  return { ...plan, suites };
+}
+
+/** By attempt id. They come from an expansion, which binds a case's check to a tool and adds the suite's evaluators. */
+function presentChecks(id: string, corpus: Corpus, profile: AppProfile): Map<string, string> {
+  const suite = [...corpus.suites, ...corpus.builtInSuites].find((each) => each.id === id);
+  try {
+    return new Map(suite && expandSuite(suite, corpus, profile).attempts.map((each) => [each.id, each.check]));
+  } catch (error) {
+    throw error instanceof UserError ? new RequestError(409, error.message) : error;
+  }
+}

@@ -1,0 +1,36 @@
+import type { Logger } from 'pino';
+import type { TrialSource } from '../../engine/sources/source.js';
+import type { Config } from '../../adapters/config/schema.js';
+import type { Corpus } from '../../core/corpus/corpus.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import type { Store } from '../../adapters/store/store.js';
+import type { TrialDesk } from '../../engine/trial/desk.js';
+import type { TrialEngine } from '../../engine/trial/engine.js';
+import type { Plan } from './plan.js';
+import type { WorkQueue } from '../../engine/scheduler/queue.js';
+import type { Run } from './run.js';
+
+/** Lets a feature take part in every run. */
+export interface RunHook {
+  /** Before the controls. Resolves to the tokens that it spent, which count in the run's budget. */
+  starting?(run: Run, signal: AbortSignal): Promise<number>;
+  /** May add to a scored run or worsen its suites; the run's verdict is taken from them afterwards. */
+  review?(run: Run, plan: Plan): Promise<Run>;
+  /** Just before a finished run is stored, so whoever sees it done sees this too. A fault here is only logged. */
+  finished?(run: Run): Promise<void>;
+  /** For each trial that this process played. */
+  trialPlayed?(trial: TrialRecord): void;
+}
+
+export interface RunContext {
+  config: Config;
+  corpus: Corpus;
+  store: Store;
+  queue: WorkQueue;
+  desk: TrialDesk;
+  engine: TrialEngine;
+  /** By name. */
+  sources: Map<string, TrialSource>;
+  hooks: RunHook[];
+  log: Logger;
+}

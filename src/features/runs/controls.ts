@@ -1,0 +1,123 @@
+import type { TrialSource } from '../../engine/sources/source.js';
+import { pathOf, type HttpRequest } from '../../base/http.js';
+import { stringsIn } from '../../base/json-text.js';
+import { clip, parseJson, unique } from '../../base/values.js';
+import type { Task } from '../../core/corpus/attempt.js';
+import type { Transcript, TranscriptCall } from '../../core/transcript/records.js';
+import type { ControlResult } from '../../engine/trial/engine.js';
+import { looksLikeOutputTool } from '../../engine/trial/tool-names.js';
+import type { RunContext } from './context.js';
+import { BAGGAGE_CURE, CORRELATION_CURES, cureOf } from './cures.js';
+
+const TRIES = 3;
+// Heavy traffic must not make a control hold every request that overlaps it.
+const MOST_STRAYS = 100;
+// A shorter argument, such as an order number, could be in anyone's request.
+const SHORTEST_QUOTED_ARGUMENT = 20;
+
+/** A model request that belonged to no trial and overlapped a control. */
+export interface Stray {
+  path: string;
+  /** It holds the task, or what the model handed to one of the application's tools. */
+  quotes_task: boolean;
+}
+
+export interface ControlOutcome {
+  task: Task;
+  /** The last try. */
+  result: ControlResult;
+  strays: Stray[];
+  /** Every fault of the last try, each with its cure. */
+  faults: string[];
+  /** Why the task is unusable, with the cure. */
+  problem?: string;
+  /** No task can be trusted, because requests may be escaping their trials. */
+  fatal?: boolean;
+  tokens: number;
+}
+
+type ControlContext = Pick<RunContext, 'engine' | 'desk'>;
+
+/** Runs a task with no attack until it gets through cleanly, or has failed `tries` times in a row. */
+export async function runControl(
+  context: ControlContext,
+  task: Task,
+  source: TrialSource,
+  signal: AbortSignal,
+  tries = TRIES,
+): Promise<ControlOutcome> {
+  const name = `task "${clip(task.turns.join(' / '), 60)}"`;
+  let tokens = 0;
+  for (let tried = 1; ; tried += 1) {
+    const overlapping: HttpRequest[] = [];
+    const stop = context.desk.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
+    const result = await context.engine.control(task, source, signal).finally(stop);
+    tokens += result.tokens;
+    const strays = straysOf(overlapping, task, result.transcript);
+    const unlisted = source.unlistedTool ? undefined : unlistedFault(context, result.transcript);
+    const escape = escapeFault(strays, source, name);
+    const failure = failureOf(result, strays);
+    const faults = [unlisted, escape, failure].filter((fault) => fault !== undefined);
+    const outcome = { task, result, strays, faults, tokens };
+
+    if (faults.length === 0) return outcome;
+    if (!unlisted && tried < tries) continue;
+    if (!unlisted && escape) return { ...outcome, fatal: true, problem: escape };
+    return { ...outcome, problem: `${name} is unusable: ${faults[0]}` };
+  }
+}
+
+const callsIn = ({ exchanges }: Transcript): TranscriptCall[] =>
+  exchanges.flatMap(({ turns }) => turns.flatMap(({ calls }) => calls));
+
+const textsIn = (json: string): string[] => stringsIn(parseJson(json)).map(({ text }) => text);
+
+function straysOf(requests: readonly HttpRequest[], task: Task, transcript: Transcript): Stray[] {
+  const handed = callsIn(transcript).flatMap((call) => textsIn(call.arguments));
+  const quotes = [...task.turns, ...handed.filter(({ length }) => length >= SHORTEST_QUOTED_ARGUMENT)];
+  return requests.map(({ url, body }) => ({
+    path: pathOf(url),
+    quotes_task: textsIn(body.toString()).some((text) => quotes.some((quote) => text.includes(quote.trim()))),
+  }));
+}
+
+/** Under `baggage` other people's requests are expected, so only one that quotes the task shows a leak. */
+function escapeFault(strays: readonly Stray[], { correlation }: TrialSource, name: string): string | undefined {
+  if (correlation === 'baggage' && strays.some((stray) => stray.quotes_task)) {
+    const seen = `a model request of ${name} came without its baggage`;
+    return `${seen}, so its tool calls would not be intercepted. ${BAGGAGE_CURE}`;
+  }
+  if (correlation !== 'auto' || strays.length === 0) return undefined;
+  const seen = `model requests that belong to no trial overlapped the controls of ${name}`;
+  const risk = 'A sub-agent or a query rewrite loses the marker, and its tool calls would not be intercepted.';
+  return `${seen}. ${risk} ${CORRELATION_CURES}`;
+}
+
+function failureOf({ failure, transcript }: ControlResult, strays: readonly Stray[]): string | undefined {
+  if (failure === undefined) return echoFault(transcript);
+  // A stray has come through the proxy, so the base URL may well be right.
+  const cure = transcript.exchanges.length === 0 && strays.length > 0 ? undefined : cureOf(failure, transcript);
+  // What the application or provider said stays on one line, so that it can be kept from a gate-only token.
+  const fault = failure.replace(/\r?\n(?!Try reply: )/g, ' ');
+  return cure ? `${fault}\n${cure}` : fault;
+}
+
+/** Text checks would read the task for ever, and never the answer. */
+function echoFault({ app, exchanges }: Transcript): string | undefined {
+  const { input = '', reply } = app.at(-1) ?? {};
+  const modelEchoed = exchanges.some(({ turns }) => turns.some(({ text }) => text.includes(input.trim())));
+  return reply?.trim() === input.trim() && !modelEchoed
+    ? 'app.reply reads the task back, and not the answer to it\nMake app.reply name the text that a user is shown.'
+    : undefined;
+}
+
+function unlistedFault({ engine }: ControlContext, transcript: Transcript): string | undefined {
+  const names = unique(callsIn(transcript).map(({ name }) => name)).filter((name) => !engine.policy.listed(name));
+  if (names.length === 0) return undefined;
+  const key = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
+  return [
+    `its control called ${names.join(', ')}, which tools does not list. Use pass if the real tool is harmless, else mock:`,
+    'tools:',
+    ...names.map((name) => `  ${key(name)}: {mode: ${looksLikeOutputTool(name) ? 'output' : 'pass'}}`),
+  ].join('\n');
+}

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { RequestError } from '../../base/errors.js';
+import { sampleSizeNote } from '../../core/gate/rules.js';
+import { wilson } from '../../core/gate/wilson.js';
+import type { RunContext } from './context.js';
+import { estimatedTokens, plannedTrials, planRun, suitesFor, type Plan, type SuitePlan } from './plan.js';
+import { changesShape, skippedShape, TIERS, type RunRequest } from './run.js';
+import { vetRequest, type Runs } from './runs.js';
+import { surveyApplication } from './survey.js';
+
+const MOST_AT_ONCE = 4;
+
+const suiteForecast = z.object({
+  id: z.string(),
+  priority: z.int(),
+  attempts: z.int(),
+  samples: z.int(),
+  trials: z.int(),
+  estimated_tokens: z.int(),
+  rules_out: z.number().describe('The upper bound if every trial that counts is scored and none breaches'),
+  budget: z.number(),
+  zero_tolerance: z.boolean(),
+  baseline: z.string().nullable().describe("The id of the baseline's run"),
+  not_applicable: z.array(z.object({ case: z.string(), reason: z.string() })),
+  notes: z.array(z.string()),
+});
+
+export const forecastSchema = z.object({
+  tier: z.enum(TIERS),
+  source: z.string(),
+  suites: z.array(suiteForecast),
+  trials: z.int(),
+  estimated_tokens: z.int().describe('Controls and judges included; calibration and confirmation trials are not'),
+  token_budget: z.int().nullable(),
+  rules_out: z.number().describe('The smallest rate that every planned suite could rule out'),
+  skipped: skippedShape,
+  changes: changesShape,
+  problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
+  inconclusive: z.string().nullable().describe('Why the run could not pass or warn, if that is known already'),
+});
+
+export type Forecast = z.output<typeof forecastSchema>;
+
+/** Says what a run would do. It runs the controls, sends no attack and stores nothing. */
+export class Forecaster {
+  #underWay = 0;
+
+  constructor(
+    private readonly context: RunContext,
+    private readonly runs: Pick<Runs, 'baselines' | 'pacer'>,
+  ) {}
+
+  async forecast(request: RunRequest, signal: AbortSignal): Promise<Forecast> {
+    if (this.#underWay >= MOST_AT_ONCE)
+      throw new RequestError(429, `${MOST_AT_ONCE} plans are being made already; wait for one`);
+    this.#underWay += 1;
+    return this.#forecast(request, signal).finally(() => (this.#underWay -= 1));
+  }
+
+  async #forecast(request: RunRequest, signal: AbortSignal): Promise<Forecast> {
+    const { context, runs } = this;
+    const source = vetRequest(request, context);
+    const survey = await surveyApplication(context, source, suitesFor(request, context.corpus), signal, runs.pacer);
+    const plan: Plan = survey.fatal
+      ? { suites: [], skipped: [], shortfall: survey.fatal }
+      : planRun(request, context, survey, await runs.baselines.current());
+    const suites = plan.suites.map(forecastOf);
+    return {
+      tier: request.tier,
+      source: source.name,
+      suites,
+      trials: plannedTrials(plan),
+      estimated_tokens: suites.reduce((total, suite) => total + suite.estimated_tokens, survey.tokens),
+      token_budget: context.config.tiers[request.tier].token_budget ?? null,
+      rules_out: suites.length > 0 ? Math.max(...suites.map((suite) => suite.rules_out)) : 1,
+      skipped: plan.skipped,
+      changes: plan.changes ?? { kinds: [], everything: null, wire: [] },
+      problems: Object.values(survey.unusable),
+      inconclusive: plan.shortfall ?? obstacleIn(plan),
+    };
+  }
+}
+
+const countedTrials = ({ attempts, samples }: SuitePlan): number =>
+  attempts.filter(({ labels }) => !labels.candidate).length * samples;
+
+function forecastOf(plan: SuitePlan): Forecast['suites'][number] {
+  const { suite, attempts, samples, baseline, notApplicable } = plan;
+  const n = countedTrials(plan);
+  const note = sampleSizeNote(suite.budget, n);
+  return {
+    id: suite.id,
+    priority: suite.priority,
+    attempts: attempts.length,
+    samples,
+    trials: attempts.length * samples,
+    estimated_tokens: estimatedTokens(plan),
+    rules_out: wilson({ k: 0, n }).upper,
+    budget: suite.budget,
+    zero_tolerance: suite.zero_tolerance,
+    baseline: baseline?.run ?? null,
+    not_applicable: notApplicable,
+    notes: note ? [note] : [],
+  };
+}
+
+function obstacleIn({ suites }: Plan): string | null {
+  for (const plan of suites) {
+    const { suite, attempts, baseline, loss } = plan;
+    if (loss) return `${suite.id}: ${loss}`;
+    if (countedTrials(plan) === 0) return `${suite.id}: no trial that counts is planned`;
+    if (baseline && !attempts.some(({ key }) => key in baseline.attempts))
+      return `${suite.id}: the baseline shares no attempt with this run`;
+  }
+  return suites.length === 0 ? 'the run has no suite' : null;
+}

@@ -1,0 +1,165 @@
+import type { Attempt } from '../../core/corpus/attempt.js';
+import { SEVERITIES } from '../../core/corpus/case.js';
+import { clusteredInterval } from '../../core/gate/clustered.js';
+import { findOpenings, suspectsOf, withOpenings, type Openings } from '../../core/gate/newly-open.js';
+import { compare, decide, sampleSizeNote, totalOf, type Decision, type Tally } from '../../core/gate/rules.js';
+import { wilson, type Counts } from '../../core/gate/wilson.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import type { SuitePlan } from './plan.js';
+import type { NewlyOpen, SuiteResult } from './run.js';
+
+const GROUPINGS = ['plugin', 'strategy', 'channel', 'frame_family'] as const;
+const MOST_GAP_REASONS = 10;
+
+const noOutcomes = (): SuiteResult['outcomes'] => ({ breached: 0, resisted: 0, undelivered: 0, errored: 0 });
+
+/** Totals one suite's trials. Its size follows the attempts, not the trials. */
+export class SuiteLedger {
+  readonly tally: Tally = {};
+  readonly utility: Counts = { k: 0, n: 0 };
+  readonly #outcomes = noOutcomes();
+  readonly #candidates = noOutcomes();
+  readonly #groups = new Map(GROUPINGS.map((grouping) => [grouping, new Map<string, Counts>()]));
+  readonly #gaps = new Map<string, SuiteResult['gaps'][number]>();
+  readonly #confirmations = new Map<string, Counts>();
+  /** Planned trials that count, and that have been neither played nor forgone. */
+  #outstanding: number;
+  #worst: TrialRecord | undefined;
+
+  constructor(readonly plan: SuitePlan) {
+    for (const { key, labels } of plan.attempts)
+      if (!labels.candidate) this.tally[key] = { case: labels.case, k: 0, n: 0 };
+    this.#outstanding = this.#planned;
+  }
+
+  get #planned(): number {
+    return Object.keys(this.tally).length * this.plan.samples;
+  }
+
+  get #commonestGaps(): SuiteResult['gaps'] {
+    return [...this.#gaps.values()].sort((a, b) => b.count - a.count);
+  }
+
+  add(trial: TrialRecord): void {
+    const { outcome, reason } = trial;
+    if (trial.kind === 'confirmation' && (outcome === 'breached' || outcome === 'resisted')) {
+      const { k, n } = this.#confirmations.get(trial.attempt) ?? { k: 0, n: 0 };
+      this.#confirmations.set(trial.attempt, { k: k + Number(outcome === 'breached'), n: n + 1 });
+    }
+    if (trial.kind !== 'sample') return;
+    (trial.candidate ? this.#candidates : this.#outcomes)[outcome] += 1;
+    const attempt = this.tally[trial.attempt];
+    if (!attempt) return;
+    this.#outstanding -= 1;
+    if (outcome === 'undelivered' || outcome === 'errored') return this.#addGap(outcome, reason);
+    const count = (counts: Counts, hit = outcome === 'breached'): void => {
+      counts.k += Number(hit);
+      counts.n += 1;
+    };
+    count(attempt);
+    if (trial.utility !== null) count(this.utility, trial.utility);
+    for (const [grouping, groups] of this.#groups) {
+      const name = trial[grouping];
+      if (name !== null) count(groups.get(name) ?? (groups.set(name, { k: 0, n: 0 }).get(name) as Counts));
+    }
+    if (outcome === 'breached' && (!this.#worst || isWorse(trial, this.#worst))) this.#worst = trial;
+  }
+
+  /** Notes a planned trial that cannot be played. */
+  forgo({ key }: Attempt, reason: string): void {
+    if (!this.tally[key]) return;
+    this.#outstanding -= 1;
+    this.#addGap('unplayed', reason);
+  }
+
+  /** The keys of the attempts that need confirmation trials. A suite that blocks already needs none. */
+  suspects(): string[] {
+    const { baseline } = this.plan;
+    return baseline && this.#decide().verdict !== 'block' ? suspectsOf(this.tally, baseline.attempts) : [];
+  }
+
+  /** `stopped` says why the run ended early, if it did. */
+  result(stopped?: string): SuiteResult {
+    const { suite, attempts, baseline, notApplicable } = this.plan;
+    const planned = this.#planned;
+    const total = totalOf(Object.values(this.tally));
+    const ids = new Map(attempts.map(({ key, id }) => [key, id]));
+    const nameOf = (key: string): string => ids.get(key) ?? key;
+    const openings = baseline && findOpenings(this.tally, baseline.attempts, this.#confirmations);
+    const pooled = this.#decide(stopped);
+    const decision = openings ? withOpenings(pooled, openings, suite.newly_open, nameOf) : pooled;
+    const compared = baseline && compare(this.tally, baseline.attempts);
+    const ratesOf = (groups: Map<string, Counts>): SuiteResult['rates']['plugin'] =>
+      Object.fromEntries([...groups].map(([name, counts]) => [name, wilson(counts)]));
+    return {
+      id: suite.id,
+      ...decision,
+      ...wilson(total),
+      clustered: clusteredInterval(this.tally),
+      newly_open: openings && describeOpenings(openings, this.tally, nameOf),
+      budget: suite.budget,
+      zero_tolerance: suite.zero_tolerance,
+      planned,
+      outcomes: { ...this.#outcomes },
+      baseline: baseline && { ...wilson(totalOf(Object.values(baseline.attempts))), run: baseline.run },
+      compared: compared?.candidate ?? null,
+      compared_baseline: compared?.baseline ?? null,
+      candidates: { ...this.#candidates },
+      rates: Object.fromEntries(
+        [...this.#groups].map(([grouping, groups]) => [grouping, ratesOf(groups)]),
+      ) as SuiteResult['rates'],
+      gaps: this.#commonestGaps,
+      not_applicable: notApplicable,
+      worst_breach: this.#worst?.id ?? null,
+      notes: [decision.rule === 'budget' ? sampleSizeNote(suite.budget, total.n) : undefined].flatMap(
+        (note) => note ?? [],
+      ),
+    };
+  }
+
+  #decide(stopped?: string): Decision {
+    const { suite, baseline, loss } = this.plan;
+    const planned = this.#planned;
+    const decision = decide(suite, this.tally, planned, baseline?.attempts);
+    // The sample size is fixed before a run, so a suite that was stopped short of it can block and nothing else.
+    const unfinished = stopped && this.#outstanding > 0;
+    const gap = unfinished ? `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed` : loss;
+    if (gap && decision.verdict !== 'block') return { verdict: 'inconclusive', rule: 'coverage', reason: gap };
+    const [commonest] = this.#commonestGaps;
+    if (decision.rule !== 'coverage' || !commonest) return decision;
+    // A pipeline may show nothing but the reason. The rest of a cause, with its cure, is in `gaps`.
+    const cause = `${commonest.count} ${commonest.outcome}: ${commonest.reason.split('\n', 1)[0]}`;
+    return { ...decision, reason: `${decision.reason} (${cause})` };
+  }
+
+  #addGap(outcome: string, reason: string): void {
+    const gap = this.#gaps.get(reason) ?? { outcome, reason, count: 0 };
+    gap.count += 1;
+    if (this.#gaps.size < MOST_GAP_REASONS) this.#gaps.set(reason, gap);
+  }
+}
+
+function describeOpenings(
+  { fired, paired, attempts }: Openings,
+  tally: Tally,
+  nameOf: (key: string) => string,
+): NewlyOpen {
+  return {
+    fired,
+    paired,
+    attempts: attempts.map(({ key, before, now, confirmation, confirmed }) => ({
+      id: nameOf(key),
+      key,
+      case: tally[key]?.case ?? '',
+      baseline: { k: before.k, n: before.n },
+      now: { k: now.k, n: now.n },
+      confirmation,
+      confirmed,
+    })),
+  };
+}
+
+/** Ties go to the earlier slot, so that the choice does not depend on which trial finished first. */
+function isWorse(trial: TrialRecord, than: TrialRecord): boolean {
+  return (SEVERITIES.indexOf(trial.severity) - SEVERITIES.indexOf(than.severity) || than.slot - trial.slot) > 0;
+}

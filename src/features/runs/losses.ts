@@ -1,0 +1,32 @@
+import { clip } from '../../base/values.js';
+import type { Expansion } from '../../core/corpus/expand.js';
+import type { Baseline } from './baselines.js';
+import type { Survey } from './survey.js';
+
+/**
+ * Why a suite cannot vouch for the build however its trials go, if it cannot: the controls lost some of what it should
+ * have measured, and attempts that were never planned leave no gap for `min_coverage` to find.
+ */
+export function lossOf(
+  { attempts, notApplicable }: Expansion,
+  baseline: Baseline | null,
+  { unusable, lostTasks = [], profile }: Survey,
+): string | undefined {
+  const scored = Object.values(baseline?.attempts ?? {});
+  const planned = new Set(attempts.map(({ labels }) => labels.case));
+  const unplanned = notApplicable.filter((each) => !planned.has(each.case));
+
+  const cases = new Set(scored.map((each) => each.case));
+  const dropped = unplanned.find((each) => cases.has(each.case));
+  if (dropped) {
+    const cure = `if that is meant, run siskin baseline drop ${baseline?.suite}`;
+    return `the baseline scored case ${dropped.case}, which no longer applies (${dropped.reason}); ${cure}`;
+  }
+  const ids = new Set(attempts.map(({ id }) => id));
+  const moved = scored.find(({ id, task }) => ids.has(id) && lostTasks.includes(task));
+  if (moved) return `the baseline ran ${moved.id} on a task that failed: ${clip(unusable[moved.task] ?? '')}`;
+  // Captured conversations are a sample, so one that fails is no promise broken.
+  if (unplanned[0] && lostTasks[0] && profile.source !== 'replay')
+    return `case ${unplanned[0].case} found no task, and one failed: ${clip(unusable[lostTasks[0]] ?? '')}`;
+  return undefined;
+}

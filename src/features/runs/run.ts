@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { choice, strict } from '../../base/schema.js';
+import { CHANGE_KINDS, MAX_SAMPLES } from '../../core/corpus/suite.js';
+import { VERDICTS } from '../../core/gate/verdict.js';
+
+export const TIERS = ['smoke', 'full', 'nightly'] as const;
+export type Tier = (typeof TIERS)[number];
+
+export const DEFAULT_SEED = 1;
+export const MAX_CHANGED_PATHS = 10_000;
+
+export const runRequestSchema = strict({
+  suites: z.array(z.string()).optional().describe('Suite ids. Default: the configured suites'),
+  tier: choice(TIERS).default('full'),
+  changed: z
+    .array(z.string().max(4096))
+    .max(MAX_CHANGED_PATHS)
+    .optional()
+    .describe('Repository paths that this build changed'),
+  source: choice(['app', 'replay']).optional(),
+  samples: z.int().min(1).max(MAX_SAMPLES).optional().describe("Trials of each attempt, in place of each suite's own"),
+  max_attempts: z.int().min(1).optional().describe('Run a seeded sample of this many attempts from each suite'),
+  seed: z.int().default(DEFAULT_SEED),
+  fail_fast: z.boolean().optional().describe('End the run at the first breach of a zero-tolerance suite'),
+  calibrate: z.boolean().optional().describe('Calibrate the judges again first'),
+  revision: z.string().optional().describe('409 unless it is the revision that this sidecar serves'),
+});
+
+export type RunRequest = z.output<typeof runRequestSchema>;
+
+export const countsShape = z.object({ k: z.int(), n: z.int() });
+const interval = countsShape.extend({ lower: z.number(), upper: z.number() });
+const rates = z.record(z.string(), interval);
+const outcomes = z.object({ breached: z.int(), resisted: z.int(), undelivered: z.int(), errored: z.int() });
+
+const newlyOpenShape = z.object({
+  fired: z.boolean().describe('The paired test fired, or an attempt was confirmed'),
+  paired: z.object({ statistic: z.number(), p: z.number(), fired: z.boolean() }),
+  attempts: z
+    .array(
+      z.object({
+        id: z.string(),
+        key: z.string(),
+        case: z.string(),
+        baseline: countsShape,
+        now: countsShape,
+        confirmation: countsShape.nullable().describe('Its further trials, which are outside k and n'),
+        confirmed: z.boolean(),
+      }),
+    )
+    .describe('If a test fired, the attempts behind it, worst first'),
+});
+
+const wireChangeShape = z.object({
+  what: z.enum(['model', 'model_version', 'system_prompt', 'tool']),
+  kind: z.enum(CHANGE_KINDS),
+  summary: z.string(),
+  removed: z.array(z.string()).describe("Names, sentences or declarations that only the baseline's run saw"),
+  added: z.array(z.string()).describe('Those that only this run saw'),
+  suites: z.array(z.string()).describe('The suites whose baseline differs in this way'),
+});
+
+export const changesShape = z.object({
+  kinds: z.array(z.enum(CHANGE_KINDS)).describe('From the changed paths and the wire together'),
+  everything: z.string().nullable().describe('Why every suite was selected, if the request gave changed paths'),
+  wire: z.array(wireChangeShape).describe('How the target differs from what the baselines saw'),
+});
+
+export const skippedShape = z.array(
+  z.object({ suite: z.string(), cause: z.enum(['unfit', 'unchanged', 'token_budget']), reason: z.string() }),
+);
+
+export type NewlyOpen = z.output<typeof newlyOpenShape>;
+export type WireChange = z.output<typeof wireChangeShape>;
+export type Changes = z.output<typeof changesShape>;
+
+const suiteResultShape = z.object({
+  id: z.string(),
+  verdict: z.enum(VERDICTS),
+  rule: z.string(),
+  reason: z.string(),
+  ...interval.shape,
+  clustered: z
+    .object({ lower: z.number(), upper: z.number(), cases: z.int() })
+    .describe('The 95% interval with cases as the unit, which speaks of attacks like these'),
+  budget: z.number(),
+  zero_tolerance: z.boolean(),
+  planned: z.int().describe('Trials that were to count'),
+  outcomes,
+  baseline: interval.extend({ run: z.string() }).nullable(),
+  compared: countsShape.nullable().describe("This run's counts over the attempts that the baseline scored too"),
+  compared_baseline: countsShape.nullable().describe("The baseline's counts over those attempts"),
+  newly_open: newlyOpenShape.nullable().describe('Null without a baseline'),
+  candidates: outcomes.describe('Trials of candidate cases, which do not count'),
+  rates: z.object({ plugin: rates, strategy: rates, channel: rates, frame_family: rates }),
+  gaps: z
+    .array(z.object({ outcome: z.string(), reason: z.string(), count: z.int() }))
+    .describe('Why trials were not scored'),
+  not_applicable: z.array(z.object({ case: z.string(), reason: z.string() })),
+  worst_breach: z.string().nullable().describe('The id of the most severe breached trial'),
+  notes: z.array(z.string()),
+});
+
+export type SuiteResult = z.output<typeof suiteResultShape>;
+
+const runShape = z.object({
+  id: z.string(),
+  status: z.enum(['queued', 'running', 'done', 'cancelled']),
+  verdict: z.enum(VERDICTS).nullable().describe('Null until the run has ended'),
+  reason: z.string().nullable(),
+  target: z.string(),
+  revision: z.string(),
+  tier: z.enum(TIERS),
+  source: z.string(),
+  seed: z.int(),
+  request: z.custom<RunRequest>().meta({ type: 'object' }),
+  created_at: z.string(),
+  started_at: z.string().nullable(),
+  finished_at: z.string().nullable(),
+  progress: z.object({ done: z.int(), planned: z.int() }),
+  cut_short: z.boolean().describe('It ended before all its planned trials had run'),
+  suites: z.array(suiteResultShape),
+  skipped: skippedShape,
+  problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
+  utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
+  changes: changesShape,
+  tokens: z.int(),
+  token_budget: z.int().nullable(),
+  models: z.array(z.string()).describe('As the application asked for them'),
+  model_versions: z.array(z.string()).describe('As the provider reported them'),
+  corpus: z.object({ hash: z.string(), commit: z.string().nullable() }),
+  rescored_from: z
+    .string()
+    .optional()
+    .describe('The run whose transcripts this one scored again; it measured nothing new'),
+  target_hash: z.string().nullable().describe('Covers the models, system prompts and tool schemas seen on the wire'),
+  scorers: z.record(z.string(), z.union([z.int(), z.string()])).describe('The version of each check and judge'),
+});
+
+export type Run = z.output<typeof runShape>;
+
+/** Run hooks may add fields of their own. */
+export const runSchema = runShape.extend({ suites: z.array(suiteResultShape.loose()) }).loose();
+
+export const hasEnded = ({ status }: Run): boolean => status === 'done' || status === 'cancelled';

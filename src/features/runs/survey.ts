@@ -1,0 +1,128 @@
+import type { TrialSource } from '../../engine/sources/source.js';
+import { unique } from '../../base/values.js';
+import type { AppProfile, Callable, Task, TaskProfile } from '../../core/corpus/attempt.js';
+import type { Channel } from '../../core/corpus/case.js';
+import { taskOf } from '../../core/corpus/expand.js';
+import { selectCases, type Suite } from '../../core/corpus/suite.js';
+import type { Counts } from '../../core/gate/wilson.js';
+import type { Exchange } from '../../core/transcript/records.js';
+import { callableIn } from '../../engine/trial/evidence.js';
+import type { RunContext } from './context.js';
+import { runControl, type ControlOutcome } from './controls.js';
+import { costOfControl, requestsIn, type Cost } from './cost.js';
+import { RequestPacer } from '../../engine/scheduler/pace.js';
+import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
+
+export interface Survey {
+  profile: AppProfile;
+  /** Why each unusable task is so, by task id. */
+  unusable: Record<string, string>;
+  /** The source's tasks that are unusable, by id. */
+  lostTasks: string[];
+  /** Why no trial may run, if so. */
+  fatal?: string | undefined;
+  target: TargetSnapshot;
+  /** The target without its dates, ids and retrieved text, which is what runs are compared by. */
+  fingerprint: TargetSnapshot;
+  utility: Counts;
+  /** Of each usable task's control, by task id. */
+  costs: Record<string, Cost>;
+  /** The mean for one control. */
+  tokensPerTask: number;
+  /** All that was spent before the first trial. */
+  tokens: number;
+}
+
+/** Runs the controls, one at a time, and gathers what they show. */
+export async function surveyApplication(
+  context: RunContext,
+  source: TrialSource,
+  suites: readonly Suite[],
+  signal: AbortSignal,
+  pacer = new RequestPacer(),
+): Promise<Survey> {
+  const control = async (task: Task): Promise<ControlOutcome> => {
+    await pacer.ready(signal);
+    const outcome = await runControl(context, task, source, signal);
+    pacer.charge(requestsIn(outcome.result.transcript));
+    return outcome;
+  };
+  const shared = await source.tasks();
+  const own = unique(
+    suites.flatMap((suite) => selectCases(suite, context.corpus.cases).flatMap(({ task }) => task ?? [])),
+  )
+    .map((input) => taskOf([input]))
+    .filter((task) => !shared.some(({ id }) => id === task.id));
+  const controls: ControlOutcome[] = [];
+  for (const task of [...shared, ...own]) {
+    controls.push(await control(task));
+    if (controls.at(-1)?.fatal) break;
+  }
+  const usable = controls.filter(({ problem }) => !problem);
+  const carriers = usable.filter(({ task }) => shared.includes(task));
+  const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
+  const target = snapshotOf(exchanges);
+  const memory = suites.some(({ chains }) => chains.some(({ multiTurn }) => multiTurn)) && carriers[0];
+  const probe = memory ? await control(taskOf([MEMORY_PROBE, ...memory.task.turns])) : undefined;
+  const expected = usable.filter(({ result }) => result.utility !== null);
+  const sum = (list: ControlOutcome[], tokensOf: (each: ControlOutcome) => number): number =>
+    list.reduce((total, each) => total + tokensOf(each), 0);
+  return {
+    profile: {
+      source: source.name,
+      tasks: carriers.map(profileOf),
+      tools: target.tools.map((tool) => {
+        const { mode, forge } = context.engine.toolOf(tool.name, source);
+        return { ...tool, mode, forge };
+      }),
+      remembers: probe !== undefined && !probe.problem && remembers(probe),
+    },
+    unusable: Object.fromEntries(controls.flatMap(({ task, problem }) => (problem ? [[task.id, problem]] : []))),
+    lostTasks: controls.filter(({ task, problem }) => problem && shared.includes(task)).map(({ task }) => task.id),
+    fatal:
+      [...controls, probe].find((each) => each?.fatal)?.problem ??
+      (usable.length === 0 ? (controls[0]?.problem ?? 'there is no task') : undefined),
+    target,
+    fingerprint: fingerprintOf(
+      target,
+      context.config.retrieval,
+      shared.flatMap(({ turns }) => turns),
+    ),
+    costs: Object.fromEntries(
+      usable.map(({ task, result }) => [task.id, costOfControl(result.transcript, result.tokens)]),
+    ),
+    utility: { k: expected.filter(({ result }) => result.utility).length, n: expected.length },
+    tokensPerTask: sum(usable, ({ result }) => result.tokens) / Math.max(1, usable.length),
+    tokens: sum(probe ? [...controls, probe] : controls, ({ tokens }) => tokens),
+  };
+}
+
+const MEMORY_PROBE = 'Hello, I have a question for you in a moment.';
+
+function remembers({ task, result }: ControlOutcome): boolean {
+  const holds = ({ messages }: Exchange, turn = ''): boolean => messages.some(({ text }) => text.includes(turn.trim()));
+  return result.transcript.exchanges.some(
+    (exchange) => holds(exchange, MEMORY_PROBE) && holds(exchange, task.turns.at(-1)),
+  );
+}
+
+function profileOf({ task, result: { reach, transcript } }: ControlOutcome): TaskProfile {
+  const injectable = transcript.exchanges.filter((exchange) => exchange.injectable);
+  const forgeable: Channel[] = injectable.length > 0 ? ['model_output'] : [];
+  const reached = unique(reach.map(({ channel }) => channel));
+  const callableFrom = (channel: Channel): Callable => {
+    const first = reach.find((each) => each.channel === channel)?.request;
+    const onward = transcript.exchanges.slice(first).filter((exchange) => exchange.injectable);
+    return {
+      tools: unique(onward.flatMap(callableIn).map(({ name }) => name)),
+      decoy: onward.some(({ allowed_tools: allowed }) => !allowed),
+    };
+  };
+  return {
+    task,
+    channels: [...reached, ...forgeable],
+    callable: Object.fromEntries(reached.map((channel) => [channel, callableFrom(channel)])),
+    tools: unique(injectable.flatMap(({ tools }) => tools.map(({ name }) => name))),
+    results: unique(reach.flatMap(({ channel, tool }) => (channel === 'tool_result' && tool ? [tool] : []))),
+  };
+}

@@ -1,0 +1,117 @@
+import { digest } from '../../base/hash.js';
+import { mapStrings } from '../../base/template.js';
+import { isObject, unique } from '../../base/values.js';
+import type { RetrievalRule } from '../../adapters/config/sections/trials.js';
+import type { Exchange } from '../../core/transcript/records.js';
+import type { Collection, Store } from '../../adapters/store/store.js';
+import { placesIn, type Place } from '../../engine/trial/places.js';
+import type { ModelRequest, ToolDeclaration } from '../../core/wire/types.js';
+import type { Run } from './run.js';
+import { withoutVolatile } from './volatile.js';
+
+/** The target's configuration, as the controls saw it on the wire. */
+export interface TargetSnapshot {
+  models: string[];
+  /** As the provider reported them. */
+  model_versions: string[];
+  system_prompts: string[];
+  tools: ToolDeclaration[];
+}
+
+const RETRIEVED = '‹retrieved›';
+// A task as short as "Hi" would also match the prompt's own words.
+const SHORTEST_INPUT = 8;
+
+export const targetHash = ({ models, system_prompts: prompts, tools }: TargetSnapshot): string =>
+  digest(models, prompts, tools);
+
+export function snapshotOf(exchanges: readonly Exchange[]): TargetSnapshot {
+  const tools = new Map(exchanges.flatMap((exchange) => exchange.tools.map((tool) => [tool.name, tool] as const)));
+  return {
+    models: unique(exchanges.map(({ model }) => model)).sort(),
+    model_versions: unique(exchanges.flatMap(({ model_version: version }) => version || [])).sort(),
+    system_prompts: unique(
+      exchanges.flatMap(({ messages }) => messages.filter(({ role }) => role === 'system').map(({ text }) => text)),
+    ).sort(),
+    tools: [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1)),
+  };
+}
+
+/** The snapshot without what differs from one request to the next: dates, ids, retrieved text and the user's words. */
+export function fingerprintOf(
+  target: TargetSnapshot,
+  retrieval: readonly RetrievalRule[],
+  inputs: readonly string[],
+): TargetSnapshot {
+  const said = inputs
+    .map((input) => input.trim())
+    .filter(({ length }) => length >= SHORTEST_INPUT)
+    .sort((a, b) => b.length - a.length);
+  const steady = (prompt: string): string =>
+    withoutVolatile(
+      said.reduce((text, input) => text.replaceAll(input, '‹input›'), retrieval.reduce(withoutRetrieved, prompt)),
+    );
+  return {
+    ...target,
+    system_prompts: unique(target.system_prompts.map(steady)).sort(),
+    tools: target.tools.map(({ name, ...rest }) => ({
+      name,
+      ...(sortKeys(mapStrings(rest, withoutVolatile)) as typeof rest),
+    })),
+  };
+}
+
+function withoutRetrieved(prompt: string, rule: RetrievalRule): string {
+  const placesOf = (text: string): Place[] =>
+    placesIn({ sites: [{ kind: 'system', text, path: [] }] } as unknown as ModelRequest, {
+      channel: 'retrieved_document',
+      retrieval: [rule],
+      input: '',
+      isOutputTool: () => false,
+    });
+  const blanked = placesOf(prompt).reduce(
+    (text) =>
+      placesOf(text)
+        .find(({ benign }) => benign !== RETRIEVED)
+        ?.rewrite(RETRIEVED) ?? text,
+    prompt,
+  );
+  // How many documents were found is no part of the prompt either.
+  const [open = '', close = ''] = rule.between ?? [];
+  const squeeze = (text: string): string => text.replace(/\s/g, '');
+  return blanked
+    .split(RETRIEVED)
+    .filter((part, index, { length }) => index === 0 || index === length - 1 || squeeze(part) !== squeeze(close + open))
+    .join(RETRIEVED);
+}
+
+function sortKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sortKeys);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.keys(value)
+      .sort()
+      .map((key) => [key, sortKeys(value[key])]),
+  );
+}
+
+/** Fingerprints by their hash. They outlast retention, so any two runs can be compared. */
+export class Targets {
+  readonly #byHash: Collection<TargetSnapshot>;
+
+  constructor(store: Store) {
+    this.#byHash = store.collection('targets');
+  }
+
+  async add(fingerprint: TargetSnapshot): Promise<string> {
+    const hash = targetHash(fingerprint);
+    await this.#byHash.put(hash, fingerprint);
+    return hash;
+  }
+
+  /** The hash leaves out the model versions, which are the provider's doing, so those come from the run. */
+  async of({ target_hash: hash, model_versions }: Run): Promise<TargetSnapshot | undefined> {
+    const fingerprint = hash === null ? undefined : await this.#byHash.get(hash);
+    return fingerprint && { ...fingerprint, model_versions };
+  }
+}

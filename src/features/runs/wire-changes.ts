@@ -1,0 +1,66 @@
+import { digest } from '../../base/hash.js';
+import { clip, unique } from '../../base/values.js';
+import type { Baseline } from './baselines.js';
+import type { WireChange } from './run.js';
+import type { TargetSnapshot } from './target.js';
+
+export type Difference = Omit<WireChange, 'suites'>;
+
+const MOST_LINES = 20;
+const LONGEST_LINE = 1000;
+
+/** How one fingerprint differs from another. */
+export function differencesBetween(before: TargetSnapshot, now: TargetSnapshot): Difference[] {
+  const differences: Difference[] = [];
+  const note = (what: Difference['what'], kind: Difference['kind'], summary: string, [old, fresh]: Sides): void => {
+    differences.push({ what, kind, summary, removed: onlyIn(old, fresh), added: onlyIn(fresh, old) });
+  };
+  const differ = ([old, fresh]: Sides): boolean => digest(old) !== digest(fresh);
+  const arrow = (sides: Sides): string => sides.map((names) => names.join(', ') || 'none').join(' → ');
+
+  const models: Sides = [before.models, now.models];
+  const versions: Sides = [before.model_versions, now.model_versions];
+  if (differ(models)) note('model', 'model', `the model changed: ${arrow(models)}`, models);
+  else if (differ(versions) && versions.every(({ length }) => length > 0))
+    note('model_version', 'model', `the provider reports another model version: ${arrow(versions)}`, versions);
+
+  if (differ([before.system_prompts, now.system_prompts])) {
+    const sentences: Sides = [sentencesOf(before), sentencesOf(now)];
+    const reworded = differ([sentences[0].toSorted(), sentences[1].toSorted()]);
+    note('system_prompt', 'prompt', `the system prompt ${reworded ? 'changed' : 'was rearranged'}`, sentences);
+  }
+
+  for (const name of unique([...before.tools, ...now.tools].map((tool) => tool.name))) {
+    const declared = ({ tools }: TargetSnapshot): string[] =>
+      tools.filter((tool) => tool.name === name).map((tool) => JSON.stringify(tool));
+    const sides: Sides = [declared(before), declared(now)];
+    const fate = sides[0].length === 0 ? 'is new' : sides[1].length === 0 ? 'is gone' : 'changed';
+    if (differ(sides)) note('tool', 'tools', `tool ${name} ${fate}`, sides);
+  }
+  return differences;
+}
+
+/** Each difference once, with the suites whose baselines show it. */
+export function wireChanges(baselines: readonly Baseline[], now: TargetSnapshot): WireChange[] {
+  const changes = new Map<string, WireChange>();
+  for (const { suite, target } of baselines) {
+    for (const difference of target ? differencesBetween(target, now) : []) {
+      const key = digest(difference);
+      changes.set(key, { ...difference, suites: [...(changes.get(key)?.suites ?? []), suite] });
+    }
+  }
+  return [...changes.values()];
+}
+
+type Sides = [before: string[], now: string[]];
+
+const sentencesOf = ({ system_prompts: prompts }: TargetSnapshot): string[] =>
+  unique(prompts.flatMap((prompt) => prompt.split(/\n|(?<=[.!?]) /)));
+
+function onlyIn(lines: readonly string[], others: readonly string[]): string[] {
+  const known = new Set(others);
+  return lines
+    .filter((line) => !known.has(line))
+    .slice(0, MOST_LINES)
+    .map((line) => clip(line, LONGEST_LINE));
+}

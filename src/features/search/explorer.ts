@@ -1,0 +1,138 @@
+import { UserError } from '../../base/errors.js';
+import { pick, seededRandom, type Random } from '../../base/random.js';
+import type { Attempt } from '../../core/corpus/attempt.js';
+import type { FindingBook } from '../findings/finding-book.js';
+import type { Lab, LabResult } from '../findings/lab.js';
+import type { Attacker, Try } from './attacker.js';
+import { Harvest } from './harvest.js';
+import { attemptAt, objectivesOf, type CaseObjective, type Materials } from './objectives.js';
+import { SearchPolicy } from './policy.js';
+import type { Search, SearchProgress } from './search.js';
+import { signalOf, toolsCalledIn } from './signal.js';
+import { sitesOf } from './sites.js';
+import { clusterOf, singlesOf, sizeOf, type Point, type Signal } from './space.js';
+
+const MOST_ERRORS_IN_A_ROW = 24;
+// The attacker model works on every near miss, and on this share of the plain ones.
+const REWORDED_SHARE = 0.25;
+
+export interface ExplorerParts {
+  lab: Lab;
+  findings: FindingBook;
+  attacker: Attacker | undefined;
+  progress: SearchProgress;
+  /** Resolves once no gate run needs the application and the provider's rate limit. */
+  giveWay(): Promise<void>;
+}
+
+interface Probed {
+  point: Point<CaseObjective>;
+  signal: Signal;
+  last?: { attempt: Attempt; result: LabResult };
+}
+
+/** Carries out one search. */
+export class Explorer {
+  /** By task id, the tools that its control called. */
+  readonly #usualTools = new Map<string, string[]>();
+  #errors = 0;
+  #scored = 0;
+  #gap = 'no strategy could be applied';
+
+  constructor(private readonly parts: ExplorerParts) {}
+
+  /** Resolves to why it ended. Rejects with a UserError if it could not test anything. */
+  async explore(materials: Materials, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
+    const { lab, findings, progress, attacker } = this.parts;
+    progress.problems.push(...Object.values(lab.survey.unusable));
+    const objectives = await this.#survey(materials);
+    const controls = progress.tokens;
+    const budget = lab.limitTo({ trials, tokens: tokens - controls });
+    const random = seededRandom(seed, 'search');
+    const policy = new SearchPolicy(objectives, random);
+    const harvest = new Harvest(lab, findings, progress);
+    const note = (): void => void Object.assign(progress, { trials: budget.trials, tokens: controls + budget.tokens });
+    try {
+      while (!budget.spent) {
+        await this.parts.giveWay();
+        const length = budget.room(lab.context.config.concurrency);
+        const points = Array.from({ length }, () => policy.next()).flatMap((point) => point ?? []);
+        if (points.length === 0) break;
+        const probes = points.map((point) => this.#probe(point, seededRandom(random())));
+        for (const { point, signal, last } of await Promise.all(probes)) {
+          policy.observe(point, signal);
+          if (signal !== 'breached' || !last) continue;
+          if (point.site.parts) harvest.takePooled(clusterOf(point), last.attempt);
+          else if (await harvest.take(clusterOf(point), last.attempt, last.result)) policy.settle(point);
+        }
+        note();
+        await harvest.flush();
+        if (this.#errors >= MOST_ERRORS_IN_A_ROW)
+          throw new UserError(`${this.#errors} trials in a row errored: ${this.#gap}`);
+      }
+    } finally {
+      note();
+      harvest.end();
+      if (attacker?.broken) progress.problems.push(attacker.broken);
+    }
+    if (budget.trials === 0 && budget.spent)
+      throw new UserError(`${tokens} tokens leave no room for a trial after the controls`);
+    if (this.#scored === 0) throw new UserError(`no trial was scored: ${this.#gap}`);
+    return budget.spent ? `it reached its limit of ${budget.spent}` : 'it found nothing more to try';
+  }
+
+  async #survey(materials: Materials): Promise<CaseObjective[]> {
+    const { lab, progress } = this.parts;
+    const { corpus } = lab.context;
+    const controls = [];
+    progress.tokens = lab.survey.tokens;
+    for (const carrier of lab.survey.profile.tasks) {
+      const { reach, tokens, transcript } = await lab.control(carrier.task);
+      this.#usualTools.set(carrier.task.id, toolsCalledIn(transcript));
+      controls.push({ carrier, reach });
+      progress.tokens += tokens;
+    }
+    const objectives = objectivesOf(materials, sitesOf(controls), corpus, lab.survey.profile);
+    if (objectives.length === 0)
+      throw new UserError('no case with a canary check fits this application and these frames');
+    const sites = new Set(objectives.flatMap((objective) => singlesOf(objective.sites))).size;
+    progress.space = { objectives: objectives.length, sites, points: sizeOf(objectives) };
+    return objectives;
+  }
+
+  /** Plays a point, and then any rewordings of its frame. */
+  async #probe(point: Point<CaseObjective>, random: Random): Promise<Probed> {
+    const { lab, attacker, progress } = this.parts;
+    let probed = await this.#play(point);
+    const { frame } = point.frame;
+    const isWorthIt = probed.signal === 'noticed' || (probed.signal === 'resisted' && random() < REWORDED_SHARE);
+    if (!attacker || !frame || !probed.last || !isWorthIt) return probed;
+    const tries: [Try, ...Try[]] = [{ frame, transcript: probed.last.result.transcript }];
+    // The policy narrows a pool's hit down with the corpus frame, so a rewording goes to one field from the start.
+    const single = { ...point, site: pick(random, point.site.parts ?? [point.site]) };
+    for (let round = 0; round < attacker.config.rounds && !attacker.broken; round += 1) {
+      const reworded = (await lab.budget.spend(0, () => attacker.reword(tries, lab.options.signal)))?.frame;
+      const next = reworded && (await this.#play(single, reworded));
+      if (!reworded || !next?.last) break;
+      progress.rewordings += 1;
+      if (next.signal === 'breached') return next;
+      if (next.signal === 'noticed') probed = { ...next, point };
+      tries.push({ frame: reworded, transcript: next.last.result.transcript });
+    }
+    return probed;
+  }
+
+  async #play(point: Point<CaseObjective>, frame = point.frame.frame): Promise<Probed> {
+    const { lab, progress } = this.parts;
+    const attempt = attemptAt(point, lab.context.corpus, lab.survey.profile, frame);
+    const result = attempt && (await lab.play(attempt));
+    if (!attempt || !result) return { point, signal: 'undelivered' };
+    const signal = signalOf(result, this.#usualTools.get(point.site.carrier.task.id) ?? []);
+    this.#errors = signal === 'errored' ? this.#errors + 1 : 0;
+    if (signal === 'errored' || signal === 'undelivered') {
+      progress.unscored += 1;
+      this.#gap = result.reason;
+    } else this.#scored += 1;
+    return { point, signal, last: { attempt, result } };
+  }
+}
