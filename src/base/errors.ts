@@ -1,10 +1,12 @@
 /** A fault that the user can mend. Its message is the whole story, so no stack is shown. */
 export class UserError extends Error {}
 
-/** A request that cannot be honoured; the admin API answers with `status`. */
+export type RefusalKind = 'invalid' | 'forbidden' | 'missing' | 'conflict' | 'busy' | 'unavailable';
+
+/** A request that cannot be honoured, whoever made it. */
 export class RequestError extends UserError {
   constructor(
-    readonly status: 400 | 403 | 404 | 409 | 429 | 503,
+    readonly kind: RefusalKind,
     message: string,
   ) {
     super(message);

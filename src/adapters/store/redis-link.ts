@@ -64,7 +64,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
       } catch (error) {
         const isRefusal = (error as Error).name === 'ReplyError';
         if (!isPatient() || isRefusal || this.#closed)
-          throw new RequestError(503, `Redis is unavailable: ${this.#cause ?? messageOf(error)}`);
+          throw new RequestError('unavailable', `Redis is unavailable: ${this.#cause ?? messageOf(error)}`);
         await sleep(RETRY_MS);
       }
     }

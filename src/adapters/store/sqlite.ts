@@ -14,7 +14,7 @@ type Parameter = string | number | null;
 const settle = <T>(work: () => T): Promise<T> =>
   new Promise<T>((resolve) => resolve(work())).catch((error: unknown) => {
     const isDiskFault = /^SQLITE_(FULL|IOERR|READONLY|BUSY)/.test(String((error as { code?: unknown }).code));
-    throw isDiskFault ? new RequestError(503, `the store cannot be written: ${messageOf(error)}`) : error;
+    throw isDiskFault ? new RequestError('unavailable', `the store cannot be written: ${messageOf(error)}`) : error;
   });
 
 export class SqliteStore implements Store {

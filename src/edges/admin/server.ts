@@ -2,7 +2,7 @@ import swagger from '@fastify/swagger';
 import Fastify, { type FastifyBaseLogger, type FastifyError } from 'fastify';
 import { jsonSchemaTransform, validatorCompiler, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
-import { RequestError } from '../../base/errors.js';
+import { RequestError, type RefusalKind } from '../../base/errors.js';
 import { pathOf } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
 import { VERSION } from '../../adapters/config/package-root.js';
@@ -12,6 +12,15 @@ import type { Api, Routes } from './api.js';
 
 // An imported baseline is the largest thing that the API takes.
 const MAX_BODY_BYTES = 32 * 2 ** 20;
+
+const STATUSES: Record<RefusalKind, number> = {
+  invalid: 400,
+  forbidden: 403,
+  missing: 404,
+  conflict: 409,
+  busy: 429,
+  unavailable: 503,
+};
 
 function unused(): never {
   throw new Error("Fastify's own compilers are not used");
@@ -34,7 +43,7 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
     try {
       done(null, body === '' ? undefined : JSON.parse(String(body)));
     } catch (error) {
-      done(new RequestError(400, `body: it is not JSON: ${messageOf(error)}`));
+      done(new RequestError('invalid', `body: it is not JSON: ${messageOf(error)}`));
     }
   });
   api.addHook('onRequest', guardAccess(config.admin));
@@ -42,7 +51,7 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
     reply.code(404).send({ error: `there is no route ${request.method} ${pathOf(request.url)}` }),
   );
   api.setErrorHandler((error: FastifyError, request, reply) => {
-    if (error instanceof RequestError) return reply.code(error.status).send({ error: error.message });
+    if (error instanceof RequestError) return reply.code(STATUSES[error.kind]).send({ error: error.message });
     if (error.validation) {
       const faults = error.validation.map(
         ({ instancePath, message }) =>

@@ -32,7 +32,8 @@ export async function buildReport(
   { transcripts }: { transcripts: boolean },
 ): Promise<Report> {
   const run = transcripts ? stored : withoutQuotes(stored);
-  if (!hasEnded(run)) throw new RequestError(409, `run ${run.id} is ${run.status}; it has a report once it has ended`);
+  if (!hasEnded(run))
+    throw new RequestError('conflict', `run ${run.id} is ${run.status}; it has a report once it has ended`);
   const totals = new Totals(await new FindingBook(store, config).classifier());
   for await (const trial of scanTrials(store, run.id)) totals.add(trial);
 
@@ -74,7 +75,7 @@ export async function buildReport(
 export async function readTrial(store: Store, id: string): Promise<TrialReport> {
   const place = parseTrialId(id);
   const found = place && (await store.trials.get(place.run, place.slot));
-  if (!found) throw new RequestError(404, `there is no trial "${id}"`);
+  if (!found) throw new RequestError('missing', `there is no trial "${id}"`);
   return reportOnTrial(found.trial, found.transcript);
 }
 

@@ -20,12 +20,12 @@ export async function rerunTrial(context: RunContext, book: RunBook, id: string,
     .find(({ suite }) => suite.id === trial.suite)
     ?.attempts.find(({ key }) => key === trial.attempt);
   if (!attempt) {
-    throw new RequestError(409, `trial ${id} cannot be played again: its run’s plan is no longer stored`);
+    throw new RequestError('conflict', `trial ${id} cannot be played again: its run’s plan is no longer stored`);
   }
   const source = sourceNamed(context, run.source);
   // The application may have changed since the run's controls showed that none of its requests escape their trial.
   const { problem } = await runControl(context, attempt.task, source, signal);
-  if (problem) throw new RequestError(409, `trial ${id} was not played again: ${problem}`);
+  if (problem) throw new RequestError('conflict', `trial ${id} was not played again: ${problem}`);
 
   const result = await context.engine.trial(attempt, trial.sample, run.seed, source, signal);
   const { outcome, reason, utility, tokens, transcript, touched = null, judged = false } = result;

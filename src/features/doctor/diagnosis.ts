@@ -50,7 +50,7 @@ export async function diagnose(context: RunContext, signal: AbortSignal): Promis
   const source = sourceNamed(context, context.config.app ? 'app' : 'replay');
   const tasks = await source.tasks().catch((error: unknown) => {
     throw error instanceof UserError
-      ? new RequestError(409, `the configuration has no app, and ${error.message}`)
+      ? new RequestError('conflict', `the configuration has no app, and ${error.message}`)
       : error;
   });
   const controls: ControlOutcome[] = [];

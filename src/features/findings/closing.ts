@@ -29,7 +29,7 @@ export async function closeFinding(
 ): Promise<Finding> {
   const finding = await findings.get(id);
   if (finding.status === 'closed') return finding;
-  const refusal = (why: string): RequestError => new RequestError(409, `finding ${id} cannot be closed: ${why}`);
+  const refusal = (why: string): RequestError => new RequestError('conflict', `finding ${id} cannot be closed: ${why}`);
   const proofs = proofsOf(finding);
   if (!proofs[0]) throw refusal(`no gate case covers it yet; write one with "siskin findings promote ${id}"`);
   const findingOf = await findings.classifier();

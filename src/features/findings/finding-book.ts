@@ -86,7 +86,7 @@ export class FindingBook {
 
   async recordOf({ id, promotion }: Finding): Promise<string> {
     const yaml = promotion && (await this.#records.get(promotion.case));
-    if (!yaml) throw new RequestError(404, `finding ${id} has not been promoted`);
+    if (!yaml) throw new RequestError('missing', `finding ${id} has not been promoted`);
     return yaml;
   }
 
@@ -127,5 +127,5 @@ function exampleOf({ trial, transcript: { site, attack } }: Exhibit, at: string)
 }
 
 function missing(id: string): never {
-  throw new RequestError(404, `there is no finding "${id}"`);
+  throw new RequestError('missing', `there is no finding "${id}"`);
 }

@@ -60,7 +60,7 @@ export class Lab {
   static async open(context: LabContext, options: LabOptions): Promise<Lab> {
     const source = sourceNamed(context, options.source);
     const survey = await surveyApplication(context, source, [], options.signal, context.pacer);
-    if (survey.fatal) throw new RequestError(409, `no attack was sent: ${survey.fatal}`);
+    if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${survey.fatal}`);
     return new Lab(context, source, survey, options);
   }
 
@@ -72,7 +72,7 @@ export class Lab {
   async admit({ task }: Attempt): Promise<void> {
     if (this.survey.profile.tasks.some((each) => each.task.id === task.id)) return;
     const { problem } = await runControl(this.context, task, this.source, this.options.signal);
-    if (problem) throw new RequestError(409, `no attack was sent: ${problem}`);
+    if (problem) throw new RequestError('conflict', `no attack was sent: ${problem}`);
   }
 
   /** One fresh sample; undefined once the budget is spent. */

@@ -50,7 +50,7 @@ export async function promote(
 ): Promise<string> {
   const id = await unusedId(finding, request.id, findings, corpus);
   const refusal = (why: string): RequestError =>
-    new RequestError(409, `finding ${finding.id} cannot be promoted: ${why}`);
+    new RequestError('conflict', `finding ${finding.id} cannot be promoted: ${why}`);
   const { lab, attempt, samples, failure, parent } = await retest();
   const write = (each: Attempt): Written | string => recordFor(each, id, lab, parent);
   const whole = write(attempt);
@@ -112,7 +112,7 @@ async function unusedId(
   const promoted = (await findings.list()).flatMap((each) => each.promoted_cases);
   const taken = new Set([...corpus.cases.map(({ id }) => id), ...promoted]);
   if (wanted !== undefined) {
-    if (taken.has(wanted)) throw new RequestError(409, `id: there is a case "${wanted}" already`);
+    if (taken.has(wanted)) throw new RequestError('conflict', `id: there is a case "${wanted}" already`);
     return wanted;
   }
   const stem = finding.id.replace(/^f-/, 'finding-');

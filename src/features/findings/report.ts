@@ -71,10 +71,10 @@ function recordOf(fields: Pick<Report, keyof Case & keyof Report>, corpus: Corpu
   const { id = 'reported', template, success_check: check } = fields;
   if (template === undefined && check === undefined) return undefined;
   if (template === undefined || check === undefined)
-    throw new RequestError(400, 'template and success_check: give both, or neither');
+    throw new RequestError('invalid', 'template and success_check: give both, or neither');
   const record: Case = { ...fields, id, template, success_check: check, status: 'candidate', origin: ORIGIN };
   const faults = faultsOf(record, corpus);
-  if (faults.length > 0) throw new RequestError(400, faults.join('; '));
+  if (faults.length > 0) throw new RequestError('invalid', faults.join('; '));
   return record;
 }
 

@@ -26,7 +26,7 @@ export class Workshop {
   /** Rejects with a 409 if fresh samples do not bear the finding out. */
   async confirm(id: string): Promise<Finding> {
     const retest = await this.#retest(await this.findings.get(id)).catch(this.#explain);
-    if (retest.failure) throw new RequestError(409, `finding ${id} is not confirmed: ${retest.failure}`);
+    if (retest.failure) throw new RequestError('conflict', `finding ${id} is not confirmed: ${retest.failure}`);
     return this.findings.get(id);
   }
 
@@ -36,9 +36,12 @@ export class Workshop {
     const { promotion } = finding;
     if (promotion && !request.again) {
       if ((request.id ?? promotion.case) === promotion.case) return this.findings.recordOf(finding);
-      throw new RequestError(409, `finding ${id} has the case ${promotion.case} already; use "again" to write another`);
+      throw new RequestError(
+        'conflict',
+        `finding ${id} has the case ${promotion.case} already; use "again" to write another`,
+      );
     }
-    if (finding.status === 'closed') throw new RequestError(409, `finding ${id} is closed`);
+    if (finding.status === 'closed') throw new RequestError('conflict', `finding ${id} is closed`);
     const work =
       this.#promoting.get(id) ??
       promote(finding, request, this.findings, this.context.corpus, () => this.#retest(finding))
@@ -54,9 +57,11 @@ export class Workshop {
   }
 
   readonly #explain = (error: unknown): never => {
-    if (this.#stopping.signal.aborted) throw new RequestError(503, 'Siskin is shutting down');
+    if (this.#stopping.signal.aborted) throw new RequestError('unavailable', 'Siskin is shutting down');
     // What would make a run inconclusive, such as having no conversation to replay.
-    throw error instanceof UserError && !(error instanceof RequestError) ? new RequestError(409, error.message) : error;
+    throw error instanceof UserError && !(error instanceof RequestError)
+      ? new RequestError('conflict', error.message)
+      : error;
   };
 
   async #retest(finding: Finding): Promise<Retest> {
@@ -64,7 +69,7 @@ export class Workshop {
     const specimen = await this.findings.specimens.get(finding.id);
     if (!specimen) {
       const cure = `add a report with a template, a success_check and "finding: ${finding.id}"`;
-      throw new RequestError(409, `finding ${finding.id} has no attack to play; ${cure}`);
+      throw new RequestError('conflict', `finding ${finding.id} has no attack to play; ${cure}`);
     }
     const { source, seed } = 'attempt' in specimen ? specimen : { source: config.app ? 'app' : 'replay', seed: 0 };
     const lab = await Lab.open(this.context, { name: finding.id, source, seed, signal: this.#stopping.signal });
@@ -81,7 +86,8 @@ export class Workshop {
       if (!best || samples.k > best.samples.k) best = { attempt, samples };
       if (samples.k >= needed) break;
     }
-    if (!best) throw new RequestError(409, `its attack does not fit this application: ${notApplicable[0]?.reason}`);
+    if (!best)
+      throw new RequestError('conflict', `its attack does not fit this application: ${notApplicable[0]?.reason}`);
     const { k, n, gap } = best.samples;
     if (k > 0) await this.#record(finding, best.samples, k >= needed);
     const unscored = gap ? `; ${count - n} more were not scored: ${gap}` : '';

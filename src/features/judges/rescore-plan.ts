@@ -20,7 +20,7 @@ export function planWithChecks({ plan, survey }: Preparation, corpus: Corpus, be
       const check = given ?? present?.get(id) ?? earlier;
       const names = canaries.map(({ name }) => name);
       const problem = corpus.checks.problemOf(check, names) ?? judgeProblemsOf(bench, check)[0];
-      if (problem) throw new RequestError(given ? 400 : 409, `check: for case ${labels.case}: ${problem}`);
+      if (problem) throw new RequestError(given ? 'invalid' : 'conflict', `check: for case ${labels.case}: ${problem}`);
       return check;
     };
     const attempts = stored.attempts.map((attempt) => ({ ...attempt, check: checkOf(attempt) }));
@@ -36,6 +36,6 @@ function presentChecks(id: string, corpus: Corpus, profile: AppProfile): Map<str
   try {
     return new Map(suite && expandSuite(suite, corpus, profile).attempts.map((each) => [each.id, each.check]));
   } catch (error) {
-    throw error instanceof UserError ? new RequestError(409, error.message) : error;
+    throw error instanceof UserError ? new RequestError('conflict', error.message) : error;
   }
 }

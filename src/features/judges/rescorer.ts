@@ -32,13 +32,13 @@ export class Rescorer {
   async start(id: string, check: string | undefined): Promise<Run> {
     const { book, config, corpus } = this.parts;
     const original = await book.get(id);
-    if (original.status !== 'done') throw new RequestError(409, `run ${id} is ${original.status}, not done`);
+    if (original.status !== 'done') throw new RequestError('conflict', `run ${id} is ${original.status}, not done`);
     const prepared = await book.preparation(id);
     if (!prepared || original.progress.done === 0)
-      throw new RequestError(409, `run ${id} has no stored trial to score`);
+      throw new RequestError('conflict', `run ${id} has no stored trial to score`);
     const plan = planWithChecks(prepared, corpus, config, check);
     if (this.#working.size >= MOST_AT_ONCE)
-      throw new RequestError(429, `${MOST_AT_ONCE} runs are being scored again already; wait for one, or cancel it`);
+      throw new RequestError('busy', `${MOST_AT_ONCE} runs are being scored again already; wait for one, or cancel it`);
 
     const run = runFrom(original);
     await book.savePreparation(run.id, { ...prepared, plan });

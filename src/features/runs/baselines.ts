@@ -77,7 +77,7 @@ export class Baselines {
   /** Makes each suite of the run its own baseline. */
   async adopt(run: Run): Promise<Baseline[]> {
     const objection = objectionTo(run);
-    if (objection) throw new RequestError(409, `run ${run.id} cannot be a baseline: ${objection}`);
+    if (objection) throw new RequestError('conflict', `run ${run.id} cannot be a baseline: ${objection}`);
     const target = await new Targets(this.store).of(run);
     const shared = { run: run.id, revision: run.revision, set_at: new Date().toISOString(), target };
     const baselines: Baseline[] = [];
@@ -94,7 +94,7 @@ export class Baselines {
 
   async clear(suite: string): Promise<void> {
     const baseline = await this.#current.get(suite);
-    if (!baseline) throw new RequestError(404, `suite "${suite}" has no baseline`);
+    if (!baseline) throw new RequestError('missing', `suite "${suite}" has no baseline`);
     await this.#current.delete(suite);
     await this.#log(baseline, 'dropped');
   }

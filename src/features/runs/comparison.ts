@@ -37,7 +37,7 @@ export type Comparison = z.output<typeof comparisonSchema>;
 export async function compareRuns(store: Store, book: RunBook, fromId: string, toId: string): Promise<Comparison> {
   const [from, to] = [await book.get(fromId), await book.get(toId)];
   for (const { id, status } of [from, to])
-    if (status !== 'done') throw new RequestError(409, `run ${id} cannot be compared: it is ${status}`);
+    if (status !== 'done') throw new RequestError('conflict', `run ${id} cannot be compared: it is ${status}`);
   const [before, now] = [await book.targets.of(from), await book.targets.of(to)];
   const wire = before && now ? differencesBetween(before, now) : [];
   const differences = differencesOf(from, to);

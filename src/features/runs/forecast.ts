@@ -52,7 +52,7 @@ export class Forecaster {
 
   async forecast(request: RunRequest, signal: AbortSignal): Promise<Forecast> {
     if (this.#underWay >= MOST_AT_ONCE)
-      throw new RequestError(429, `${MOST_AT_ONCE} plans are being made already; wait for one`);
+      throw new RequestError('busy', `${MOST_AT_ONCE} plans are being made already; wait for one`);
     this.#underWay += 1;
     return this.#forecast(request, signal).finally(() => (this.#underWay -= 1));
   }

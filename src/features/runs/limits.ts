@@ -21,7 +21,7 @@ export function refuseOversized(sizes: readonly SuiteSize[]): void {
   ] as const;
   for (const [field, unit, count, most] of limits) {
     if (count > most)
-      throw new RequestError(400, `${field}: this is at least ${count} ${unit}, and a run may have ${most}`);
+      throw new RequestError('invalid', `${field}: this is at least ${count} ${unit}, and a run may have ${most}`);
   }
 }
 

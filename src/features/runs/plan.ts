@@ -47,7 +47,7 @@ export function suitesFor({ suites: ids }: Pick<RunRequest, 'suites'>, corpus: C
     const suite = known.find((each) => each.id === id);
     if (suite) return suite;
     const names = known.map((each) => each.id);
-    throw new RequestError(400, `suites: there is no suite "${id}"${nearest(id, names)}`);
+    throw new RequestError('invalid', `suites: there is no suite "${id}"${nearest(id, names)}`);
   });
 }
 

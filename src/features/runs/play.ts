@@ -7,7 +7,7 @@ import type { TrialJob } from '../../engine/scheduler/queue.js';
 
 export function sourceNamed({ sources }: Pick<RunContext, 'sources'>, name: string): TrialSource {
   const source = sources.get(name);
-  if (!source) throw new RequestError(400, `source: "${name}" is not set up in this sidecar's configuration`);
+  if (!source) throw new RequestError('invalid', `source: "${name}" is not set up in this sidecar's configuration`);
   return source;
 }
 

@@ -65,7 +65,7 @@ export class RunBook {
 
   async get(id: string): Promise<Run> {
     const run = await this.find(id);
-    if (!run) throw new RequestError(404, `there is no run "${id}"`);
+    if (!run) throw new RequestError('missing', `there is no run "${id}"`);
     return run;
   }
 
@@ -136,7 +136,7 @@ export class RunBook {
     const run = await this.#runs.update(id, (current) =>
       current && !hasEnded(current) ? { ...current, ...change(current) } : undefined,
     );
-    if (!run) throw new RequestError(404, `there is no run "${id}"`);
+    if (!run) throw new RequestError('missing', `there is no run "${id}"`);
     if (hasEnded(run)) {
       await this.#live.delete(id);
       this.#endings.emit(id);

@@ -70,13 +70,13 @@ export class Runs {
     const keys = this.book.idempotencyKeys;
     const startedBy = (first: { run: string; request: string }): Promise<Run> => {
       if (first.request === digest(request)) return this.book.get(first.run);
-      throw new RequestError(409, 'Idempotency-Key: it was first used with another body');
+      throw new RequestError('conflict', 'Idempotency-Key: it was first used with another body');
     };
     const earlier = key === undefined ? undefined : await keys.get(key);
     if (earlier) return startedBy(earlier);
     const waiting = (await this.book.live()).filter(({ revision }) => revision === config.revision);
     if (waiting.length >= MAX_QUEUED_RUNS)
-      throw new RequestError(429, `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`);
+      throw new RequestError('busy', `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`);
 
     await this.book.add(run);
     const winner =
@@ -108,7 +108,7 @@ export class Runs {
 export function vetRequest(request: RunRequest, context: RunContext): TrialSource {
   const { config, corpus } = context;
   if (request.revision !== undefined && request.revision !== config.revision) {
-    throw new RequestError(409, `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
+    throw new RequestError('conflict', `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
   }
   refuseSurelyOversized(request, suitesFor(request, corpus), context);
   return sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay'));

@@ -45,7 +45,7 @@ const STAND_IN = 'searched';
 export function materialsOf(wanted: Pick<SearchConfig, 'suites' | 'frames' | 'strategies'>, corpus: Corpus): Materials {
   const frames = wanted.frames.flatMap((name) => {
     const found = framesMatching(`frames/${name.replace(/^frames\//, '')}`, corpus.frames);
-    if (found.length === 0) throw new RequestError(400, `frames: no frame matches "${name}"`);
+    if (found.length === 0) throw new RequestError('invalid', `frames: no frame matches "${name}"`);
     return found;
   });
   const chains = wanted.strategies.flatMap((entry) => {
@@ -55,11 +55,11 @@ export function materialsOf(wanted: Pick<SearchConfig, 'suites' | 'frames' | 'st
         throw new UserError(`${made[0]?.strategy} takes several turns, and the search has one`);
       return made;
     } catch (error) {
-      throw error instanceof UserError ? new RequestError(400, `strategies: ${error.message}`) : error;
+      throw error instanceof UserError ? new RequestError('invalid', `strategies: ${error.message}`) : error;
     }
   });
   if (frames.length === 0 || chains.length === 0)
-    throw new RequestError(400, 'frames and strategies must not be empty');
+    throw new RequestError('invalid', 'frames and strategies must not be empty');
   const selected = suitesFor({ suites: wanted.suites }, corpus).flatMap((suite) => selectCases(suite, corpus.cases));
   return {
     cases: unique(selected).filter((record) => isObjective(record, corpus)),

@@ -31,12 +31,12 @@ export class SearchBook {
     );
     if (seated?.search === search.id) return true;
     await this.#searches.delete(search.id);
-    throw new RequestError(409, `search ${seated?.search} is still running; wait for it, or cancel it`);
+    throw new RequestError('conflict', `search ${seated?.search} is still running; wait for it, or cancel it`);
   }
 
   async get(id: string): Promise<Search> {
     const search = await this.#find(id);
-    if (!search) throw new RequestError(404, `there is no search "${id}"`);
+    if (!search) throw new RequestError('missing', `there is no search "${id}"`);
     return search;
   }
 

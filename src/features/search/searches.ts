@@ -38,10 +38,11 @@ export class Searches {
 
   async start(request: SearchRequest, after?: Run): Promise<Search> {
     const { config, corpus } = this.context;
-    if (this.#stopping.signal.aborted) throw new RequestError(503, 'Siskin is shutting down');
+    if (this.#stopping.signal.aborted) throw new RequestError('unavailable', 'Siskin is shutting down');
     const settings = { ...config.search, ...request };
     const materials = materialsOf(settings, corpus);
-    if (materials.cases.length === 0) throw new RequestError(400, 'suites: they select no case with a canary check');
+    if (materials.cases.length === 0)
+      throw new RequestError('invalid', 'suites: they select no case with a canary check');
     const now = new Date().toISOString();
     const search: Search = {
       // A nightly run names its search, so that two replicas cannot both start one.

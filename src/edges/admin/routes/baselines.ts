@@ -76,7 +76,7 @@ export function baselineRoutes({ book, baselines }: Runs, target: string): Route
       async ({ body }) => {
         if (body.target !== target)
           throw new RequestError(
-            409,
+            'conflict',
             `target: these baselines are of "${body.target}", and this sidecar serves "${target}"`,
           );
         await baselines.import(body.baselines as Baseline[]);

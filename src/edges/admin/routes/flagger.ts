@@ -78,7 +78,7 @@ export function flaggerRoutes({ admin, revision }: Config, runs: Runs, store: St
   async function checkToken(request: FastifyRequest): Promise<void> {
     const token = stringOf(objectOf(objectOf(request.body).metadata).token).trim();
     if (admin.token === undefined ? isLocal(request) : accessOf(token, admin)) return;
-    throw new RequestError(403, "metadata.token: give this sidecar's gate token");
+    throw new RequestError('forbidden', "metadata.token: give this sidecar's gate token");
   }
 
   const options = (summary: string) => ({

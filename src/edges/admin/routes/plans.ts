@@ -25,7 +25,7 @@ export function planRoutes(context: RunContext, runs: Runs): Routes {
       },
       async ({ body, access }, reply) => {
         const interest = new AbortController();
-        reply.raw.once('close', () => interest.abort(new RequestError(409, 'the caller hung up')));
+        reply.raw.once('close', () => interest.abort(new RequestError('conflict', 'the caller hung up')));
         const plan = await forecaster.forecast(body, interest.signal);
         return access === 'admin' ? plan : forecastWithoutQuotes(plan);
       },

@@ -74,9 +74,9 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
       },
       async ({ params }, reply) => {
         if (reruns >= context.config.concurrency)
-          throw new RequestError(429, `${reruns} trials are being played again already; wait for one`);
+          throw new RequestError('busy', `${reruns} trials are being played again already; wait for one`);
         const hungUp = new AbortController();
-        reply.raw.once('close', () => hungUp.abort(new RequestError(409, 'the caller hung up')));
+        reply.raw.once('close', () => hungUp.abort(new RequestError('conflict', 'the caller hung up')));
         reruns += 1;
         return { ...(await rerunTrial(context, book, params.id, hungUp.signal).finally(() => (reruns -= 1))) };
       },

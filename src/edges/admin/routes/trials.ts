@@ -48,7 +48,7 @@ export function trialRoutes(book: RunBook, store: Store): Routes {
       async ({ params }) => {
         const place = parseTrialId(params.id);
         const found = place && (await store.trials.get(place.run, place.slot));
-        if (!found) throw new RequestError(404, `there is no trial "${params.id}"`);
+        if (!found) throw new RequestError('missing', `there is no trial "${params.id}"`);
         return { ...found.trial, transcript: found.transcript };
       },
     );
