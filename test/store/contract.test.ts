@@ -78,6 +78,16 @@ async function contract(t: Test, opener: Opener) {
     t.equal(await other.trials.get('r', 0), undefined);
   });
 
+  await t.test('a replaced trial is listed under its new outcome alone', async (t) => {
+    for (const slot of [0, 1]) await store.trials.add(trial('late', slot), transcript('first'));
+    await twin.trials.replace(trial('late', 0, 'breached'), transcript('second'));
+    t.match(await store.trials.get('late', 0), { trial: { outcome: 'breached' }, transcript: { attack: 'second' } });
+    const listed = async (outcome?: any) =>
+      (await store.trials.list('late', { outcome, limit: 9 })).map(({ slot }) => slot);
+    t.strictSame([await listed(), await listed('breached'), await listed('resisted')], [[0, 1], [0], [1]]);
+    t.match(await store.trials.add(trial('late', 0), transcript('third')), { outcome: 'breached' });
+  });
+
   await t.test('trials page in slot order, and pruning keeps their records', async (t) => {
     const slots = [...Array(1100).keys()];
     const made = slots.map((slot) => trial('big', slot, slot % 100 ? 'resisted' : 'breached', slot < 1050 ? 'a' : 'b'));

@@ -29,6 +29,12 @@ redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
 redis.call('ZADD', KEYS[3], ARGV[1], ARGV[1])
 redis.call('ZADD', KEYS[4], ARGV[1], ARGV[1])`;
 
+// As ADD_TRIAL, with the slots of every other outcome as further KEYS.
+const REPLACE_TRIAL = `
+redis.call('HDEL', KEYS[1], ARGV[1])
+for at = 5, #KEYS do redis.call('ZREM', KEYS[at], ARGV[1]) end
+${ADD_TRIAL}`;
+
 const parsed = <T>(body: string | null | undefined): T | undefined => (body ? (JSON.parse(body) as T) : undefined);
 
 /** The start of every key and channel of a target. */
@@ -82,6 +88,14 @@ export class RedisStore implements Store {
       const values = [trial.slot, JSON.stringify(trial), JSON.stringify(transcript)];
       const earlier = await this.link.call((redis) => redis.eval(ADD_TRIAL, keys.length, ...keys, ...values));
       return parsed<TrialRecord>(earlier as string | null) ?? trial;
+    },
+    replace: async (trial, transcript) => {
+      const outcomes = [trial.outcome, ...OUTCOMES.filter((outcome) => outcome !== trial.outcome)];
+      const keys = ['trials', 'transcripts', 'slots', ...outcomes.map((outcome) => `slots-${outcome}`)].map((part) =>
+        this.#ofRun(part, trial.run),
+      );
+      const values = [trial.slot, JSON.stringify(trial), JSON.stringify(transcript)];
+      await this.link.call((redis) => redis.eval(REPLACE_TRIAL, keys.length, ...keys, ...values));
     },
     get: async (run, slot) => {
       const field = (part: string): Promise<string | null> =>

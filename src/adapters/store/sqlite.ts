@@ -75,6 +75,12 @@ export class SqliteStore implements Store {
 
   readonly trials: TrialLog = {
     add: (trial, transcript) => this.#withNextCommit(() => this.#addTrial(trial, transcript)),
+    replace: async (trial, transcript) =>
+      void (await this.#withNextCommit(() => {
+        for (const table of ['transcripts', 'trials'])
+          this.#run(`DELETE FROM ${table} WHERE target = ? AND run = ? AND slot = ?`, trial.run, trial.slot);
+        return this.#addTrial(trial, transcript);
+      })),
     get: (run, slot) =>
       settle(() => {
         const trial = this.#atSlot<TrialRecord>('trials', run, slot);

@@ -34,6 +34,8 @@ export interface TrialQuery {
 export interface TrialLog {
   /** The first result for a run's slot stands, so a trial that was run twice counts once. Resolves to that result. */
   add(trial: TrialRecord, transcript: Transcript): Promise<TrialRecord>;
+  /** Stores the trial whatever its slot holds, as when later evidence changes an outcome. */
+  replace(trial: TrialRecord, transcript: Transcript): Promise<void>;
   /** The transcript is null once it has been pruned. */
   get(run: string, slot: number): Promise<{ trial: TrialRecord; transcript: Transcript | null } | undefined>;
   /** In slot order. */
