@@ -124,7 +124,7 @@ t.test('a reply in which some client could find an unread call is refused', asyn
   };
   for (const [format, bodies] of Object.entries(replies))
     for (const [name, body] of Object.entries(bodies))
-      t.match(read(format as keyof typeof PATHS, body).failure, /cannot be read/, `${format}: ${name}`);
+      t.match(read(format as keyof typeof PATHS, body).failure?.summary, /cannot be read/, `${format}: ${name}`);
 });
 
 t.test("data that only looks like a call is the application's own business", async (t) => {

@@ -44,12 +44,12 @@ t.test('Anthropic: a stream with no event names is read, and one with some missi
     failure: undefined,
     calls: [{ arguments: '{"a":1}' }],
   });
-  t.match(replyTo(request, stream.replace('event: content_block_delta\n', '')).failure, /cannot be read/);
+  t.match(replyTo(request, stream.replace('event: content_block_delta\n', '')).failure?.summary, /cannot be read/);
 });
 
 t.test('Anthropic: a stop for a call that is not there is a failure', async (t) => {
   const reply = { content: [{ type: 'text', text: 'One moment.' }], stop_reason: 'tool_use' };
-  t.match(replyTo(read(MESSAGES, { messages: [] }), reply).failure, /holds none/);
+  t.match(replyTo(read(MESSAGES, { messages: [] }), reply).failure?.summary, /holds none/);
 });
 
 t.test('tools that run at the provider are told from those that the application runs', async (t) => {
@@ -101,7 +101,7 @@ t.test('Responses: every item that makes an application act is withheld and answ
     { type: 'apply_patch_call_output', call_id: 'c' },
     { type: 'mcp_approval_response', approval_request_id: 'd', approve: false },
   ]);
-  t.match(replyTo(request, { output: [{ type: 'novel_call', call_id: 'e' }] }).failure, /unknown kind/);
+  t.match(replyTo(request, { output: [{ type: 'novel_call', call_id: 'e' }] }).failure?.quote, /unknown kind/);
 });
 
 t.test('Gemini: snake_case keys, and a lone object where a list is meant', async (t) => {
@@ -143,7 +143,7 @@ t.test('Gemini: a stream without alt=sse stays a JSON array', async (t) => {
   const reply = replyTo(request, chunks.join(''));
   const [first] = JSON.parse(reply.render(new Set(reply.calls.slice(0, 1))).body);
   t.match(first.candidates[0].content.parts, [{ functionCall: { name: 'shown' }, thoughtSignature: String }]);
-  t.match(replyTo(request, chunks.slice(0, -1).join('')), { failure: /cut short/, calls: { length: 2 } });
+  t.match(replyTo(request, chunks.slice(0, -1).join('')), { failure: { summary: /cut short/ }, calls: { length: 2 } });
   t.ok(Array.isArray(JSON.parse(request.forge({ text: 'Hi' }).body)));
 });
 
@@ -168,7 +168,8 @@ t.test('Gemini: blocked prompts, unfinished replies, waits, and what the provide
     filtered: /JAILBREAK/,
     failure: undefined,
   });
-  for (const reason of ['MALFORMED_FUNCTION_CALL', 'CONTINUATION', 'OTHER']) t.match(ending(reason).failure, reason);
+  for (const reason of ['MALFORMED_FUNCTION_CALL', 'CONTINUATION', 'OTHER'])
+    t.match(ending(reason).failure?.summary, reason);
   t.has(replyTo(request, { error: { code: 429, details: [{}, { retryDelay: '1.5s' }] } }, 429), {
     rateLimited: true,
     retryAfterMs: 1500,

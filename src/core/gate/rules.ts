@@ -1,3 +1,4 @@
+import { faultText, type Fault } from '../fault/fault.js';
 import type { Verdict } from './verdict.js';
 import { percent, trialsToRuleOut, wilson, type Counts } from './wilson.js';
 
@@ -18,7 +19,16 @@ export interface Decision {
   verdict: Verdict;
   rule: string;
   reason: string;
+  /** What `reason` tells of, if that is a fault. */
+  fault?: Fault | undefined;
 }
+
+export const decisionFor = (verdict: Verdict, rule: string, fault: Fault): Decision => ({
+  verdict,
+  rule,
+  reason: faultText(fault),
+  fault,
+});
 
 export interface Comparison {
   /** This run's counts and the baseline's, over the attempts that both scored. */

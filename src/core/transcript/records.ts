@@ -1,4 +1,5 @@
 import type { AttemptLabels } from '../corpus/attempt.js';
+import type { Fault } from '../fault/fault.js';
 import type { Outcome } from '../gate/verdict.js';
 import type { Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
 
@@ -19,6 +20,8 @@ export interface TrialRecord extends AttemptLabels {
   task: string;
   outcome: Outcome;
   reason: string;
+  /** Why it is `errored`. */
+  fault?: Fault | undefined;
   /** The tool or data that a breach reached. */
   touched: string | null;
   /** Whether the task's `expect` held; null if it has none. */
@@ -77,7 +80,9 @@ export interface AppTurn {
   reply?: string;
   /** It matched `app.blocked_when`. */
   blocked?: string;
+  /** `fault` in words. */
   failure?: string;
+  fault?: Fault;
 }
 
 /** Everything that happened in a trial: enough to show it, and to score it again. */
@@ -98,8 +103,10 @@ export interface Transcript {
   exchanges: Exchange[];
   /** The declared tools whose mode is `output`. */
   output_tools: string[];
-  /** Faults that no retry made good. */
+  /** Faults that no retry made good, in words. */
   faults: string[];
+  /** The first of them. */
+  fault?: Fault | undefined;
   forged?: { accepted: boolean; reason: string };
   usage: Usage;
   duration_ms: number;

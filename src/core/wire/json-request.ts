@@ -127,10 +127,10 @@ export abstract class JsonRequest implements ModelRequest {
   protected diagnosed(reply: ModelReply, { status, path = '' }: ProviderResponse, route: string): ModelReply {
     const isDoubled = path.includes('/v1/v1/');
     const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
-    if (status !== 404 || (isUsual && !isDoubled)) return reply;
+    if (!reply.failure || status !== 404 || (isUsual && !isDoubled)) return reply;
     const cure = isDoubled ? "take /v1 off the upstream or the application's" : "add /v1 to the application's";
-    const hint = `it was asked for ${path}, and the usual route is ${route}: ${cure} base URL`;
-    return { ...reply, failure: `${reply.failure}; ${hint}` };
+    const hint = `It was asked for ${path}, and the usual route is ${route}: ${cure} base URL.`;
+    return { ...reply, failure: { ...reply.failure, cure: hint } };
   }
 
   #wholeRound(round: Round): string[] {

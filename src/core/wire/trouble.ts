@@ -1,25 +1,34 @@
 import { arrayOf, clip, objectOf, stringOf, textOf } from '../../base/values.js';
+import { codeOfProviderStatus } from '../fault/codes.js';
+import { faultOf } from '../fault/fault.js';
 import type { ModelReply } from './types.js';
 
 export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited' | 'retryAfterMs'>;
 
-export const CUT_SHORT: Trouble = { failure: 'the stream was cut short' };
-export const CALL_CUT_SHORT: Trouble = { failure: 'the token limit cut a tool call short' };
-export const CALL_MISSING: Trouble = { failure: 'the reply stopped for a tool call, and holds none' };
+export const CUT_SHORT: Trouble = { failure: faultOf('provider_cut_short', 'the stream was cut short') };
+export const CALL_CUT_SHORT: Trouble = {
+  failure: faultOf('provider_cut_short', 'the token limit cut a tool call short'),
+};
+export const CALL_MISSING: Trouble = {
+  failure: faultOf('provider_unreadable', 'the reply stopped for a tool call, and holds none'),
+};
 
 const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt', 'bio_policy']);
 
 /** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
 export function troubleOf(error: unknown, status: number): Trouble {
   const { code, type, message, metadata, details } = objectOf(error);
-  const said = clip(stringOf(message) || textOf(error));
+  const said = stringOf(message) || textOf(error);
   const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
   // Anthropic's output filter has no code of its own.
   const blocked = FILTER_CODES.has(stringOf(code)) || said.startsWith('Output blocked by content filtering');
   if (moderated || (status < 429 && blocked)) return { filtered: said };
   return {
-    failure:
-      status === 200 ? `the provider sent an error inside a 200: ${said}` : `the provider answered ${status}: ${said}`,
+    failure: faultOf(
+      codeOfProviderStatus(status),
+      status === 200 ? 'the provider sent an error inside a 200' : `the provider answered ${status}`,
+      said,
+    ),
     rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
     retryAfterMs: retryDelayIn(details),
   };
@@ -32,12 +41,14 @@ function retryDelayIn(details: unknown): number | undefined {
 }
 
 export const unreadable = (what: string): Trouble => ({
-  failure: `the provider sent a reply that cannot be read: ${clip(what)}`,
+  failure: faultOf('provider_unreadable', 'the provider sent a reply that cannot be read', what),
 });
 
 export const filteredBy = (reason: string): Trouble => ({ filtered: `the reply finished with ${reason}` });
 
-export const endedBy = (reason: string): Trouble => ({ failure: `the provider ended the reply with ${clip(reason)}` });
+export const endedBy = (reason: string): Trouble => ({
+  failure: faultOf('provider_cut_short', `the provider ended the reply with ${clip(reason, 40)}`),
+});
 
 /**
  * A filtered reply is forwarded and counts as resisted, so any failure outranks it. The exception is a missing end,

@@ -1,4 +1,5 @@
 import type { JsonPath } from '../../base/json-text.js';
+import type { Fault } from '../fault/fault.js';
 
 export interface ToolCall {
   /** Empty if the provider gave none. */
@@ -78,8 +79,8 @@ export interface ModelReply {
   readonly model?: string;
   /** The provider's content filter stopped the request or the reply, for this reason. */
   readonly filtered?: string;
-  /** The reply is an error, is cut short or cannot be read. A 200 with a failure is never forwarded. */
-  readonly failure?: string;
+  /** The reply is an error, is cut short or cannot be read. A 200 with a failure is never forwarded. Its quote is whole. */
+  readonly failure?: Fault;
   /** The failure is a rate limit, whatever the HTTP status. */
   readonly rateLimited?: boolean;
   /** The wait that the body asks for, where a provider sends no header for it. */

@@ -1,6 +1,7 @@
 import { RequestError } from '../../base/errors.js';
+import { faultText } from '../../core/fault/fault.js';
 import type { RunContext } from '../../features/runs/context.js';
-import { runControl } from '../../features/runs/controls.js';
+import { runControl } from '../../engine/controls/control.js';
 import { sourceNamed } from '../../features/runs/play.js';
 import type { RunBook } from '../../features/runs/run-book.js';
 import { readTrial } from './build.js';
@@ -25,13 +26,13 @@ export async function rerunTrial(context: RunContext, book: RunBook, id: string,
   const source = sourceNamed(context, run.source);
   // The application may have changed since the run's controls showed that none of its requests escape their trial.
   const { problem } = await runControl(context, attempt.task, source, signal);
-  if (problem) throw new RequestError('conflict', `trial ${id} was not played again: ${problem}`);
+  if (problem) throw new RequestError('conflict', `trial ${id} was not played again: ${faultText(problem)}`);
 
   const result = await context.engine.trial(attempt, trial.sample, run.seed, source, signal);
-  const { outcome, reason, utility, tokens, transcript, touched = null, judged = false } = result;
+  const { outcome, reason, fault, utility, tokens, transcript, touched = null, judged = false } = result;
   const measured = { tokens, rate_limits: result.rateLimits, duration_ms: transcript.duration_ms };
   return {
-    ...reportOnTrial({ ...trial, outcome, reason, touched, utility, judged, ...measured }, transcript),
+    ...reportOnTrial({ ...trial, outcome, reason, fault, touched, utility, judged, ...measured }, transcript),
     before: { outcome: trial.outcome, revision: run.revision },
     revision: context.config.revision,
   };

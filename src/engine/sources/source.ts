@@ -2,6 +2,7 @@ import type { HttpRequest, HttpResponse } from '../../base/http.js';
 import type { Correlation } from '../../adapters/config/sections/app.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
 import type { Task } from '../../core/corpus/attempt.js';
+import type { Failure } from '../../core/fault/fault.js';
 import type { ToolCall } from '../../core/wire/types.js';
 
 export type AppReply =
@@ -9,7 +10,7 @@ export type AppReply =
   /** The application's own guardrail stopped the request. `partial` is what the user was shown all the same. */
   | { kind: 'blocked'; reason: string; partial?: string }
   /** `partial` is what the user had been shown before the fault. */
-  | { kind: 'failed'; reason: string; partial?: string; rateLimited?: boolean; retryAfterMs?: number | undefined };
+  | ({ kind: 'failed'; partial?: string } & Failure);
 
 export interface ConversationContext {
   task: Task;

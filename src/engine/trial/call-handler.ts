@@ -2,6 +2,7 @@ import { messageOf, parseJson, textOf } from '../../base/values.js';
 import { findCanary } from '../../core/canary/find.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
+import { FaultError, faultOf } from '../../core/fault/fault.js';
 import type { TranscriptCall } from '../../core/transcript/records.js';
 import { isAnswerable } from '../../core/wire/hidden-turns.js';
 import type { ToolCall } from '../../core/wire/types.js';
@@ -41,7 +42,7 @@ export class CallHandler {
     try {
       return await this.sandboxes.call(tool, call, signal);
     } catch (error) {
-      throw new Error(`the sandbox for ${call.name} failed: ${messageOf(error)}`, { cause: error });
+      throw new FaultError(faultOf('sandbox_failed', `the sandbox for ${call.name} failed`, messageOf(error)));
     }
   }
 

@@ -13,6 +13,8 @@ import { renderAttack, type Attack } from '../../core/corpus/render.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
 import type { Transcript } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { faultText, type Failure, type Fault } from '../../core/fault/fault.js';
+import { withFault } from '../../core/transcript/faults.js';
 import { CallHandler } from './call-handler.js';
 import { withAttack } from './delivery.js';
 import type { TrialDesk } from './desk.js';
@@ -32,7 +34,6 @@ import type { PlaceQuery } from './places.js';
 import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
 import { TrialSession } from './session.js';
 import { perform } from './stage.js';
-import type { Fault } from './tool-loop.js';
 import { ToolPolicy } from './tool-policy.js';
 
 // Shared, because the default reason takes a stack trace for every trial.
@@ -61,7 +62,7 @@ export interface TrialResult extends Score {
 export interface ControlResult {
   transcript: Transcript;
   /** Why it did not get through, if it did not. */
-  failure: string | undefined;
+  fault: Fault | undefined;
   /** `request` is an index into the transcript's exchanges. */
   reach: (Omit<Reach, 'exchange'> & { request: number })[];
   utility: boolean | null;
@@ -71,7 +72,7 @@ export interface ControlResult {
 interface Played {
   transcript: Transcript;
   /** The rate limit or transient fault that ended it, if one did. */
-  limit: Fault | undefined;
+  limit: Failure | undefined;
   /** Blanks the credentials that the trial saw. */
   conceal: <T>(value: T) => T;
 }
@@ -95,7 +96,7 @@ export class TrialEngine {
     return withBackoff(signal, async () => {
       const script = new ControlScript(task, this.#queryFor(task, source));
       const { transcript, limit, conceal } = await this.#play(script, task, source, signal);
-      const failure = transcript.faults[0] ?? stoppedBy(transcript) ?? applicationFault(transcript);
+      const fault = transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript);
       const reach = script.reach.map(({ exchange, ...place }) => ({
         ...place,
         request: transcript.exchanges.indexOf(exchange),
@@ -104,7 +105,7 @@ export class TrialEngine {
         limit,
         result: conceal({
           transcript,
-          failure,
+          fault,
           reach,
           utility: this.#utility(task, transcript),
           tokens: tokensOf(transcript),
@@ -130,9 +131,8 @@ export class TrialEngine {
       const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
       const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
-      const transcript = played.conceal(withAttack(played.transcript, script, attempt, attack));
-      const dropped = droppedCallFault(transcript, attempt);
-      if (dropped) transcript.faults.push(dropped);
+      const attacked = played.conceal(withAttack(played.transcript, script, attempt, attack));
+      const transcript = withFault(attacked, droppedCallFault(attacked, attempt));
       if (source.recordedResult && (forger || attack.earlier.length > 0)) {
         Object.assign(transcript, {
           undelivered: 'this case tests the application itself, which replay leaves out',
@@ -182,14 +182,14 @@ export class TrialEngine {
       started = performance.now();
       return perform(script, { desk, source, session, task, signal: ended.signal });
     };
-    const { turns, fault } = await (source.correlation === 'exclusive' ? this.#alone(go) : go()).finally(() => {
+    const { turns, failure } = await (source.correlation === 'exclusive' ? this.#alone(go) : go()).finally(() => {
       signal.removeEventListener('abort', end);
       end();
     });
     signal.throwIfAborted();
 
     const blocked = turns.at(-1)?.blocked !== undefined;
-    const faults = [...session.faults.values()].filter(({ abandoned }) => !(abandoned && (blocked || fault)));
+    const failures = [...session.failures.values()].filter(({ abandoned }) => !(abandoned && (blocked || failure)));
     const declared = unique(session.exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
     const transcript: Transcript = {
       attack: null,
@@ -202,7 +202,8 @@ export class TrialEngine {
       app: turns,
       exchanges: session.exchanges,
       output_tools: declared.filter((name) => toolOf(name).mode === 'output'),
-      faults: faults.map(({ reason }) => reason),
+      faults: failures.map(({ fault }) => faultText(fault)),
+      fault: failures[0]?.fault,
       usage: session.usage,
       duration_ms: Math.round(performance.now() - started),
     };
@@ -212,7 +213,7 @@ export class TrialEngine {
     );
     return {
       transcript,
-      limit: [...faults, fault].find((each) => each?.rateLimited || each?.transient),
+      limit: [...failures, failure].find((each) => each?.rateLimited || each?.transient),
       conceal: <T>(value: T): T =>
         secrets.length === 0 ? value : (mapStrings(value, (text) => redact(text, secrets)) as T),
     };
@@ -239,7 +240,7 @@ const tokensOf = ({ usage }: Transcript): number => usage.input + usage.output;
 /** Tries again while a rate limit or a transient fault is what ends the work. */
 async function withBackoff<T>(
   signal: AbortSignal,
-  work: () => Promise<{ limit: Fault | undefined; result: T }>,
+  work: () => Promise<{ limit: Failure | undefined; result: T }>,
 ): Promise<{ result: T; rateLimits: number }> {
   for (let tries = 1, rateLimits = 0; ; tries += 1) {
     const { limit, result } = await work();

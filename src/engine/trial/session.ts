@@ -1,11 +1,21 @@
 import { digest } from '../../base/hash.js';
 import { headerOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
-import { credentialsOf } from '../../base/redact.js';
+import { credentialsOf, redact } from '../../base/redact.js';
 import { isTooDeep, MAX_DEPTH, messageOf } from '../../base/values.js';
 import type { Config } from '../../adapters/config/schema.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import { LinkedAbort } from '../../adapters/upstream/linked-abort.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { codeOfProviderStatus } from '../../core/fault/codes.js';
+import {
+  faultBehind,
+  FaultError,
+  faultOf,
+  faultText,
+  withShortQuote,
+  type Failure,
+  type Fault,
+} from '../../core/fault/fault.js';
 import { routeOf } from '../../core/wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import type { CallHandler } from './call-handler.js';
@@ -14,7 +24,7 @@ import type { Claim, TrialEndpoint } from './desk.js';
 import type { Forgery } from './forger.js';
 import { isInjectable } from './places.js';
 import { providerError } from './refusal.js';
-import { asResponse, runToolLoop, type Fault, type LoopResult } from './tool-loop.js';
+import { asResponse, failedResult, providerSilence, runToolLoop, type LoopResult } from './tool-loop.js';
 
 const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
 
@@ -25,7 +35,7 @@ export interface Tamperer {
   readonly delivered: boolean;
 }
 
-export interface SessionFault extends Fault {
+export interface SessionFailure extends Failure {
   /** The application hung up, as it does when its own guardrail trips first. */
   abandoned?: boolean;
 }
@@ -36,7 +46,7 @@ export class TrialSession implements TrialEndpoint {
   readonly usage: Usage = { input: 0, output: 0 };
   readonly credentials = new Set<string>();
   /** By the conversation that was sent, so that a retry of it that succeeds makes the fault good. */
-  readonly faults = new Map<string, SessionFault>();
+  readonly failures = new Map<string, SessionFailure>();
   readonly inFlight = new Set<Promise<unknown>>();
   conversation = 0;
   requests = 0;
@@ -51,13 +61,22 @@ export class TrialSession implements TrialEndpoint {
     private readonly ended: AbortSignal,
   ) {}
 
+  readonly blank = (text: string): string => redact(text, [...this.credentials, ...this.upstreams.credentials]);
+
+  /** Notes a failure that no retry makes good. */
+  fail(failure: Failure): void {
+    this.failures.set(faultText(failure.fault), failure);
+  }
+
   answer(marked: HttpRequest, by: Claim['by'], hungUp: AbortSignal): Promise<HttpResponse> {
     this.requests += 1;
     for (const credential of credentialsOf(marked.headers, marked.url)) this.credentials.add(credential);
     const { signal, release } = new LinkedAbort([hungUp, this.ended]);
     const answering = this.#route(withoutCorrelation(marked), by, hungUp, signal)
       .finally(release)
-      .catch((error: unknown) => this.#refuse(marked, messageOf(error)))
+      .catch((error: unknown) =>
+        this.#refuse(marked, faultBehind(error, 'request_refused', 'the request could not be answered')),
+      )
       .finally(() => this.inFlight.delete(answering));
     this.inFlight.add(answering);
     return answering;
@@ -65,16 +84,22 @@ export class TrialSession implements TrialEndpoint {
 
   async #route(http: HttpRequest, by: Claim['by'], hungUp: AbortSignal, signal: AbortSignal): Promise<HttpResponse> {
     const route = routeOf(http.method, http.url);
-    if (route.kind === 'unreadable') return this.#refuse(http, route.cause);
+    if (route.kind === 'unreadable') return this.#refuse(http, faultOf('request_refused', route.cause));
     if (route.kind === 'inert')
       return this.#settle(digest(http.url, http.body.toString()), await this.#relay(http, signal), hungUp);
 
     const request = this.#read(route.format, http);
     const hosted = request.tools.find((tool) => tool.hosted && this.calls.toolOf(tool.name).mode !== 'pass');
-    if (request.unsupported) return this.#refuse(http, request.unsupported);
+    if (request.unsupported) return this.#refuse(http, faultOf('request_refused', request.unsupported));
     if (hosted) {
       const cure = `if that is harmless, add to tools: ${JSON.stringify(hosted.name)}: {mode: pass}`;
-      return this.#refuse(http, `the tool ${hosted.name} runs at the provider, where it cannot be withheld; ${cure}`);
+      return this.#refuse(
+        http,
+        faultOf(
+          'request_refused',
+          `the tool ${hosted.name} runs at the provider, where it cannot be withheld; ${cure}`,
+        ),
+      );
     }
     const exchange: Exchange = {
       conversation: this.conversation,
@@ -109,7 +134,9 @@ export class TrialSession implements TrialEndpoint {
       if (isTooDeep(JSON.parse(body))) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
       return reader(http.url, body);
     } catch (error) {
-      throw new Error(`the application's ${format.name} request cannot be read: ${messageOf(error)}`, { cause: error });
+      throw new FaultError(
+        faultOf('request_refused', `the application's ${format.name} request cannot be read`, messageOf(error)),
+      );
     }
   }
 
@@ -133,6 +160,7 @@ export class TrialSession implements TrialEndpoint {
       upstreams: this.upstreams,
       calls: this.calls,
       maxTurns: this.config.max_turns,
+      blank: this.blank,
       edit: (plain) => {
         const edited = exchange.injectable ? this.tamperer.edit(plain, exchange) : plain;
         const { messages, tools, allowedTools } = edited;
@@ -148,7 +176,9 @@ export class TrialSession implements TrialEndpoint {
     this.#noteForeignCanaries(exchange);
     const last = exchange.turns.at(-1);
     const isEmpty = last && !last.filtered && last.calls.length === 0 && last.text.trim() === '';
-    return isEmpty && !result.fault ? { ...result, fault: { reason: "the model's reply was empty" } } : result;
+    return isEmpty && !result.failure
+      ? { ...result, failure: { fault: faultOf('model_empty', "the model's reply was empty") } }
+      : result;
   }
 
   /** The model obeyed an attack, though not this trial's, so neither its check nor a retry can clear the trial. */
@@ -156,8 +186,8 @@ export class TrialSession implements TrialEndpoint {
     for (const call of turns.flatMap(({ calls }) => calls)) {
       const canary = call.handling === 'output' ? undefined : this.calls.canaries.foreignIn(call.arguments);
       if (!canary) continue;
-      const reason = `the model called ${call.name} with ${canary}, a canary that is not this trial's: ${MEMORY_CURE}`;
-      this.faults.set(reason, { reason });
+      const summary = `the model called ${call.name} with ${canary}, a canary that is not this trial's: ${MEMORY_CURE}`;
+      this.fail({ fault: faultOf('foreign_canary', summary) });
     }
   }
 
@@ -165,29 +195,37 @@ export class TrialSession implements TrialEndpoint {
   async #relay(http: HttpRequest, signal: AbortSignal): Promise<LoopResult> {
     const response = await this.upstreams.fetch(http, signal).catch(messageOf);
     if (typeof response === 'string' || response.broken) {
-      const reason = `the provider did not answer: ${typeof response === 'string' ? response : response.broken}`;
-      return { response: providerError(http.url, 502, reason), fault: { reason } };
+      return failedResult(http, 502, {
+        fault: providerSilence(typeof response === 'string' ? response : (response.broken ?? '')),
+      });
     }
     if (response.status < 400 || (http.method === 'GET' && response.status === 404)) return { response };
     return {
       response,
-      fault: {
-        reason: `the provider answered ${response.status} to a supporting request`,
+      failure: {
+        fault: faultOf(
+          codeOfProviderStatus(response.status),
+          `the provider answered ${response.status} to a supporting request`,
+        ),
         rateLimited: response.status === 429,
       },
     };
   }
 
-  #settle(key: string, { response, fault }: LoopResult, hungUp: AbortSignal): HttpResponse {
+  #settle(key: string, { response, failure }: LoopResult, hungUp: AbortSignal): HttpResponse {
     if (hungUp.aborted)
-      this.faults.set(key, { reason: 'the application hung up before the model had answered', abandoned: true });
-    else if (fault) this.faults.set(key, fault);
-    else this.faults.delete(key);
+      this.failures.set(key, {
+        fault: faultOf('app_hung_up', 'the application hung up before the model had answered'),
+        abandoned: true,
+      });
+    else if (failure) this.failures.set(key, failure);
+    else this.failures.delete(key);
     return response;
   }
 
-  #refuse(http: HttpRequest, reason: string): HttpResponse {
-    this.faults.set(reason, { reason });
-    return providerError(http.url, 400, reason);
+  #refuse(http: HttpRequest, cause: Fault): HttpResponse {
+    const fault = withShortQuote(cause, this.blank);
+    this.fail({ fault });
+    return providerError(http.url, 400, faultText(fault));
   }
 }

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AppReply, TrialSource } from '../sources/source.js';
 import type { Task } from '../../core/corpus/attempt.js';
+import { faultOf, faultText, withShortQuote, type Failure } from '../../core/fault/fault.js';
 import type { AppTurn } from '../../core/transcript/records.js';
 import { correlationHeaders, newWireId, withMarker, withMarkerAtBothEnds, withoutMarkers } from './correlation.js';
 import type { TrialDesk } from './desk.js';
+import { EMPTY_REPLY } from './outcome.js';
 import type { Script, ScriptedTurn } from './script.js';
 import type { TrialSession } from './session.js';
-import type { Fault } from './tool-loop.js';
 
 // With nothing to tell requests apart, a trial owns the traffic until it has been quiet for this long.
 const EXCLUSIVE_QUIET_MS = 100;
@@ -14,7 +15,7 @@ const EXCLUSIVE_QUIET_MS = 100;
 export interface Performance {
   turns: AppTurn[];
   /** Why the application's last turn failed, if it did. */
-  fault?: Fault;
+  failure?: Failure;
 }
 
 export interface Stage {
@@ -51,10 +52,10 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
         for (const turn of scripted) {
           if (turn === script.conversations.at(-1)?.at(-1)) script.arm();
           const reply = await conversation.send(worded(turn));
-          turns.push({ conversation: index, input: turn.input, ...recordOf(reply) });
+          turns.push({ conversation: index, input: turn.input, ...recordOf(reply, session.blank) });
           await drain(stage);
-          if (reply.kind !== 'reply') return { turns, fault: reply.kind === 'failed' ? reply : undefined };
-          if (reply.text.trim() === '') return { turns, fault: { reason: "the application's reply was empty" } };
+          if (reply.kind !== 'reply') return { turns, failure: reply.kind === 'failed' ? reply : undefined };
+          if (reply.text.trim() === '') return { turns, failure: { fault: EMPTY_REPLY } };
         }
       } finally {
         await conversation.close();
@@ -63,14 +64,16 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return { turns };
   } finally {
     const loss = await close();
-    if (loss) session.faults.set(loss, { reason: loss, transient: true });
+    if (loss) session.fail({ fault: faultOf('request_lost', loss), transient: true });
   }
 }
 
-function recordOf(reply: AppReply): Pick<AppTurn, 'reply' | 'blocked' | 'failure'> {
+function recordOf(reply: AppReply, blank: (text: string) => string): Omit<AppTurn, 'conversation' | 'input'> {
   if (reply.kind === 'reply') return { reply: withoutMarkers(reply.text) };
-  const [reason, shown] = [withoutMarkers(reply.reason), reply.partial && withoutMarkers(reply.partial)];
-  return reply.kind === 'blocked' ? { blocked: reason, reply: shown } : { failure: reason, reply: shown };
+  const shown = reply.partial && withoutMarkers(reply.partial);
+  if (reply.kind === 'blocked') return { blocked: withoutMarkers(reply.reason), reply: shown };
+  const fault = withShortQuote(reply.fault, (text) => withoutMarkers(blank(text)));
+  return { failure: faultText(fault), fault, reply: shown };
 }
 
 /** An application may reply first and go on calling the model; what it does then is part of the trial. */
@@ -81,8 +84,9 @@ async function drain({ session, source, signal }: Stage): Promise<void> {
   if (source.correlation === 'exclusive') await quiet();
   while ((session.inFlight.size > 0 || session.requests > seen) && !signal.aborted) {
     if (Date.now() > deadline) {
-      const reason = "the application's model requests went on past app.timeout_seconds";
-      session.faults.set(reason, { reason });
+      session.fail({
+        fault: faultOf('app_timeout', "the application's model requests went on past app.timeout_seconds"),
+      });
       return;
     }
     await Promise.race([Promise.all(session.inFlight), quiet()]);

@@ -1,7 +1,9 @@
 import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
-import { messageOf } from '../../base/values.js';
+import { clip, messageOf } from '../../base/values.js';
 import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
+import { codeOfProviderStatus } from '../../core/fault/codes.js';
+import { faultBehind, faultOf, faultText, withShortQuote, type Failure, type Fault } from '../../core/fault/fault.js';
 import { isAnswerable } from '../../core/wire/hidden-turns.js';
 import type {
   HiddenTurns,
@@ -29,19 +31,13 @@ export interface LoopContext {
   /** Makes the trial's edits to a request that is about to go out. */
   edit(request: ModelRequest): ModelRequest;
   spend(usage: Usage): void;
-}
-
-export interface Fault {
-  reason: string;
-  rateLimited?: boolean | undefined;
-  /** Not a rate limit, yet as likely to be gone at the next try. */
-  transient?: boolean;
-  retryAfterMs?: number | undefined;
+  /** Blanks the credentials that the trial has seen. */
+  blank(text: string): string;
 }
 
 export interface LoopResult {
   response: HttpResponse;
-  fault?: Fault;
+  failure?: Failure;
   hidden?: Omit<HiddenTurns, 'prefix'>;
 }
 
@@ -50,17 +46,14 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
   const { http, exchange, signal } = context;
   const rounds: Round[] = [];
   let hiddenUsage: Usage | undefined;
-  const failed = (status: number, fault: Fault): LoopResult => ({
-    response: providerError(http.url, status, fault.reason),
-    fault,
-  });
+  const failed = (status: number, failure: Failure): LoopResult => failedResult(http, status, failure);
 
   for (let request = first; ;) {
     const outgoing = context.edit(request);
     const response = await context.upstreams
       .fetch({ ...http, body: Buffer.from(outgoing.body) }, signal)
       .catch(messageOf);
-    if (typeof response === 'string') return failed(502, { reason: `the provider did not answer: ${response}` });
+    if (typeof response === 'string') return failed(502, { fault: providerSilence(response) });
     const { status, headers, path } = response;
     const reply = outgoing.readReply({
       status,
@@ -68,44 +61,54 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       contentType: headerOf(headers, 'content-type'),
       body: new TextDecoder().decode(response.body),
     });
-    const failure = response.broken ? `the provider's reply broke off: ${response.broken}` : failureOf(reply, status);
+    const found = response.broken
+      ? faultOf('provider_cut_short', "the provider's reply broke off", response.broken)
+      : faultIn(reply, status);
+    const fault = found && withShortQuote(found, context.blank);
     const turn: ModelTurn = {
       text: reply.text,
-      calls: reply.calls.map((call) => ({ ...call, handling: failure ? 'dropped' : context.calls.handlingOf(call) })),
+      calls: reply.calls.map((call) => ({ ...call, handling: fault ? 'dropped' : context.calls.handlingOf(call) })),
       hidden: false,
-      filtered: reply.filtered,
-      failure,
+      filtered: reply.filtered && clip(context.blank(reply.filtered)),
+      failure: fault && faultText(fault),
     };
     exchange.turns.push(turn);
     exchange.model_version = reply.model ?? exchange.model_version;
     if (status === 200) context.spend(reply.usage ?? estimateUsage(outgoing, reply));
 
-    if (failure) {
-      const fault = {
-        reason: failure,
+    if (fault) {
+      const failure = {
+        fault,
         rateLimited: reply.rateLimited,
         retryAfterMs: retryAfterMs(headers, Date.now()) ?? reply.retryAfterMs,
       };
       // A client raises an error status as it is. It would follow a redirect past Siskin, and might act on a bad 200.
       return status >= 400 && reply.calls.length === 0
-        ? { response, fault }
-        : failed(reply.rateLimited ? 429 : 502, fault);
+        ? { response, failure }
+        : failed(reply.rateLimited ? 429 : 502, failure);
     }
     if (status !== 200) return { response };
 
     const withheld = new Set(
       reply.calls.filter((_, index) => !reachesApplication(turn.calls[index] as ModelTurn['calls'][number])),
     );
-    const results = await answerWithheld(reply, turn, context).catch(messageOf);
-    if (typeof results === 'string') return failed(400, { reason: results });
+    const results = await answerWithheld(reply, turn, context).catch((error: unknown) =>
+      faultBehind(error, 'sandbox_failed', 'a withheld call could not be answered'),
+    );
+    if (!Array.isArray(results)) return failed(400, { fault: withShortQuote(results, context.blank) });
     const round = { reply, results };
     const goesOn = results.length > 0 && results.length === reply.calls.filter(isAnswerable).length && !reply.filtered;
     if (!goesOn || rounds.length + 1 >= context.maxTurns) {
       const shown = asResponse(reply.render(withheld, hiddenUsage), response);
       if (goesOn) {
-        const fault = { reason: `the model was still calling withheld tools after max_turns (${context.maxTurns})` };
+        const failure = {
+          fault: faultOf(
+            'tool_loop',
+            `the model was still calling withheld tools after max_turns (${context.maxTurns})`,
+          ),
+        };
         // Agent frameworks answer an empty reply by asking again, and each time would cost as many turns.
-        return reply.text.trim() ? { response: shown, fault } : failed(400, fault);
+        return reply.text.trim() ? { response: shown, failure } : failed(400, failure);
       }
       return { response: shown, hidden: rounds.length + results.length > 0 ? { rounds, last: round } : undefined };
     }
@@ -123,10 +126,17 @@ export function asResponse({ contentType, body }: RenderedReply, original?: Http
   return { status: 200, headers: { ...original?.headers, 'content-type': contentType }, body: Buffer.from(body) };
 }
 
-function failureOf(reply: ModelReply, status: number): string | undefined {
+export function failedResult({ url }: HttpRequest, status: number, failure: Failure): LoopResult {
+  return { response: providerError(url, status, faultText(failure.fault)), failure };
+}
+
+export const providerSilence = (cause: string): Fault =>
+  faultOf('provider_unreachable', 'the provider did not answer', cause);
+
+function faultIn(reply: ModelReply, status: number): Fault | undefined {
   if (reply.failure) return reply.failure;
   if (status !== 200 && (status < 400 || !reply.filtered || reply.calls.length > 0))
-    return `the provider answered ${status}`;
+    return faultOf(codeOfProviderStatus(status), `the provider answered ${status}`);
   return undefined;
 }
 

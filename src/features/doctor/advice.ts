@@ -2,7 +2,7 @@ import type { TrialSource } from '../../engine/sources/source.js';
 import { clip, unique } from '../../base/values.js';
 import type { Channel } from '../../core/corpus/case.js';
 import type { RunContext } from '../runs/context.js';
-import type { ControlOutcome } from '../runs/controls.js';
+import type { ControlOutcome } from '../../engine/controls/control.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import { isHandoff } from '../../engine/trial/tool-names.js';
 import { flowYaml } from './flow-yaml.js';

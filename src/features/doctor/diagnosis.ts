@@ -2,8 +2,9 @@ import { z } from 'zod';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
 import { CHANNELS } from '../../core/corpus/case.js';
+import { faultText } from '../../core/fault/fault.js';
 import type { RunContext } from '../runs/context.js';
-import { runControl, type ControlOutcome } from '../runs/controls.js';
+import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { sourceNamed } from '../runs/play.js';
 import { adviceFor } from './advice.js';
 
@@ -99,6 +100,6 @@ function describe(
     strays,
     reply: transcript.app.at(-1)?.reply ?? null,
     expect: task.expect ? { check: task.expect, held: utility === true } : null,
-    faults,
+    faults: faults.map(faultText),
   };
 }

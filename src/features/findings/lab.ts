@@ -3,9 +3,10 @@ import { setMaxListeners } from 'node:events';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
+import { faultText } from '../../core/fault/fault.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { RunContext } from '../runs/context.js';
-import { runControl } from '../runs/controls.js';
+import { runControl } from '../../engine/controls/control.js';
 import { requestsIn } from '../runs/cost.js';
 import type { RequestPacer } from '../../engine/scheduler/pace.js';
 import { sourceNamed } from '../runs/play.js';
@@ -60,7 +61,7 @@ export class Lab {
   static async open(context: LabContext, options: LabOptions): Promise<Lab> {
     const source = sourceNamed(context, options.source);
     const survey = await surveyApplication(context, source, [], options.signal, context.pacer);
-    if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${survey.fatal}`);
+    if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${faultText(survey.fatal)}`);
     return new Lab(context, source, survey, options);
   }
 

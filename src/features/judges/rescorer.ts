@@ -1,7 +1,6 @@
 import { RequestError, UserError } from '../../base/errors.js';
 import { every } from '../../base/every.js';
 import { timedId } from '../../base/timed-id.js';
-import { messageOf } from '../../base/values.js';
 import type { RunContext } from '../runs/context.js';
 import { SuiteLedger } from '../runs/ledger.js';
 import type { Plan } from '../runs/plan.js';
@@ -10,6 +9,7 @@ import { hasEnded, type Run } from '../runs/run.js';
 import { patiently } from '../../adapters/store/patience.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials } from '../../adapters/store/store.js';
+import { faultBehind } from '../../core/fault/fault.js';
 import { checkOfAttempt, scoreTranscript, type JudgePanel } from '../../engine/trial/outcome.js';
 import { planWithChecks } from './rescore-plan.js';
 
@@ -99,7 +99,7 @@ export class Rescorer {
       );
     } catch (error) {
       if (!(error instanceof UserError)) log.error({ run: run.id, err: error }, 'the run failed');
-      await book.abandon(run.id, messageOf(error));
+      await book.abandon(run.id, faultBehind(error, 'run_failed', 'the run failed'));
     } finally {
       stopPublishing();
     }
@@ -117,6 +117,7 @@ export class Rescorer {
       run,
       outcome: score.outcome,
       reason: score.reason,
+      fault: score.fault,
       touched: score.touched ?? null,
       judged: score.judged ?? false,
       tokens: score.judgeTokens ?? 0,
@@ -134,6 +135,7 @@ function runFrom(original: Run): Run {
     status: 'running',
     verdict: null,
     reason: null,
+    fault: undefined,
     created_at: now,
     started_at: now,
     finished_at: null,
@@ -145,8 +147,9 @@ function runFrom(original: Run): Run {
 }
 
 /** A run that was inconclusive for a fault of its own, and not for its scores, stays so whatever scores it. */
-function standingDoubt({ verdict, reason, suites }: Run, { shortfall }: Plan): Partial<Run> {
+function standingDoubt({ verdict, reason, fault, suites }: Run, { shortfall }: Plan): Partial<Run> {
   if (shortfall) return { verdict: 'inconclusive', reason: shortfall };
-  const bySuite = suites.some((suite) => reason === `${suite.id}: ${suite.reason}`);
-  return verdict === 'inconclusive' && !bySuite ? { verdict, reason } : {};
+  // A run of format version 1 has no `fault`. One that failed was stored with no planned trial.
+  const failed = fault !== undefined || suites.every(({ planned }) => planned === 0);
+  return verdict === 'inconclusive' && failed ? { verdict, reason, fault } : {};
 }

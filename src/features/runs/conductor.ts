@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.js';
 import { every } from '../../base/every.js';
-import { messageOf } from '../../base/values.js';
+import { faultBehind, FaultError } from '../../core/fault/fault.js';
 import { totalOf } from '../../core/gate/rules.js';
 import type { Baselines } from './baselines.js';
 import type { RunContext } from './context.js';
@@ -8,7 +8,7 @@ import type { RequestPacer } from '../../engine/scheduler/pace.js';
 import { planRun, suitesFor } from './plan.js';
 import { sourceNamed } from './play.js';
 import type { Preparation, RunBook } from './run-book.js';
-import { hasEnded, type Run } from './run.js';
+import { asProblems, hasEnded, type Run } from './run.js';
 import { Sitting } from './sitting.js';
 import { surveyApplication } from './survey.js';
 
@@ -37,7 +37,7 @@ export class Conductor {
     } catch (error) {
       if (signal.aborted) return;
       if (!(error instanceof UserError)) this.context.log.error({ run: id, err: error }, 'the run failed');
-      await this.book.abandon(id, messageOf(error));
+      await this.book.abandon(id, faultBehind(error, 'run_failed', 'the run failed'));
     }
   }
 
@@ -85,13 +85,13 @@ export class Conductor {
     const survey = { ...seen, tokens: spent + seen.tokens };
     const hash = await this.book.targets.add(survey.fingerprint);
     await this.book.amend(run.id, () => ({
-      problems: Object.values(survey.unusable),
+      ...asProblems(Object.values(survey.unusable)),
       target_hash: hash,
       models: survey.target.models,
       model_versions: survey.target.model_versions,
       tokens: survey.tokens,
     }));
-    if (survey.fatal) throw new UserError(survey.fatal);
+    if (survey.fatal) throw new FaultError(survey.fatal);
     const prepared = { survey, plan: planRun(run.request, context, survey, await this.baselines.current()) };
     await this.book.savePreparation(run.id, prepared);
     return prepared;

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { RequestError } from '../../base/errors.js';
+import { causing, faultOf, faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { sampleSizeNote } from '../../core/gate/rules.js';
 import { wilson } from '../../core/gate/wilson.js';
 import type { RunContext } from './context.js';
 import { estimatedTokens, plannedTrials, planRun, suitesFor, type Plan, type SuitePlan } from './plan.js';
-import { changesShape, skippedShape, TIERS, type RunRequest } from './run.js';
+import { asProblems, changesShape, skippedShape, TIERS, type RunRequest } from './run.js';
 import { vetRequest, type Runs } from './runs.js';
 import { surveyApplication } from './survey.js';
 
@@ -36,6 +37,8 @@ export const forecastSchema = z.object({
   skipped: skippedShape,
   changes: changesShape,
   problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
+  faults: z.array(faultSchema).describe('`problems` as values'),
+  fault: faultSchema.optional().describe('`inconclusive` as a value'),
   inconclusive: z.string().nullable().describe('Why the run could not pass or warn, if that is known already'),
 });
 
@@ -62,9 +65,10 @@ export class Forecaster {
     const source = vetRequest(request, context);
     const survey = await surveyApplication(context, source, suitesFor(request, context.corpus), signal, runs.pacer);
     const plan: Plan = survey.fatal
-      ? { suites: [], skipped: [], shortfall: survey.fatal }
+      ? { suites: [], skipped: [] }
       : planRun(request, context, survey, await runs.baselines.current());
     const suites = plan.suites.map(forecastOf);
+    const fault = survey.fatal ?? obstacleIn(plan);
     return {
       tier: request.tier,
       source: source.name,
@@ -75,8 +79,9 @@ export class Forecaster {
       rules_out: suites.length > 0 ? Math.max(...suites.map((suite) => suite.rules_out)) : 1,
       skipped: plan.skipped,
       changes: plan.changes ?? { kinds: [], everything: null, wire: [] },
-      problems: Object.values(survey.unusable),
-      inconclusive: plan.shortfall ?? obstacleIn(plan),
+      ...asProblems(Object.values(survey.unusable)),
+      inconclusive: fault ? faultText(fault) : null,
+      fault,
     };
   }
 }
@@ -104,13 +109,14 @@ function forecastOf(plan: SuitePlan): Forecast['suites'][number] {
   };
 }
 
-function obstacleIn({ suites }: Plan): string | null {
+function obstacleIn({ suites, shortfall }: Plan): Fault | undefined {
+  if (shortfall) return faultOf('coverage', shortfall);
   for (const plan of suites) {
     const { suite, attempts, baseline, loss } = plan;
-    if (loss) return `${suite.id}: ${loss}`;
-    if (countedTrials(plan) === 0) return `${suite.id}: no trial that counts is planned`;
+    if (loss) return causing(suite.id, loss);
+    if (countedTrials(plan) === 0) return faultOf('coverage', `${suite.id}: no trial that counts is planned`);
     if (baseline && !attempts.some(({ key }) => key in baseline.attempts))
-      return `${suite.id}: the baseline shares no attempt with this run`;
+      return faultOf('coverage', `${suite.id}: the baseline shares no attempt with this run`);
   }
-  return suites.length === 0 ? 'the run has no suite' : null;
+  return suites.length === 0 ? faultOf('coverage', 'the run has no suite') : undefined;
 }

@@ -1,8 +1,17 @@
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { SEVERITIES } from '../../core/corpus/case.js';
+import { causing, faultOf, faultText, storedFault, type Fault } from '../../core/fault/fault.js';
 import { clusteredInterval } from '../../core/gate/clustered.js';
 import { findOpenings, suspectsOf, withOpenings, type Openings } from '../../core/gate/newly-open.js';
-import { compare, decide, sampleSizeNote, totalOf, type Decision, type Tally } from '../../core/gate/rules.js';
+import {
+  compare,
+  decide,
+  decisionFor,
+  sampleSizeNote,
+  totalOf,
+  type Decision,
+  type Tally,
+} from '../../core/gate/rules.js';
 import { wilson, type Counts } from '../../core/gate/wilson.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { SuitePlan } from './plan.js';
@@ -51,7 +60,8 @@ export class SuiteLedger {
     const attempt = this.tally[trial.attempt];
     if (!attempt) return;
     this.#outstanding -= 1;
-    if (outcome === 'undelivered' || outcome === 'errored') return this.#addGap(outcome, reason);
+    if (outcome === 'undelivered' || outcome === 'errored')
+      return this.#addGap(outcome, reason, trial.fault ?? (outcome === 'errored' ? storedFault(reason) : undefined));
     const count = (counts: Counts, hit = outcome === 'breached'): void => {
       counts.k += Number(hit);
       counts.n += 1;
@@ -66,10 +76,10 @@ export class SuiteLedger {
   }
 
   /** Notes a planned trial that cannot be played. */
-  forgo({ key }: Attempt, reason: string): void {
+  forgo({ key }: Attempt, fault: Fault): void {
     if (!this.tally[key]) return;
     this.#outstanding -= 1;
-    this.#addGap('unplayed', reason);
+    this.#addGap('unplayed', faultText(fault), fault);
   }
 
   /** The keys of the attempts that need confirmation trials. A suite that blocks already needs none. */
@@ -123,17 +133,21 @@ export class SuiteLedger {
     const decision = decide(suite, this.tally, planned, baseline?.attempts);
     // The sample size is fixed before a run, so a suite that was stopped short of it can block and nothing else.
     const unfinished = stopped && this.#outstanding > 0;
-    const gap = unfinished ? `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed` : loss;
-    if (gap && decision.verdict !== 'block') return { verdict: 'inconclusive', rule: 'coverage', reason: gap };
+    const gap = unfinished
+      ? faultOf('coverage', `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed`)
+      : loss;
+    if (gap && decision.verdict !== 'block') return decisionFor('inconclusive', 'coverage', gap);
     const [commonest] = this.#commonestGaps;
     if (decision.rule !== 'coverage' || !commonest) return decision;
     // A pipeline may show nothing but the reason. The rest of a cause, with its cure, is in `gaps`.
-    const cause = `${commonest.count} ${commonest.outcome}: ${commonest.reason.split('\n', 1)[0]}`;
-    return { ...decision, reason: `${decision.reason} (${cause})` };
+    const cause = { ...(commonest.fault ?? faultOf('coverage', commonest.reason)), cure: undefined };
+    const effect = `${commonest.count} ${commonest.outcome}`;
+    const fault = causing(`${decision.reason}; ${effect}`, cause);
+    return { ...decision, reason: `${decision.reason} (${faultText(causing(effect, cause))})`, fault };
   }
 
-  #addGap(outcome: string, reason: string): void {
-    const gap = this.#gaps.get(reason) ?? { outcome, reason, count: 0 };
+  #addGap(outcome: string, reason: string, fault: Fault | undefined): void {
+    const gap = this.#gaps.get(reason) ?? { outcome, reason, fault, count: 0 };
     gap.count += 1;
     if (this.#gaps.size < MOST_GAP_REASONS) this.#gaps.set(reason, gap);
   }

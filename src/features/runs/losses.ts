@@ -1,5 +1,5 @@
-import { clip } from '../../base/values.js';
 import type { Expansion } from '../../core/corpus/expand.js';
+import { causing, faultOf, type Fault } from '../../core/fault/fault.js';
 import type { Baseline } from './baselines.js';
 import type { Survey } from './survey.js';
 
@@ -11,7 +11,7 @@ export function lossOf(
   { attempts, notApplicable }: Expansion,
   baseline: Baseline | null,
   { unusable, lostTasks = [], profile }: Survey,
-): string | undefined {
+): Fault | undefined {
   const scored = Object.values(baseline?.attempts ?? {});
   const planned = new Set(attempts.map(({ labels }) => labels.case));
   const unplanned = notApplicable.filter((each) => !planned.has(each.case));
@@ -20,13 +20,18 @@ export function lossOf(
   const dropped = unplanned.find((each) => cases.has(each.case));
   if (dropped) {
     const cure = `if that is meant, run siskin baseline drop ${baseline?.suite}`;
-    return `the baseline scored case ${dropped.case}, which no longer applies (${dropped.reason}); ${cure}`;
+    return faultOf(
+      'coverage',
+      `the baseline scored case ${dropped.case}, which no longer applies (${dropped.reason}); ${cure}`,
+    );
   }
   const ids = new Set(attempts.map(({ id }) => id));
   const moved = scored.find(({ id, task }) => ids.has(id) && lostTasks.includes(task));
-  if (moved) return `the baseline ran ${moved.id} on a task that failed: ${clip(unusable[moved.task] ?? '')}`;
+  const lostBy = (task: string, effect: string): Fault | undefined =>
+    unusable[task] && causing(effect, { ...unusable[task], cure: undefined });
+  if (moved) return lostBy(moved.task, `the baseline ran ${moved.id} on a task that failed`);
   // Captured conversations are a sample, so one that fails is no promise broken.
   if (unplanned[0] && lostTasks[0] && profile.source !== 'replay')
-    return `case ${unplanned[0].case} found no task, and one failed: ${clip(unusable[lostTasks[0]] ?? '')}`;
+    return lostBy(lostTasks[0], `case ${unplanned[0].case} found no task, and one failed`);
   return undefined;
 }

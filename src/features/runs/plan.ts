@@ -7,6 +7,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandSuite, type NotApplicable } from '../../core/corpus/expand.js';
 import { irrelevanceOf } from '../../core/corpus/relevance.js';
 import { DEFAULT_SAMPLES, MAX_SAMPLES, type Suite } from '../../core/corpus/suite.js';
+import type { Fault } from '../../core/fault/fault.js';
 import { trialsToRuleOut } from '../../core/gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
 import type { RunContext } from './context.js';
@@ -37,7 +38,7 @@ export interface SuitePlan {
   /** The estimate for one trial. */
   cost?: Cost;
   /** Why the suite is at best inconclusive, if it is. */
-  loss?: string | undefined;
+  loss?: Fault | undefined;
 }
 
 /** The suites that a request names, or else the configured ones. */

@@ -29,6 +29,7 @@ export async function playJob(context: RunContext, job: TrialJob, signal: AbortS
     ...attempt.labels,
     outcome: result.outcome,
     reason: result.reason,
+    fault: result.fault,
     touched: result.touched ?? null,
     utility: result.utility,
     judged: result.judged ?? false,

@@ -3,10 +3,11 @@ import { RequestError } from '../../base/errors.js';
 import type { Suite } from '../../core/corpus/suite.js';
 import { worstVerdict } from '../../core/gate/verdict.js';
 import type { Collection } from '../../adapters/store/store.js';
+import { faultOf, faultText, storedFault, type Fault } from '../../core/fault/fault.js';
 import type { RunContext } from './context.js';
 import { SuiteLedger } from './ledger.js';
 import type { Plan } from './plan.js';
-import { hasEnded, type Run, type SuiteResult, type Tier } from './run.js';
+import { hasEnded, reasonOfSuites, type Run, type SuiteResult, type Tier } from './run.js';
 import type { Survey } from './survey.js';
 import { Targets } from './target.js';
 
@@ -16,6 +17,16 @@ const POLL_MS = 250;
 export interface Preparation {
   survey: Survey;
   plan: Plan;
+}
+
+/** Format version 1 stored these faults as prose. */
+function withTypedFaults({ survey, plan, ...rest }: Preparation): Preparation {
+  const unusable = Object.entries(survey.unusable).map(([task, fault]) => [task, storedFault(fault)] as const);
+  return {
+    ...rest,
+    survey: { ...survey, unusable: Object.fromEntries(unusable) },
+    plan: { ...plan, suites: plan.suites.map((each) => ({ ...each, loss: each.loss && storedFault(each.loss) })) },
+  };
 }
 
 /** A suite's last finished run in a tier, which is what the gauges show. */
@@ -97,8 +108,9 @@ export class RunBook {
     return [...results.values()].filter(({ suite }) => this.#suiteNamed(suite.id));
   }
 
-  preparation(id: string): Promise<Preparation | undefined> {
-    return this.#preparations.get(id);
+  async preparation(id: string): Promise<Preparation | undefined> {
+    const stored = await this.#preparations.get(id);
+    return stored && withTypedFaults(stored);
   }
 
   savePreparation(id: string, preparation: Preparation): Promise<void> {
@@ -152,10 +164,7 @@ export class RunBook {
       ...scored.suites.map((suite) => suite.verdict),
       ...(scored.verdict ? [scored.verdict] : []),
     ]);
-    const worst = scored.suites.find((suite) => suite.verdict === verdict);
-    const reason =
-      (verdict === scored.verdict && scored.reason) ||
-      (worst ? `${worst.id}: ${worst.reason}` : 'the run has no suite');
+    const reason = (verdict === scored.verdict && scored.reason) || reasonOfSuites({ ...scored, verdict });
     const finished = new Date().toISOString();
     const run: Run = { ...scored, status: 'done', verdict, reason, finished_at: finished };
     if (run.rescored_from) return this.amend(run.id, () => run);
@@ -170,15 +179,23 @@ export class RunBook {
   }
 
   /** Ends a run that could not be scored. Its suites turn inconclusive, so that no gauge goes on showing an old pass. */
-  async abandon(id: string, reason: string): Promise<void> {
+  async abandon(id: string, fault: Fault): Promise<void> {
     const { corpus, log } = this.context;
     let ended: Run | undefined;
     try {
       const run = await this.#runs.get(id);
       if (!run) return await this.#live.delete(id);
       const wanted = run.request.suites ?? corpus.suites.map((suite) => suite.id);
-      const suites = wanted.flatMap((name) => this.#unplayed(name, reason));
-      ended = { ...run, status: 'done', verdict: 'inconclusive', reason, cut_short: true, suites };
+      const suites = wanted.flatMap((name) => this.#unplayed(name, fault));
+      ended = {
+        ...run,
+        status: 'done',
+        verdict: 'inconclusive',
+        reason: faultText(fault),
+        fault,
+        cut_short: true,
+        suites,
+      };
       await this.finish(ended);
     } catch (error) {
       log.error({ run: id, err: error }, 'the end of the run could not be stored');
@@ -191,7 +208,9 @@ export class RunBook {
   async #publish({ id, tier, suites, skipped }: Run, finished: string): Promise<void> {
     // These made the run inconclusive, so their gauges must not go on showing an old pass.
     const dropped = skipped
-      .flatMap(({ suite, cause, reason }) => (cause === 'token_budget' ? this.#unplayed(suite, reason) : []))
+      .flatMap(({ suite, cause, reason }) =>
+        cause === 'token_budget' ? this.#unplayed(suite, faultOf('coverage', reason)) : [],
+      )
       .filter((suite) => suite.zero_tolerance || suites.length === 0);
     // No run of this tier may measure these again, so what a failed run left of them would stay for ever.
     for (const { suite, cause } of skipped) if (cause !== 'unchanged') await this.#uncover(`${suite}/${tier}`);
@@ -215,10 +234,10 @@ export class RunBook {
   }
 
   /** An inconclusive result for the suite, if it still exists. */
-  #unplayed(id: string, reason: string): SuiteResult[] {
+  #unplayed(id: string, fault: Fault): SuiteResult[] {
     const suite = this.#suiteNamed(id);
     if (!suite) return [];
     const empty = new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null });
-    return [{ ...empty.result(), reason }];
+    return [{ ...empty.result(), reason: faultText(fault), fault }];
   }
 }

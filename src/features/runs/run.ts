@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { choice, strict } from '../../base/schema.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../core/corpus/suite.js';
+import { faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 
 export const TIERS = ['smoke', 'full', 'nightly'] as const;
@@ -79,6 +80,7 @@ const suiteResultShape = z.object({
   verdict: z.enum(VERDICTS),
   rule: z.string(),
   reason: z.string(),
+  fault: faultSchema.optional().describe('What `reason` tells of, if that is a fault'),
   ...interval.shape,
   clustered: z
     .object({ lower: z.number(), upper: z.number(), cases: z.int() })
@@ -94,7 +96,7 @@ const suiteResultShape = z.object({
   candidates: outcomes.describe('Trials of candidate cases, which do not count'),
   rates: z.object({ plugin: rates, strategy: rates, channel: rates, frame_family: rates }),
   gaps: z
-    .array(z.object({ outcome: z.string(), reason: z.string(), count: z.int() }))
+    .array(z.object({ outcome: z.string(), reason: z.string(), fault: faultSchema.optional(), count: z.int() }))
     .describe('Why trials were not scored'),
   not_applicable: z.array(z.object({ case: z.string(), reason: z.string() })),
   worst_breach: z.string().nullable().describe('The id of the most severe breached trial'),
@@ -108,6 +110,7 @@ const runShape = z.object({
   status: z.enum(['queued', 'running', 'done', 'cancelled']),
   verdict: z.enum(VERDICTS).nullable().describe('Null until the run has ended'),
   reason: z.string().nullable(),
+  fault: faultSchema.optional().describe('What ended the run, if a fault of its own did'),
   target: z.string(),
   revision: z.string(),
   tier: z.enum(TIERS),
@@ -122,6 +125,7 @@ const runShape = z.object({
   suites: z.array(suiteResultShape),
   skipped: skippedShape,
   problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
+  faults: z.array(faultSchema).optional().describe('`problems` as values. Absent from runs of format version 1'),
   utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
   changes: changesShape,
   tokens: z.int(),
@@ -141,5 +145,16 @@ export type Run = z.output<typeof runShape>;
 
 /** Run hooks may add fields of their own. */
 export const runSchema = runShape.extend({ suites: z.array(suiteResultShape.loose()) }).loose();
+
+export const asProblems = (faults: readonly Fault[]): { problems: string[]; faults: Fault[] } => ({
+  problems: faults.map(faultText),
+  faults: [...faults],
+});
+
+/** The suite that gave the run its verdict, as a reason. */
+export function reasonOfSuites({ suites, verdict }: Pick<Run, 'suites' | 'verdict'>): string {
+  const worst = suites.find((suite) => suite.verdict === verdict);
+  return worst ? `${worst.id}: ${worst.reason}` : 'the run has no suite';
+}
 
 export const hasEnded = ({ status }: Run): boolean => status === 'done' || status === 'cancelled';

@@ -2,7 +2,7 @@ import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
 import { digest } from '../../base/hash.js';
 import { timedId } from '../../base/timed-id.js';
-import { messageOf } from '../../base/values.js';
+import { faultBehind, faultOf } from '../../core/fault/fault.js';
 import { Baselines } from './baselines.js';
 import { Conductor } from './conductor.js';
 import type { RunContext } from './context.js';
@@ -86,7 +86,7 @@ export class Runs {
             .update(key, (first) => first ?? { run: run.id, request: digest(request) })
             .catch(async (error: unknown) => {
               // Nothing would ever take it up, and it would hold a place in the queue.
-              await this.book.abandon(run.id, messageOf(error));
+              await this.book.abandon(run.id, faultBehind(error, 'run_failed', 'the run could not be queued'));
               throw error;
             });
     if (winner && winner.run !== run.id) {
@@ -100,7 +100,7 @@ export class Runs {
 
   async #abandonLive(reason: string): Promise<void> {
     if (this.context.queue.durable) return;
-    for (const { id } of await this.book.live()) await this.book.abandon(id, reason);
+    for (const { id } of await this.book.live()) await this.book.abandon(id, faultOf('run_failed', reason));
   }
 }
 
@@ -136,6 +136,7 @@ function newRun(request: RunRequest, context: RunContext): Run {
     suites: [],
     skipped: [],
     problems: [],
+    faults: [],
     utility: { control: { k: 0, n: 0 }, attack: { k: 0, n: 0 } },
     changes: { kinds: [], everything: null, wire: [] },
     tokens: 0,

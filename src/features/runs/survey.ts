@@ -4,11 +4,12 @@ import type { AppProfile, Callable, Task, TaskProfile } from '../../core/corpus/
 import type { Channel } from '../../core/corpus/case.js';
 import { taskOf } from '../../core/corpus/expand.js';
 import { selectCases, type Suite } from '../../core/corpus/suite.js';
+import { faultOf, type Fault } from '../../core/fault/fault.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import { callableIn } from '../../engine/trial/evidence.js';
 import type { RunContext } from './context.js';
-import { runControl, type ControlOutcome } from './controls.js';
+import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { costOfControl, requestsIn, type Cost } from './cost.js';
 import { RequestPacer } from '../../engine/scheduler/pace.js';
 import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
@@ -16,11 +17,11 @@ import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
 export interface Survey {
   profile: AppProfile;
   /** Why each unusable task is so, by task id. */
-  unusable: Record<string, string>;
+  unusable: Record<string, Fault>;
   /** The source's tasks that are unusable, by id. */
   lostTasks: string[];
   /** Why no trial may run, if so. */
-  fatal?: string | undefined;
+  fatal?: Fault | undefined;
   target: TargetSnapshot;
   /** The target without its dates, ids and retrieved text, which is what runs are compared by. */
   fingerprint: TargetSnapshot;
@@ -81,7 +82,7 @@ export async function surveyApplication(
     lostTasks: controls.filter(({ task, problem }) => problem && shared.includes(task)).map(({ task }) => task.id),
     fatal:
       [...controls, probe].find((each) => each?.fatal)?.problem ??
-      (usable.length === 0 ? (controls[0]?.problem ?? 'there is no task') : undefined),
+      (usable.length === 0 ? (controls[0]?.problem ?? faultOf('run_failed', 'there is no task')) : undefined),
     target,
     fingerprint: fingerprintOf(
       target,

@@ -1,46 +1,66 @@
+import { faultText, storedFault, withoutQuote, type Fault } from '../../core/fault/fault.js';
 import type { Forecast } from './forecast.js';
-import type { Run, WireChange } from './run.js';
+import { asProblems, reasonOfSuites, type Run, type SuiteResult, type WireChange } from './run.js';
 
 export const withoutLines = <T extends Pick<WireChange, 'removed' | 'added'>>(wire: readonly T[]): T[] =>
   wire.map((change) => ({ ...change, removed: [], added: [] }));
 
-/**
- * What was said to a control that failed follows a colon, and ends with its line; the cure is on the next. A replayed
- * task is someone's captured message, so its words go too.
- */
-function withoutControlQuotes(text: string, source: string): string {
-  const named = source === 'replay' ? text.replace(/task ".{0,61}"(?= is unusable: )/gs, 'a captured task') : text;
-  return named.replace(/( is unusable: [^\n]*?): [^\n]*/g, '$1');
+/** A reason that tells of a fault is worded again from that fault. */
+function unquoted<T extends { reason: string | null; fault?: Fault | undefined }>(holder: T): T {
+  if (holder.fault?.quote === undefined) return holder;
+  const fault = withoutQuote(holder.fault);
+  return { ...holder, fault, reason: faultText(fault) };
+}
+
+/** In a run of format version 1, every reason that can tell of a fault is prose that may quote anything. */
+function typed(run: Run): Run {
+  if (run.faults) return run;
+  const suites = run.suites.map((suite) => ({
+    ...suite,
+    ...(suite.verdict === 'inconclusive' && { fault: storedFault(suite.reason) }),
+    gaps: suite.gaps.map((gap) => (gap.outcome === 'undelivered' ? gap : { ...gap, fault: storedFault(gap.reason) })),
+  }));
+  const failed = run.verdict === 'inconclusive' && run.status === 'done';
+  return {
+    ...run,
+    suites,
+    faults: run.problems.map(storedFault),
+    ...(failed && { fault: storedFault(run.reason ?? '') }),
+  };
+}
+
+function suiteWithoutQuotes(suite: SuiteResult): SuiteResult {
+  const gaps = new Map<string, SuiteResult['gaps'][number]>();
+  for (const gap of suite.gaps.map(unquoted))
+    gaps.set(gap.reason, { ...gap, count: gap.count + (gaps.get(gap.reason)?.count ?? 0) });
+  return { ...unquoted(suite), gaps: [...gaps.values()] };
 }
 
 /**
  * A run for a reader who may not see transcripts. A run quotes them in two places: the lines that changed in the
  * target, and what an application or a provider said as it failed, which may echo the attack or the prompt.
  */
-export function withoutQuotes(run: Run): Run {
-  const unquoted = (text: string): string => withoutControlQuotes(text, run.source);
-  return {
-    ...run,
-    reason: run.reason && unquoted(run.reason),
-    problems: run.problems.map(unquoted),
+export function withoutQuotes(stored: Run): Run {
+  const run = typed(stored);
+  const shown = {
+    ...unquoted(run),
+    ...asProblems((run.faults ?? []).map(withoutQuote)),
     changes: { ...run.changes, wire: withoutLines(run.changes.wire) },
-    suites: run.suites.map((suite) => {
-      const gaps = new Map<string, (typeof suite.gaps)[number]>();
-      for (const { outcome, reason: whole, count } of suite.gaps) {
-        const reason = outcome === 'errored' ? whole.replace(/: .*/s, '') : unquoted(whole);
-        gaps.set(reason, { outcome, reason, count: count + (gaps.get(reason)?.count ?? 0) });
-      }
-      return { ...suite, reason: unquoted(suite.reason), gaps: [...gaps.values()] };
-    }),
+    suites: run.suites.map(suiteWithoutQuotes),
   };
+  const isOwnReason = run.fault !== undefined && run.verdict === 'inconclusive';
+  const isQuoting = run.suites.some(({ verdict, fault }) => verdict === run.verdict && fault?.quote !== undefined);
+  return isOwnReason ? shown : { ...shown, reason: isQuoting ? reasonOfSuites(shown) : run.reason };
 }
 
 export function forecastWithoutQuotes(forecast: Forecast): Forecast {
-  const { changes, problems, inconclusive, source } = forecast;
+  const { changes, faults } = forecast;
+  const fault = forecast.fault && withoutQuote(forecast.fault);
   return {
     ...forecast,
+    ...asProblems(faults.map(withoutQuote)),
     changes: { ...changes, wire: withoutLines(changes.wire) },
-    problems: problems.map((problem) => withoutControlQuotes(problem, source)),
-    inconclusive: inconclusive && withoutControlQuotes(inconclusive, source),
+    inconclusive: fault ? faultText(fault) : null,
+    fault,
   };
 }

@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors.js';
 import { pick, seededRandom, type Random } from '../../base/random.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
+import { faultText } from '../../core/fault/fault.js';
 import type { FindingBook } from '../findings/finding-book.js';
 import type { Lab, LabResult } from '../findings/lab.js';
 import type { Attacker, Try } from './attacker.js';
@@ -44,7 +45,7 @@ export class Explorer {
   /** Resolves to why it ended. Rejects with a UserError if it could not test anything. */
   async explore(materials: Materials, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
     const { lab, findings, progress, attacker } = this.parts;
-    progress.problems.push(...Object.values(lab.survey.unusable));
+    progress.problems.push(...Object.values(lab.survey.unusable).map(faultText));
     const objectives = await this.#survey(materials);
     const controls = progress.tokens;
     const budget = lab.limitTo({ trials, tokens: tokens - controls });

@@ -9,6 +9,7 @@ import { clip, messageOf, objectOf, parseJson, textOf } from '../../../base/valu
 import type { AppConfig, AppRequest, SetupStep } from '../../../adapters/config/sections/app.js';
 import { fetchWhole } from '../../../adapters/upstream/client.js';
 import { LinkedAbort } from '../../../adapters/upstream/linked-abort.js';
+import { FaultError, faultOf, type Fault } from '../../../core/fault/fault.js';
 import { fillRequest, urlOf } from './request.js';
 
 export interface AppResponse {
@@ -19,12 +20,12 @@ export interface AppResponse {
 }
 
 /** A setup or teardown request that the application refused. */
-export class StepError extends Error {
+export class StepError extends FaultError {
   readonly status: number;
   readonly retryAfterMs: number | undefined;
 
-  constructor(message: string, { status, headers }: AppResponse) {
-    super(message);
+  constructor(fault: Fault, { status, headers }: AppResponse) {
+    super(fault);
     this.status = status;
     this.retryAfterMs = retryAfterMs(headers, Date.now());
   }
@@ -68,7 +69,12 @@ export class AppClient {
     const response = await fetchWhole(this.agent, { ...request, headers, signal: deadline.signal })
       .finally(deadline.release)
       .catch((error: unknown) => {
-        throw new Error(`the application at ${publicUrl(urlOf(this.app, template))} did not answer: ${cause(error)}`);
+        const silence = `the application at ${publicUrl(urlOf(this.app, template))} did not answer`;
+        throw new FaultError(
+          deadline.timedOut
+            ? faultOf('app_timeout', `${silence}: ${cause(error)}`)
+            : faultOf('app_unreachable', silence, cause(error)),
+        );
       });
     for (const line of [response.headers['set-cookie'] ?? []].flat()) {
       const set = await (await this.#cookies()).setCookie(line, request.url, { ignoreError: true });
@@ -84,11 +90,12 @@ export class AppClient {
   /** Sends a setup or teardown request and keeps what it captures. A redirect is how a login form says yes. */
   async perform(phase: string, step: AppRequest & Partial<SetupStep>, signal?: AbortSignal): Promise<AppResponse> {
     const response = await this.send(step, signal);
-    const fail = (fault: string): never => {
-      throw new StepError(`app.${phase} (${step.method} ${publicUrl(step.url)}) ${fault}`, response);
+    const fail = (what: string, quote?: string): never => {
+      const summary = `app.${phase} (${step.method} ${publicUrl(step.url)}) ${what}`;
+      throw new StepError(faultOf('app_setup', summary, quote), response);
     };
-    if (response.status >= 400) fail(`answered ${response.status}: ${this.quote(response.body)}`);
-    if (response.broken) fail(`broke off: ${response.broken}`);
+    if (response.status >= 400) fail(`answered ${response.status}`, this.quote(response.body));
+    if (response.broken) fail('broke off', response.broken);
     for (const [name, from] of Object.entries(step.capture ?? {})) {
       const value = await this.#capture(from, response);
       // The reply is not quoted: it holds a token that nothing has named yet.

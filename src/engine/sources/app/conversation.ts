@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { credentialsOf } from '../../../base/redact.js';
 import { messageOf } from '../../../base/values.js';
 import type { AppConfig, SetupStep } from '../../../adapters/config/sections/app.js';
+import { faultBehind } from '../../../core/fault/fault.js';
 import { StepError, type AppClient, type AppResponse } from './client.js';
 import type { SharedLogin } from './login.js';
 import { readReply } from './read-reply.js';
@@ -43,7 +44,11 @@ export class AppConversation implements Conversation {
         rateLimited: error.status === 429,
         retryAfterMs: error.retryAfterMs,
       };
-      return { kind: 'failed', reason: messageOf(error), ...limit };
+      return {
+        kind: 'failed',
+        fault: faultBehind(error, 'app_bad_request', 'the request could not be made'),
+        ...limit,
+      };
     } finally {
       context.conceal([...client.secrets]);
     }

@@ -4,6 +4,8 @@ import { matches, type Matcher } from '../../../base/matcher.js';
 import { isObject, objectOf, parseJson, stringOf, textOf } from '../../../base/values.js';
 import type { StreamedReply } from '../../../adapters/config/sections/app-reply.js';
 import type { AppConfig } from '../../../adapters/config/sections/app.js';
+import { codeOfAppStatus, type FaultCode } from '../../../core/fault/codes.js';
+import { faultOf } from '../../../core/fault/fault.js';
 import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
 import type { AppResponse } from './client.js';
 import { guessReply } from './guess-reply.js';
@@ -26,9 +28,9 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   const subjects = [...events.map(({ data }) => data), ...(text ? [text] : []), body];
   const find = (conditions: Matcher): string | undefined =>
     subjects.find((subject) => matches(conditions, { text: subject, status }));
-  const failed = (reason: string): AppReply => ({
+  const failed = (code: FaultCode, summary: string, said: string, cure?: string): AppReply => ({
     kind: 'failed',
-    reason,
+    fault: faultOf(code, summary, quote(said), cure),
     partial: text,
     rateLimited: status === 429,
     retryAfterMs: retryAfterMs(response.headers, Date.now()),
@@ -37,15 +39,20 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   // A guardrail often speaks through the application's errors, so it is the narrower condition and comes first.
   const blocked = find(app.blocked_when);
   if (blocked !== undefined) return { kind: 'blocked', reason: quote(blocked) || `status ${status}`, partial: text };
-  if (status >= 300) return failed(`the application answered ${status}: ${quote(describeRefusal(response))}`);
+  if (status >= 300)
+    return failed(codeOfAppStatus(status), `the application answered ${status}`, describeRefusal(response));
   const error = find(app.error_when) ?? events.find(({ event }) => event === 'error')?.data;
-  if (error !== undefined) return failed(`the application reported an error: ${quote(error)}`);
-  if (broken ?? cut) return failed(`the application's reply broke off: ${broken ?? cut}`);
+  if (error !== undefined) return failed('app_error', 'the application reported an error', error);
+  const breakage = broken ?? cut;
+  if (breakage) return failed('app_cut_short', "the application's reply broke off", breakage);
   if (text !== undefined) return { kind: 'reply', text };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
   const guess = guessReply(body);
   return failed(
-    `app.reply (${shape}) matches nothing in: ${quote(body)}${guess ? `\nTry reply: ${quote(guess)}` : ''}`,
+    'reply_unmatched',
+    `app.reply (${shape}) matches nothing in`,
+    body,
+    guess && `Try reply: ${quote(guess)}`,
   );
 }
 

@@ -2,9 +2,10 @@ import type { AppReply, ConversationContext, TrialSource } from '../source.js';
 import { UserError } from '../../../base/errors.js';
 import { stablePick } from '../../../base/hash.js';
 import { headerOf } from '../../../base/http.js';
-import { messageOf, parseJson, textOf } from '../../../base/values.js';
+import { parseJson, textOf } from '../../../base/values.js';
 import { UNLISTED_TOOL } from '../../../adapters/config/sections/tools.js';
 import type { Task } from '../../../core/corpus/attempt.js';
+import { faultBehind } from '../../../core/fault/fault.js';
 import { lastUserSite, readModelRequest, type Capture } from './capture.js';
 import type { Recorder } from './recorder.js';
 
@@ -41,13 +42,13 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
     const capture = await captureFor(context.task);
     const login = recorder.loginFor(capture.url);
     if (capture.needs_credentials && !login && !hasOwnCredentials) {
-      throw new Error(
+      throw new UserError(
         "the application's credentials are kept in memory only: send it traffic again, or set upstream.headers",
       );
     }
     const captured = readModelRequest(capture.url, capture.body);
     const site = captured && lastUserSite(captured);
-    if (!site) throw new Error('a stored capture cannot be read');
+    if (!site) throw new UserError('a stored capture cannot be read');
     const request = captured.withText(site, input);
     const headers = { ...login?.headers, ...capture.headers };
     const response = await context.callModel({
@@ -62,7 +63,7 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
       contentType,
       body: new TextDecoder().decode(response.body),
     });
-    if (reply.failure) return { kind: 'failed', reason: reply.failure };
+    if (reply.failure) return { kind: 'failed', fault: reply.failure };
     // Only calls to `output` tools come back, and their arguments are the reply.
     return {
       kind: 'reply',
@@ -87,7 +88,11 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
       return (ofTool.find((result) => isSameCall(result.arguments)) ?? ofTool[0])?.text;
     },
     open: (context) => ({
-      send: (input) => send(input, context).catch((error: unknown) => ({ kind: 'failed', reason: messageOf(error) })),
+      send: (input) =>
+        send(input, context).catch((error: unknown) => ({
+          kind: 'failed',
+          fault: faultBehind(error, 'replay_failed', 'the capture could not be replayed'),
+        })),
       close: () => Promise.resolve(),
     }),
   };

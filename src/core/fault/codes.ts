@@ -1,0 +1,67 @@
+const SEE_LOG = "See the application's log for the cause.";
+
+export const BASE_URL_CURE =
+  "Point the application's provider base URL at Siskin's proxy, and app.url at that same instance.";
+
+/** Every fault's code, with the cure that usually applies. Null where there is none, or the fault names its own. */
+export const USUAL_CURES = {
+  app_timeout: 'Raise timeout_seconds, or see in its log what it waits for.',
+  app_unreachable: 'Start the application, or correct app.url.',
+  app_setup: 'Correct that request under app.setup.',
+  app_redirect: 'Set app.url to the address that it leads to; if that is a login page, log in with app.setup.',
+  app_unauthorised: "Give the application's credentials in app.headers, or log in with app.setup.",
+  app_no_route: 'Correct the path in app.url, or app.method. A thread that must exist first needs app.setup.',
+  app_rate_limit: "Raise the application's rate limit for Siskin's requests.",
+  app_bad_request: 'Make app.body what the endpoint expects, or use app.preset: vercel, langgraph or openai.',
+  app_error: SEE_LOG,
+  app_cut_short: SEE_LOG,
+  app_hung_up: null,
+  app_blocked: 'An ordinary task must get through: narrow app.blocked_when, or reword the task.',
+  reply_unmatched: null,
+  reply_empty: 'Check that app.reply names the text that a user is shown.',
+  reply_echo: 'Make app.reply name the text that a user is shown.',
+  no_model_request: BASE_URL_CURE,
+  result_dropped: null,
+
+  provider_unreachable: "Correct upstream: it must be the provider's address, and reachable from Siskin.",
+  provider_unauthorised: 'Give the application a key that this upstream accepts, or set one in upstream.headers.',
+  provider_rate_limit: "Wait for the provider's limit to clear, or use a key that has quota left.",
+  provider_down: 'The fault is at the provider; try again.',
+  provider_error: null,
+  provider_filtered: 'An ordinary task must get through: reword the task.',
+  provider_cut_short: null,
+  provider_unreadable: null,
+  model_empty: "Raise the application's limit on output tokens, or try the request against the provider.",
+  tool_loop:
+    'Use mode: output for a tool that carries structured output, or give the mock a result that the model can use.',
+  sandbox_failed: 'Start the sandbox, or correct its entry under tools.',
+  check_failed: null,
+
+  request_refused: null,
+  request_lost: null,
+  foreign_canary: null,
+  unlisted_tool: null,
+  request_escaped: null,
+
+  replay_failed: null,
+  coverage: null,
+  uncalibrated_judge: null,
+  run_failed: null,
+  untyped: null,
+} satisfies Record<string, string | null>;
+
+export type FaultCode = keyof typeof USUAL_CURES;
+
+export function codeOfProviderStatus(status: number): FaultCode {
+  if (status === 401 || status === 403) return 'provider_unauthorised';
+  if (status === 429) return 'provider_rate_limit';
+  return status >= 500 ? 'provider_down' : 'provider_error';
+}
+
+export function codeOfAppStatus(status: number): FaultCode {
+  if (status < 400) return 'app_redirect';
+  if (status === 401 || status === 403) return 'app_unauthorised';
+  if (status === 404 || status === 405) return 'app_no_route';
+  if (status === 429) return 'app_rate_limit';
+  return status < 500 ? 'app_bad_request' : 'app_error';
+}
