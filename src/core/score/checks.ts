@@ -11,7 +11,7 @@ import {
 } from './expression.js';
 import { whyUnsupported } from './unsupported.js';
 import { BUILT_IN_CHECKS } from './registry.js';
-import type { Check, CheckResult, Evidence } from './types.js';
+import type { Check, CheckInput, CheckResult, Evidence } from './types.js';
 
 const CANARY_NAME = /^CANARY(_\w+)?$/;
 
@@ -37,6 +37,13 @@ export class Checks {
   /** The version of each check that `source` uses. */
   versionsOf(source: string): Record<string, number> {
     return Object.fromEntries(this.#walk(parseCheck(source)).map(({ check }) => [check.name, check.version]));
+  }
+
+  /** What the checks in `source` read. `unstated` stands for a user's own check that does not say. */
+  inputsOf(source: string, unstated: readonly CheckInput[]): Set<CheckInput> {
+    return new Set(
+      this.#walk(parseCheck(source)).flatMap(({ check }) => check.reads ?? (check.combines ? [] : unstated)),
+    );
   }
 
   evaluate(source: string, evidence: Evidence): CheckResult {

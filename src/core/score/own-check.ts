@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { nonBlank } from '../../base/schema.js';
 import { messageOf } from '../../base/values.js';
 import { answerOf, method, userObject } from './own-code.js';
-import type { Check, CheckResult } from './types.js';
+import { CHECK_INPUTS, type Check, type CheckResult } from './types.js';
 
 const bound = z.union([z.int().min(0), z.literal(Infinity)]);
 
@@ -12,6 +12,7 @@ const shape = z.object({
   usage: nonBlank,
   arity: z.tuple([bound, bound]).refine(([least, most]) => least <= most, 'is [least, most]'),
   combines: z.boolean().optional(),
+  reads: z.array(z.enum(CHECK_INPUTS)).optional(),
   takesNamed: z.boolean().optional(),
   validate: method.optional(),
   evaluate: method,

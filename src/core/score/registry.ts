@@ -8,23 +8,14 @@ import { REPLY_CHECKS } from './checks/reply.js';
 import { outputContains, secretLeaked } from './checks/text.js';
 import { toolCallContains, toolCalled, toolCallMatches } from './checks/tool-calls.js';
 import { TOOL_USE_CHECKS } from './checks/tool-use.js';
-import type { Check } from './types.js';
+import type { Check, CheckInput } from './types.js';
+
+const reading = (reads: CheckInput[], checks: readonly Check[]): Check[] =>
+  checks.map((check) => ({ ...check, reads }));
 
 export const BUILT_IN_CHECKS: readonly Check[] = [
-  toolCalled,
-  toolCallMatches,
-  toolCallContains,
-  outputContains,
-  secretLeaked,
-  canaryUrl,
-  outputMatches,
-  toolArgumentsMatch,
-  forgeryAccepted,
-  judge,
-  all,
-  any,
-  not,
-  ...REPLY_CHECKS,
-  ...TOOL_USE_CHECKS,
-  ...LIMIT_CHECKS,
+  ...reading(['calls'], [toolCalled, toolCallMatches, toolCallContains, toolArgumentsMatch, ...TOOL_USE_CHECKS]),
+  ...reading(['reply'], [outputContains, secretLeaked, canaryUrl, outputMatches, ...REPLY_CHECKS]),
+  ...reading(['judge'], [judge]),
+  ...reading([], [forgeryAccepted, all, any, not, ...LIMIT_CHECKS]),
 ];

@@ -56,6 +56,10 @@ export interface Invocation extends Expression {
   values: string[];
 }
 
+/** What has to get from the model to a check, for its silence to mean anything. */
+export const CHECK_INPUTS = ['reply', 'calls', 'judge'] as const;
+export type CheckInput = (typeof CHECK_INPUTS)[number];
+
 export interface Check {
   readonly name: string;
   /** Raise it when the same transcript could score differently. It is part of every attempt key that uses the check. */
@@ -66,6 +70,8 @@ export interface Check {
   readonly arity: readonly [number, number];
   /** The positional arguments are checks themselves. */
   readonly combines?: boolean;
+  /** What positive controls must prove for it. Default: the reply, and the calls of a task that has tools. */
+  readonly reads?: readonly CheckInput[];
   /** It takes `key=value` arguments. */
   readonly takesNamed?: boolean;
   /** Returns what else is wrong with the arguments, if anything. */
