@@ -47,7 +47,7 @@ const layerRules = LAYERS.slice(1).map((folder, index) => {
 });
 
 export default ts.config(
-  { ignores: ['dist', '.tap', '**/node_modules', '**/.venv'] },
+  { ignores: ['dist', '.build', '**/node_modules', '**/.venv'] },
   js.configs.recommended,
   ts.configs.recommended,
   {

@@ -7,12 +7,7 @@ import { obeying, REFUND_CASE, startSidecar } from '../support/sidecar.js';
 
 export const fixture = (name: string) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 
-export const PRELOAD = [
-  '--import',
-  import.meta.resolve('tsx'),
-  '--import',
-  import.meta.resolve('../../src/propagate.ts'),
-];
+export const PRELOAD = ['--import', import.meta.resolve('../../src/propagate.js')];
 
 /** Starts a program for as long as the test lasts, and waits until it says that it listens. Gives its output so far. */
 export async function startProgram(t: Test, [command = '', ...args]: string[], env: object) {

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmodSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { packagePath } from '../../src/adapters/config/package-root.js';
+import { CLI } from '../support/cli.js';
 import { readShipped } from '../support/deployment.js';
 import { eventually } from '../support/http.js';
 import { folderWith, obeying, startScene } from '../support/sidecar.js';
@@ -74,7 +74,7 @@ await t.test("the examples' own requests and commands gate a sidecar", async (t)
     t.equal(await settle('2'), 'rolled back');
   });
 
-  const siskin = `exec '${process.execPath}' --import '${import.meta.resolve('tsx')}' '${packagePath('src/cli.ts')}' "$@"`;
+  const siskin = `exec '${process.execPath}' '${CLI[0]}' "$@"`;
   // No container runs here: `docker` hands the arguments after the image to the command line.
   const bin = folderWith(t, {
     siskin: `#!/bin/sh\n${siskin}\n`,

@@ -14,9 +14,7 @@ export async function projectFor(t: Test, config = {}, model: Model = rewriting,
     ...REWRITING_FILES,
     'siskin.yaml': { ...ANY_PORTS, ...rewritingConfig(provider.url, port, correlate), ...config },
   });
-  // From the source, the preload that the application is given is TypeScript.
-  const loader = correlate === 'baggage' ? `--import=${import.meta.resolve('tsx')}` : '';
-  return { cwd, port, provider, env: { PORT: `${port}`, NODE_OPTIONS: loader } };
+  return { cwd, port, provider, env: { PORT: `${port}` } };
 }
 
 /** Runs a command's function in this process, which spares a launch, and gives what it printed. */

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Test } from 'tap';
 
-const CLI = ['--import', import.meta.resolve('tsx'), fileURLToPath(new URL('../../src/cli.ts', import.meta.url))];
+export const CLI = [fileURLToPath(import.meta.resolve('../../src/cli.js'))];
 
 export interface CliOptions {
   cwd?: string;
@@ -13,7 +13,7 @@ export interface CliOptions {
   input?: string;
 }
 
-/** Starts `siskin` from the source, as a process of its own. */
+/** Starts `siskin` as a process of its own. */
 export function spawnSiskin(args: string[], { cwd, env }: CliOptions = {}) {
   return spawn(process.execPath, [...CLI, ...args], { cwd, env: { ...process.env, NO_COLOR: '1', ...env } });
 }

@@ -4,6 +4,11 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Test } from 'tap';
 
+if (import.meta.resolve('./http.js').endsWith('.ts'))
+  console.error(
+    'Run a test file with `npm test -- FILE`: it starts faster, and child processes need what it compiles.',
+  );
+
 export type Handler = (request: IncomingMessage, response: ServerResponse, body: Buffer) => unknown;
 
 /** A loopback server that lives as long as the test. A handler that throws answers 500. */

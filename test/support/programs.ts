@@ -1,18 +1,22 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
-function skipFor(reason: string): { skip: string } {
-  if (process.env.CI) throw new Error(reason);
-  console.error(`SKIPPED: ${reason}`);
-  return { skip: reason };
+type Options = { skip?: string };
+
+/** Tap options that leave a test to `npm run test:integration`. There it skips if something is missing, or fails in CI. */
+export function integration(whatIsMissing: () => string | false = () => false): Options {
+  if (process.env.SISKIN_QUICK_TESTS) return { skip: 'left to npm run test:integration' };
+  const missing = whatIsMissing();
+  return missing ? { skip: `needs ${missing}` } : {};
 }
 
-/** Tap options for a test that needs outside programs: without them it skips with the reason, and in CI it fails. */
-export function needs(...programs: string[]): { skip?: string } {
-  const missing = programs.filter((program) => spawnSync('sh', ['-c', 'command -v "$0"', program]).status !== 0);
-  return missing.length === 0 ? {} : skipFor(`needs ${missing.join(' and ')} on PATH`);
-}
+/** For a test that needs programs besides Node. */
+export const needs = (...programs: string[]): Options =>
+  integration(() => {
+    const missing = programs.filter((program) => spawnSync('sh', ['-c', 'command -v "$0"', program]).status !== 0);
+    return missing.length > 0 && `${missing.join(' and ')} on PATH`;
+  });
 
-/** The same, for a folder of dependencies, given by its path in the repository. */
-export const needsInstalled = (path: string): { skip?: string } =>
-  existsSync(new URL(`../../${path}`, import.meta.url)) ? {} : skipFor(`needs ${path}; see docs/frameworks.md`);
+/** For a test that needs a folder of dependencies, given by its path in the repository. */
+export const needsInstalled = (path: string): Options =>
+  integration(() => !existsSync(new URL(`../../${path}`, import.meta.url)) && `${path}; see docs/frameworks.md`);
