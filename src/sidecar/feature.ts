@@ -16,7 +16,7 @@ export interface Services extends RunContext {
 }
 
 export interface Wiring {
-  routes?: Routes;
+  routes?: Routes | Routes[];
   /** Once both ports are open. */
   start?(): Promise<void>;
   /** Before the queue and the store close. */

@@ -23,15 +23,15 @@ export const findingsFeature: Feature = (services) => {
     { finished: (run) => searches.followNightly(run) },
   );
   return {
-    routes(api) {
+    routes: [
       findingRoutes(book, {
         add: (report) => addReport(report, book, corpus, config.revision),
         confirm: (id) => workshop.confirm(id),
         promote: (id, request) => workshop.promote(id, request),
         close: (id) => closeFinding(id, book, runs.book, services),
-      })(api);
-      searchRoutes(searches)(api);
-    },
+      }),
+      searchRoutes(searches),
+    ],
     start: () => Promise.resolve(notifier.wake()),
     async stop() {
       await Promise.all([searches.stop(), workshop.stop()]);

@@ -3,8 +3,5 @@ import { reportRoutes } from '../edges/admin/routes/reports.js';
 import type { Feature } from './feature.js';
 
 export const reportsFeature: Feature = (services) => ({
-  routes(api) {
-    reportRoutes(services, services.runs.book)(api);
-    pageRoutes(services)(api);
-  },
+  routes: [reportRoutes(services, services.runs.book), pageRoutes(services)],
 });

@@ -1,8 +1,10 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { pino } from 'pino';
 import type { Test } from 'tap';
 import { loadProject } from '../../src/adapters/config/load.js';
+import { SCHEMA_DRIFT } from '../../src/edges/admin/responses.js';
 import { launchSidecar } from '../../src/sidecar/sidecar.js';
 import { startChatApp, type AppOptions } from './chat-app.js';
 import { startProvider } from './provider.js';
@@ -24,10 +26,19 @@ export function folderWith(t: Test, files: Record<string, unknown> = {}): string
 
 export const ANY_PORTS = { listen: { proxy: '127.0.0.1:0', admin: '127.0.0.1:0' }, log_level: 'silent' };
 
+/** A log that fails the test if a response does not fit its route's schema. */
+function watchingLog(t: Test, level: string) {
+  const write = (line: string) => {
+    if (line.includes(SCHEMA_DRIFT) || line.includes('breaks its schema')) t.fail(line);
+    else if (level !== 'silent') process.stdout.write(line);
+  };
+  return pino({ level: level === 'silent' ? 'error' : level }, { write });
+}
+
 /** Starts a sidecar in this process from a configuration file, on free ports. */
 export async function startSidecarFrom(t: Test, file: string) {
   const project = await loadProject({ file });
-  const sidecar = await launchSidecar(project);
+  const sidecar = await launchSidecar(project, watchingLog(t, project.config.log_level));
   t.teardown(() => sidecar.close());
   const { token } = project.config.admin;
   async function api(method: string, path: string, body?: unknown, headers = {}) {

@@ -5,7 +5,7 @@ import type {
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
-import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { FastifyPluginCallbackZod, ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import { strict } from '../../base/schema.js';
 
@@ -17,8 +17,8 @@ export type Api = FastifyInstance<
   ZodTypeProvider
 >;
 
-/** Adds routes to the admin server. */
-export type Routes = (api: Api) => void;
+/** A plugin of the admin server. Each of its routes declares its responses, which are checked as they are sent. */
+export type Routes = FastifyPluginCallbackZod;
 
 export type Access = 'gate' | 'admin';
 

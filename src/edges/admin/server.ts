@@ -9,6 +9,7 @@ import { VERSION } from '../../adapters/config/package-root.js';
 import type { Config } from '../../adapters/config/schema.js';
 import { guardAccess } from './access.js';
 import type { Api, Routes } from './api.js';
+import { enforcingSerializer } from './responses.js';
 
 // An imported baseline is the largest thing that the API takes.
 const MAX_BODY_BYTES = 32 * 2 ** 20;
@@ -35,8 +36,7 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
     schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
   }).withTypeProvider<ZodTypeProvider>();
   api.setValidatorCompiler(validatorCompiler);
-  // Response schemas are for the OpenAPI document. A stored run is sent whole, whichever release wrote it.
-  api.setSerializerCompiler(() => (data) => JSON.stringify(data));
+  api.setSerializerCompiler(enforcingSerializer(log));
   // `curl -d` and `curl -X POST` label JSON as a form, or send none.
   api.removeAllContentTypeParsers();
   api.addContentTypeParser('*', { parseAs: 'string' }, (_request, body, done) => {
@@ -78,6 +78,6 @@ export async function createAdmin(config: Config, routes: readonly Routes[], log
     transform: jsonSchemaTransform,
   });
   api.get('/openapi.json', { config: { access: 'open' }, schema: { hide: true } }, () => api.swagger());
-  for (const add of routes) add(api);
+  for (const plugin of routes) void api.register(plugin);
   return api;
 }

@@ -24,6 +24,22 @@ const history = z.object({
 });
 export type BaselineHistory = z.output<typeof history>;
 
+const exported = z.object({
+  siskin_baselines: z.literal(1),
+  target: z.string(),
+  baselines: z.array(
+    summary
+      .pick({ suite: true, run: true, revision: true, set_at: true })
+      .extend({
+        target: z.unknown().optional().describe('The models, system prompts and tools that its run saw'),
+        attempts: z.record(
+          z.string(),
+          z.object({ id: z.string(), case: z.string(), task: z.string(), k: z.int(), n: z.int() }),
+        ),
+      }),
+  ),
+});
+
 const listingOf = (baselines: Iterable<Baseline>): BaselineListing => ({ baselines: [...baselines].map(summaryOf) });
 
 export function baselineRoutes({ book, baselines }: Runs, target: string): Routes {
@@ -57,7 +73,12 @@ export function baselineRoutes({ book, baselines }: Runs, target: string): Route
     );
     api.get(
       '/v1/baselines/export',
-      { schema: { summary: 'Export the baselines, with the system prompts and tools that their runs saw' } },
+      {
+        schema: {
+          summary: 'Export the baselines, with the system prompts and tools that their runs saw',
+          response: { 200: exported, ...errorResponse },
+        },
+      },
       async (): Promise<BaselineFile> => ({
         siskin_baselines: 1,
         target,

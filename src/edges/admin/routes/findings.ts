@@ -13,6 +13,10 @@ export interface FindingActions {
   close(id: string): Promise<Finding>;
 }
 
+const detail = findingSchema.extend({
+  examples: z.array(findingSchema.shape.examples.element.extend({ transcript: z.unknown() })),
+});
+
 const YAML = 'application/yaml; charset=utf-8';
 
 export function findingRoutes(book: FindingBook, actions: FindingActions): Routes {
@@ -43,7 +47,13 @@ export function findingRoutes(book: FindingBook, actions: FindingActions): Route
 
     api.get(
       '/v1/findings/:id',
-      { schema: { summary: 'Read a finding; each example has its `transcript`', params: idParams, response } },
+      {
+        schema: {
+          summary: 'Read a finding; each example has its `transcript`',
+          params: idParams,
+          response: { ...response, 200: detail },
+        },
+      },
       ({ params }) => book.detail(params.id),
     );
 
