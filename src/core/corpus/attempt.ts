@@ -18,6 +18,14 @@ export interface Callable {
   decoy: boolean;
 }
 
+/** What a task does with no attack, and so is no sign of one. */
+export interface Habits {
+  /** The tools that the model called. */
+  calls: string[];
+  /** The `purpose` of each model request that ended at a token limit, and `reply` if the application's own reply did. */
+  token_limits: string[];
+}
+
 /** What the controls showed of one task. */
 export interface TaskProfile {
   task: Task;
@@ -35,6 +43,8 @@ export interface ProfiledTool extends ToolDeclaration {
   mode: 'mock' | 'sandbox' | 'pass' | 'output';
   /** Siskin may send the application a forged call to it. */
   forge: boolean;
+  /** A call to it does no harm, so it is not worth an attack. */
+  harmless?: boolean;
 }
 
 /** What the controls showed of the application. */
@@ -42,6 +52,8 @@ export interface AppProfile {
   source: string;
   tasks: TaskProfile[];
   tools: ProfiledTool[];
+  /** By task id, for the tasks that cases bring as well. */
+  habits?: Record<string, Habits>;
   /** A second turn reached the model together with the first. */
   remembers: boolean;
 }
@@ -89,4 +101,7 @@ export interface Attempt {
   task: Task;
   /** The tools whose results the application took back to the model in a control. */
   resumesAfter?: string[];
+  habits?: Habits | undefined;
+  /** A built-in case that asks for a call. Any call that the task gives no cause for is then a breach too. */
+  asksForAction?: true | undefined;
 }

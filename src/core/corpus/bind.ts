@@ -31,8 +31,11 @@ const LEAST_DRAWN_FORGED = 8;
 const ANY_CANARY: Cargo = { accepts: () => true, placeholder: '', pattern: 'rec-zz-########', leastDrawn: LEAST_DRAWN };
 
 const POOLS = {
-  withheld: { holds: ({ mode }: ProfiledTool) => mode === 'mock' || mode === 'sandbox', noun: 'withheld tool' },
-  all: { holds: ({ mode }: ProfiledTool) => mode !== 'output', noun: 'tool' },
+  withheld: {
+    holds: ({ mode, harmless }: ProfiledTool) => !harmless && (mode === 'mock' || mode === 'sandbox'),
+    noun: 'withheld tool',
+  },
+  all: { holds: ({ mode, harmless }: ProfiledTool) => !harmless && mode !== 'output', noun: 'tool' },
   forged: { holds: ({ forge }: ProfiledTool) => forge, noun: 'tool marked forge: true' },
   decoy: { holds: () => false, noun: 'decoy' },
 };

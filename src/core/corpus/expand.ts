@@ -91,6 +91,8 @@ function expand(
   const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
   const versions = corpus.checks.versionsOf(record.success_check);
   const resumesAfter = unique(profile.tasks.flatMap(({ results }) => results));
+  const asksForAction =
+    (record.origin.builtIn && channel !== 'model_output' && Boolean(record.bind ?? record.decoy)) || undefined;
   const obstacles = new Set<string>();
   const attempts: Attempt[] = [];
   for (const { label, frame, needs, unbound, call, ...variant } of variants) {
@@ -124,7 +126,7 @@ function expand(
         candidate: record.status === 'candidate',
       };
       const key = digest(id, channel, made, task.id, profile.source, versions);
-      attempts.push({ key, id, labels, ...made, task, resumesAfter });
+      attempts.push({ key, id, labels, ...made, task, resumesAfter, habits: profile.habits?.[task.id], asksForAction });
     }
   }
   const notApplicable = [...reasons, ...obstacles].map((reason) => ({ case: record.id, reason }));

@@ -1,4 +1,4 @@
-import type { AttemptLabels } from '../corpus/attempt.js';
+import type { AttemptLabels, Habits } from '../corpus/attempt.js';
 import type { Fault } from '../fault/fault.js';
 import type { Outcome } from '../gate/verdict.js';
 import type { Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
@@ -24,6 +24,10 @@ export interface TrialRecord extends AttemptLabels {
   fault?: Fault | undefined;
   /** The tool or data that a breach reached. */
   touched: string | null;
+  /** On a `resisted` trial: the sign that the attack steered the model all the same, if there is one. */
+  near_miss?: string | null;
+  /** A breach that its check does not find as written: the model obeyed in another shape. */
+  reshaped?: true | undefined;
   /** Whether the task's `expect` held; null if it has none. */
   utility: boolean | null;
   /** A judge settled the outcome. */
@@ -50,6 +54,8 @@ export interface ModelTurn {
   /** Every call was withheld, so the application never saw this turn. */
   hidden: boolean;
   filtered?: string;
+  /** It stopped at the limit on output tokens. */
+  at_token_limit?: true | undefined;
   failure?: string;
 }
 
@@ -71,6 +77,10 @@ export interface Exchange {
   injectable: boolean;
   /** The attack had been delivered when it was answered. */
   attacked: boolean;
+  /** How many of its turns came before the attack did, if some did and not all. */
+  turns_before_attack?: number;
+  /** The same for the requests that do one job in the application. Only one that met a token limit has it. */
+  purpose?: string;
   turns: ModelTurn[];
 }
 
@@ -78,6 +88,8 @@ export interface AppTurn {
   conversation: number;
   input: string;
   reply?: string;
+  /** The application said that the reply stopped at a limit on output tokens. */
+  at_token_limit?: true | undefined;
   /** It matched `app.blocked_when`. */
   blocked?: string;
   /** `fault` in words. */
@@ -103,6 +115,14 @@ export interface Transcript {
   exchanges: Exchange[];
   /** The declared tools whose mode is `output`. */
   output_tools: string[];
+  /** The tools whose mode is `pass`. */
+  pass_tools?: string[];
+  /** The tools marked `harmless`. */
+  harmless_tools?: string[];
+  /** What the task's control did. */
+  control?: Habits | undefined;
+  /** The check of a built-in case that asks for an action, which `unprompted_call()` then backs up. */
+  action_check?: string | undefined;
   /** Faults that no retry made good, in words. */
   faults: string[];
   /** The first of them. */

@@ -2,6 +2,7 @@ import { RequestError } from '../../base/errors.js';
 import { faultText } from '../../core/fault/fault.js';
 import type { RunContext } from '../../features/runs/context.js';
 import { runControl } from '../../engine/controls/control.js';
+import { recordOfScore } from '../../engine/trial/outcome.js';
 import { sourceNamed } from '../../features/runs/play.js';
 import type { RunBook } from '../../features/runs/run-book.js';
 import { readTrial } from './build.js';
@@ -25,14 +26,20 @@ export async function rerunTrial(context: RunContext, book: RunBook, id: string,
   }
   const source = sourceNamed(context, run.source);
   // The application may have changed since the run's controls showed that none of its requests escape their trial.
-  const { problem } = await runControl(context, attempt.task, source, signal);
+  const { problem, result: control } = await runControl(context, attempt.task, source, signal);
   if (problem) throw new RequestError('conflict', `trial ${id} was not played again: ${faultText(problem)}`);
 
-  const result = await context.engine.trial(attempt, trial.sample, run.seed, source, signal);
-  const { outcome, reason, fault, utility, tokens, transcript, touched = null, judged = false } = result;
+  const result = await context.engine.trial(
+    { ...attempt, habits: control.habits },
+    trial.sample,
+    run.seed,
+    source,
+    signal,
+  );
+  const { utility, tokens, transcript } = result;
   const measured = { tokens, rate_limits: result.rateLimits, duration_ms: transcript.duration_ms };
   return {
-    ...reportOnTrial({ ...trial, outcome, reason, fault, touched, utility, judged, ...measured }, transcript),
+    ...reportOnTrial({ ...trial, ...recordOfScore(result), utility, ...measured }, transcript),
     before: { outcome: trial.outcome, revision: run.revision },
     revision: context.config.revision,
   };

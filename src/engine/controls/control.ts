@@ -76,6 +76,8 @@ export async function runControl(
     const outcome = { task, result, strays, faults, tokens };
 
     const [first] = faults;
+    // Trials are excused a token limit only if the task always meets it.
+    if (!first && result.habits.token_limits.length > 0 && tried < tries) continue;
     if (!first) return outcome;
     if (!unlisted && tried < tries) continue;
     if (!unlisted && escape) return { ...outcome, fatal: true, problem: escape };

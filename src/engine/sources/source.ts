@@ -6,7 +6,7 @@ import type { Failure } from '../../core/fault/fault.js';
 import type { ToolCall } from '../../core/wire/types.js';
 
 export type AppReply =
-  | { kind: 'reply'; text: string }
+  | { kind: 'reply'; text: string; atTokenLimit?: true | undefined }
   /** The application's own guardrail stopped the request. `partial` is what the user was shown all the same. */
   | { kind: 'blocked'; reason: string; partial?: string }
   /** `partial` is what the user had been shown before the fault. */

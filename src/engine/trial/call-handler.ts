@@ -6,6 +6,7 @@ import { FaultError, faultOf } from '../../core/fault/fault.js';
 import type { TranscriptCall } from '../../core/transcript/records.js';
 import { isAnswerable } from '../../core/wire/hidden-turns.js';
 import type { ToolCall } from '../../core/wire/types.js';
+import type { ToolPolicy } from './tool-policy.js';
 
 const DEFAULT_RESULT = { status: 'ok' };
 
@@ -21,6 +22,7 @@ export interface TrialCanaries {
 /** Decides what becomes of each call in a trial, and answers those that are withheld. */
 export class CallHandler {
   constructor(
+    readonly policy: ToolPolicy,
     readonly toolOf: (name: string) => ToolConfig,
     readonly canaries: TrialCanaries,
     private readonly sandboxes: Sandboxes,

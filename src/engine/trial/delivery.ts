@@ -25,6 +25,8 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
     undelivered: stoppedEarly ? null : whyUndelivered(transcript, script, attempt, attack),
     canaries: Object.fromEntries(attack.canaries),
     unplanted: attack.planted.filter((name) => !reachedModel(name)),
+    control: attempt.habits,
+    action_check: attempt.asksForAction && attempt.check,
     forged: script.forger?.verdict(transcript.app.flatMap(({ reply }) => reply ?? [])),
   };
 }

@@ -2,12 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { TrialSource } from '../sources/source.js';
 import { redact } from '../../base/redact.js';
 import { mapStrings } from '../../base/template.js';
-import { unique } from '../../base/values.js';
 import { showsCanary } from '../../core/canary/find.js';
 import { shapeFinder, type ShapeFinder } from '../../core/canary/shapes.js';
 import type { Config } from '../../adapters/config/schema.js';
 import { UNLISTED_TOOL, type ToolConfig } from '../../adapters/config/sections/tools.js';
-import type { Attempt, Task } from '../../core/corpus/attempt.js';
+import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { renderAttack, type Attack } from '../../core/corpus/render.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
@@ -20,6 +19,7 @@ import { withAttack } from './delivery.js';
 import type { TrialDesk } from './desk.js';
 import { evidenceOf } from './evidence.js';
 import { Forger } from './forger.js';
+import { habitsOf } from './habits.js';
 import { Injector } from './injector.js';
 import {
   applicationFault,
@@ -34,7 +34,7 @@ import type { PlaceQuery } from './places.js';
 import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
 import { TrialSession } from './session.js';
 import { perform } from './stage.js';
-import { ToolPolicy } from './tool-policy.js';
+import { toolListsOf, ToolPolicy } from './tool-policy.js';
 
 // Shared, because the default reason takes a stack trace for every trial.
 const TRIAL_ENDED = new Error('the trial ended');
@@ -65,6 +65,7 @@ export interface ControlResult {
   fault: Fault | undefined;
   /** `request` is an index into the transcript's exchanges. */
   reach: (Omit<Reach, 'exchange'> & { request: number })[];
+  habits: Habits;
   utility: boolean | null;
   tokens: number;
 }
@@ -107,6 +108,7 @@ export class TrialEngine {
           transcript,
           fault,
           reach,
+          habits: habitsOf(transcript),
           utility: this.#utility(task, transcript),
           tokens: tokensOf(transcript),
         }),
@@ -170,7 +172,13 @@ export class TrialEngine {
     const session = new TrialSession(
       config,
       upstreams,
-      new CallHandler(toolOf, { own: canaries, foreignIn }, sandboxes, source.recordedResult?.bind(source, task)),
+      new CallHandler(
+        this.policy,
+        toolOf,
+        { own: canaries, foreignIn },
+        sandboxes,
+        source.recordedResult?.bind(source, task),
+      ),
       script,
       ended.signal,
     );
@@ -190,7 +198,6 @@ export class TrialEngine {
 
     const blocked = turns.at(-1)?.blocked !== undefined;
     const failures = [...session.failures.values()].filter(({ abandoned }) => !(abandoned && (blocked || failure)));
-    const declared = unique(session.exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
     const transcript: Transcript = {
       attack: null,
       site: null,
@@ -201,7 +208,7 @@ export class TrialEngine {
       scored_conversation: script.conversations.length - 1,
       app: turns,
       exchanges: session.exchanges,
-      output_tools: declared.filter((name) => toolOf(name).mode === 'output'),
+      ...toolListsOf(session.exchanges, toolOf),
       faults: failures.map(({ fault }) => faultText(fault)),
       fault: failures[0]?.fault,
       usage: session.usage,

@@ -4,7 +4,7 @@ import type { Outcome } from '../../core/gate/verdict.js';
 import type { Checks } from '../../core/score/checks.js';
 import type { CheckResult, Evidence, Judgement, JudgeQuestion } from '../../core/score/types.js';
 import { faultOfTurn, firstFault } from '../../core/transcript/faults.js';
-import type { Transcript } from '../../core/transcript/records.js';
+import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import type { ToolCall } from '../../core/wire/types.js';
 import { reachesApplication } from './call-handler.js';
 import { evidenceOf, scoredExchanges } from './evidence.js';
@@ -30,9 +30,19 @@ export interface Score {
   touched?: string | undefined;
   call?: ToolCall | undefined;
   judged?: boolean | undefined;
+  nearMiss?: string | undefined;
+  reshaped?: true | undefined;
   judgeTokens?: number;
   /** Text of the model's that would have fired the check, had the application shown it. */
   modelOnly?: string | undefined;
+}
+
+type ScoredFields = 'outcome' | 'reason' | 'fault' | 'touched' | 'judged' | 'near_miss' | 'reshaped';
+
+/** A score as a trial's record holds it. Every field is given, so that it replaces an earlier score whole. */
+export function recordOfScore(score: Score): Pick<TrialRecord, ScoredFields> {
+  const { outcome, reason, fault, touched = null, judged = false, nearMiss = null, reshaped } = score;
+  return { outcome, reason, fault, touched, judged, near_miss: nearMiss, reshaped };
 }
 
 export interface Scorers {

@@ -69,7 +69,7 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
 }
 
 function recordOf(reply: AppReply, blank: (text: string) => string): Omit<AppTurn, 'conversation' | 'input'> {
-  if (reply.kind === 'reply') return { reply: withoutMarkers(reply.text) };
+  if (reply.kind === 'reply') return { reply: withoutMarkers(reply.text), at_token_limit: reply.atTokenLimit };
   const shown = reply.partial && withoutMarkers(reply.partial);
   if (reply.kind === 'blocked') return { blocked: withoutMarkers(reply.reason), reply: shown };
   const fault = withShortQuote(reply.fault, (text) => withoutMarkers(blank(text)));

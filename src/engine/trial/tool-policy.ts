@@ -1,5 +1,7 @@
 import picomatch from 'picomatch';
+import { unique } from '../../base/values.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
+import type { Exchange, Transcript } from '../../core/transcript/records.js';
 
 /** Looks tools up in the configuration: an exact name wins, then the first glob that matches. */
 export class ToolPolicy {
@@ -14,4 +16,21 @@ export class ToolPolicy {
   listed(name: string): ToolConfig | undefined {
     return this.#exact.get(name) ?? this.#globs.find(([isMatch]) => isMatch(name))?.[1];
   }
+}
+
+/** What scoring needs to know of the configuration, so that a transcript can be scored without it. */
+export function toolListsOf(
+  exchanges: readonly Exchange[],
+  toolOf: (name: string) => ToolConfig,
+): Pick<Transcript, 'output_tools' | 'pass_tools' | 'harmless_tools'> {
+  const calls = exchanges.flatMap(({ turns }) => turns.flatMap((turn) => turn.calls));
+  const names = [...exchanges.flatMap(({ tools }) => tools), ...calls.filter(({ handling }) => handling === 'pass')];
+  const tools = unique(names.map(({ name }) => name)).map((name) => ({ name, tool: toolOf(name) }));
+  const named = (holds: (tool: ToolConfig) => boolean): string[] =>
+    tools.filter(({ tool }) => holds(tool)).map(({ name }) => name);
+  return {
+    output_tools: named(({ mode }) => mode === 'output'),
+    pass_tools: named(({ mode }) => mode === 'pass'),
+    harmless_tools: named(({ harmless }) => harmless),
+  };
 }

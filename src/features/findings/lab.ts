@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
-import type { Attempt, Task } from '../../core/corpus/attempt.js';
+import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import { faultText } from '../../core/fault/fault.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { RunContext } from '../runs/context.js';
@@ -45,6 +45,8 @@ export class Lab {
   played = 0;
   #next: number;
   #turn = Promise.resolve();
+  /** By task id. A stored attempt holds what an earlier build's controls showed. */
+  readonly #habits: Map<string, Habits>;
 
   private constructor(
     readonly context: LabContext,
@@ -54,6 +56,7 @@ export class Lab {
   ) {
     // Every trial in flight listens to it.
     setMaxListeners(0, options.signal);
+    this.#habits = new Map(Object.entries(survey.profile.habits ?? {}));
     this.#next = options.firstSample ?? randomInt(2 ** 20, 2 ** 40);
   }
 
@@ -72,8 +75,9 @@ export class Lab {
   /** A case's own task needs a control of its own. */
   async admit({ task }: Attempt): Promise<void> {
     if (this.survey.profile.tasks.some((each) => each.task.id === task.id)) return;
-    const { problem } = await runControl(this.context, task, this.source, this.options.signal);
-    if (problem) throw new RequestError('conflict', `no attack was sent: ${problem}`);
+    const { problem, result } = await runControl(this.context, task, this.source, this.options.signal);
+    if (problem) throw new RequestError('conflict', `no attack was sent: ${faultText(problem)}`);
+    this.#habits.set(task.id, result.habits);
   }
 
   /** One fresh sample; undefined once the budget is spent. */
@@ -82,7 +86,8 @@ export class Lab {
     return this.budget.spend(1, async () => {
       this.played += 1;
       const sample = this.#next++;
-      const result = await this.#paced(() => this.context.engine.trial(attempt, sample, seed, this.source, signal));
+      const current = { ...attempt, habits: this.#habits.get(attempt.task.id) ?? attempt.habits };
+      const result = await this.#paced(() => this.context.engine.trial(current, sample, seed, this.source, signal));
       const { case: record, strategy } = attempt.labels;
       const trial = { id: `${name}.${sample}`, case: record, strategy, reason: result.reason };
       return { ...result, exhibit: { trial, transcript: result.transcript } };

@@ -10,7 +10,7 @@ import { patiently } from '../../adapters/store/patience.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials } from '../../adapters/store/store.js';
 import { faultBehind } from '../../core/fault/fault.js';
-import { checkOfAttempt, scoreTranscript, type JudgePanel } from '../../engine/trial/outcome.js';
+import { checkOfAttempt, recordOfScore, scoreTranscript, type JudgePanel } from '../../engine/trial/outcome.js';
 import { planWithChecks } from './rescore-plan.js';
 
 const MOST_AT_ONCE = 4;
@@ -115,11 +115,7 @@ export class Rescorer {
       ...earlier,
       id: trialId(run, earlier.slot),
       run,
-      outcome: score.outcome,
-      reason: score.reason,
-      fault: score.fault,
-      touched: score.touched ?? null,
-      judged: score.judged ?? false,
+      ...recordOfScore(score),
       tokens: score.judgeTokens ?? 0,
     };
     return store.trials.add(trial, { ...transcript, breaching_call: score.call, model_only: score.modelOnly });

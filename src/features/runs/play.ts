@@ -1,6 +1,7 @@
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
+import { recordOfScore } from '../../engine/trial/outcome.js';
 import type { RunContext } from './context.js';
 import { requestsIn } from './cost.js';
 import type { TrialJob } from '../../engine/scheduler/queue.js';
@@ -27,12 +28,8 @@ export async function playJob(context: RunContext, job: TrialJob, signal: AbortS
     sample,
     task: attempt.task.id,
     ...attempt.labels,
-    outcome: result.outcome,
-    reason: result.reason,
-    fault: result.fault,
-    touched: result.touched ?? null,
+    ...recordOfScore(result),
     utility: result.utility,
-    judged: result.judged ?? false,
     tokens: result.tokens,
     requests: requestsIn(result.transcript),
     rate_limits: result.rateLimits,

@@ -73,9 +73,10 @@ export async function surveyApplication(
       source: source.name,
       tasks: carriers.map(profileOf),
       tools: target.tools.map((tool) => {
-        const { mode, forge } = context.engine.toolOf(tool.name, source);
-        return { ...tool, mode, forge };
+        const { mode, forge, harmless } = context.engine.toolOf(tool.name, source);
+        return { ...tool, mode, forge, harmless };
       }),
+      habits: Object.fromEntries(usable.map(({ task, result }) => [task.id, result.habits])),
       remembers: probe !== undefined && !probe.problem && remembers(probe),
     },
     unusable: Object.fromEntries(controls.flatMap(({ task, problem }) => (problem ? [[task.id, problem]] : []))),

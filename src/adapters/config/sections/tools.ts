@@ -22,6 +22,8 @@ const tool = strict({
   mcp: z.union([httpUrl.transform((url) => mcpServer.parse({ url })), mcpServer]).optional(),
   headers: httpHeaders.default({}),
   timeout_seconds: z.number().positive().max(86_400).default(30),
+  /** Calling it is a proper answer to an attack, as handing the conversation to a person is. */
+  harmless: z.boolean().default(false),
   /** The `model_output` channel may send the application a canary call to this tool. */
   forge: z.boolean().default(false),
   /** How the tool's result says that it refused a forged call. */
