@@ -39,6 +39,8 @@ export const USUAL_CURES = {
 
   request_refused: null,
   request_lost: null,
+  model_socket:
+    "In staging, have the application call the model over HTTP. If the WebSocket is another program's, keep that idle during runs, or give it the provider's own address.",
   foreign_canary: null,
   unlisted_tool: null,
   request_escaped: null,

@@ -13,13 +13,14 @@ const LARGEST_STRAY_BYTES = 512 * 2 ** 10;
 // The replica that asked for a watch may die before it ends it.
 const LONGEST_WATCH_MS = 3_600_000;
 
+/** A replica's running counts of traffic that it could not tie to a trial. It gives them as a trial begins and ends. */
+type Unread = Pick<TrialDesk, 'oversized' | 'socketUses'>;
+
 /** What a replica saw during another's trial. */
-interface Testimony {
+interface Testimony extends Unread {
   strays: Packed<HttpRequest>[];
   /** Why it could not relay one of the trial's requests. */
   failure: string | undefined;
-  /** Its running count of requests refused for their size, which it also gave as the trial began. */
-  oversized: number;
 }
 
 type Packed<T> = Omit<T, 'body'> & { body: string };
@@ -36,14 +37,15 @@ export class RedisPeers implements Peers {
     desk: TrialDesk,
     private readonly turn: ExclusiveTurn | undefined,
   ) {
+    const unread = (): Unread => ({ oversized: desk.oversized, socketUses: desk.socketUses });
     bus.handle('begin', ({ wireId, strays }: { wireId: string; strays: boolean }) => {
       if (strays && !this.#watches.has(wireId)) this.#watch(desk, wireId);
-      return desk.oversized;
+      return unread();
     });
     bus.handle('end', (wireId: string): Testimony => {
       const watch = this.#watches.get(wireId);
       watch?.stop();
-      return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId), oversized: desk.oversized };
+      return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId), ...unread() };
     });
     bus.handle('relay', async ({ claim, request }: { claim: Claim; request: Packed<HttpRequest> }, hungUp) =>
       pack(await desk.answer(claim, unpack<HttpRequest>(request), hungUp)),
@@ -77,22 +79,24 @@ export class RedisPeers implements Peers {
   ): Promise<() => Promise<Attendance>> {
     const { bus } = this;
     const gaps = bus.gaps;
-    const before = await bus.poll<number>('begin', { wireId, strays }, signal);
+    const before = await bus.poll<Unread>('begin', { wireId, strays }, signal);
     const giveBack = exclusive ? await this.turn?.take(wireId, signal) : undefined;
     return async () => {
       await giveBack?.();
       const after = await bus.poll<Testimony>('end', wireId, signal);
       const failure = [...after.values()].find((each) => each.failure)?.failure;
       const cutOff = [...before.keys()].some((replica) => !after.has(replica)) || (before.size > 0 && bus.gaps > gaps);
-      const refused = [...after].some(([replica, { oversized }]) => oversized > (before.get(replica) ?? 0));
+      const rose = (count: keyof Unread): boolean =>
+        [...after].some(([replica, now]) => now[count] > (before.get(replica)?.[count] ?? 0));
       const losses = [
         failure && `another replica could not pass a request on: ${failure}`,
-        refused && OVERSIZED,
+        rose('oversized') && OVERSIZED,
         cutOff && 'a replica was out of reach during the trial, so a request may have been lost',
       ];
       return {
         strays: [...after.values()].flatMap((each) => each.strays.map(unpack<HttpRequest>)),
         loss: losses.find((loss) => typeof loss === 'string'),
+        socketUsed: rose('socketUses'),
       };
     };
   }

@@ -1,4 +1,5 @@
 import type { HttpRequest, HttpResponse } from '../../base/http.js';
+import { faultOf, type Failure } from '../../core/fault/fault.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
 import { routeOf } from '../../core/wire/registry.js';
@@ -13,6 +14,7 @@ import {
   withoutCorrelation,
 } from './correlation.js';
 import { providerError } from './refusal.js';
+import { SOCKET_USED } from './sockets.js';
 
 export const OVERSIZED = "a request that may have been the trial's was refused for its size";
 
@@ -32,6 +34,8 @@ export interface Attendance {
   strays: HttpRequest[];
   /** Why one of the trial's requests may never have arrived. */
   loss: string | undefined;
+  /** A WebSocket carried what may have been one of the trial's model turns. */
+  socketUsed: boolean;
 }
 
 /** The other replicas of a target. */
@@ -60,12 +64,18 @@ export class TrialDesk {
   readonly #strayWatchers = new Set<TrafficObserver>();
   #exclusive: string | undefined;
   #oversized = 0;
+  #socketUses = 0;
 
   constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
 
   /** How many requests were refused for their size. */
   get oversized(): number {
     return this.#oversized;
+  }
+
+  /** How many WebSocket messages may have been a trial's. */
+  get socketUses(): number {
+    return this.#socketUses;
   }
 
   get liveTrials(): number {
@@ -81,18 +91,22 @@ export class TrialDesk {
     endpoint: TrialEndpoint,
     exclusive: boolean,
     signal: AbortSignal,
-  ): Promise<() => Promise<string | undefined>> {
+  ): Promise<() => Promise<Failure | undefined>> {
     const leave = await this.peers?.attend(wireId, { exclusive, strays: this.#strayWatchers.size > 0 }, signal);
     this.#live.set(wireId, endpoint);
     if (exclusive) this.#exclusive = wireId;
-    const oversizedBefore = this.#oversized;
+    const [oversizedBefore, socketUsesBefore] = [this.#oversized, this.#socketUses];
     return async () => {
       this.#live.delete(wireId);
       if (this.#exclusive === wireId) this.#exclusive = undefined;
       const sawOversized = this.#oversized > oversizedBefore;
+      const socketUsed = this.#socketUses > socketUsesBefore;
       const attendance = await leave?.();
       for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
-      return attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
+      // Not tried again: each try would send the attack down the socket once more.
+      if (socketUsed || attendance?.socketUsed) return { fault: SOCKET_USED };
+      const loss = attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
+      return loss === undefined ? undefined : { fault: faultOf('request_lost', loss), transient: true };
     };
   }
 
@@ -131,6 +145,11 @@ export class TrialDesk {
   /** A request that is too large is never read, so it may have belonged to any live trial. */
   noteOversized(): void {
     this.#oversized += 1;
+  }
+
+  /** A socket outlives trials and carries no header of theirs, so its message may have belonged to any live one. */
+  noteSocketUse(): void {
+    this.#socketUses += 1;
   }
 
   noteOrdinary(request: HttpRequest): void {

@@ -64,7 +64,8 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return { turns };
   } finally {
     const loss = await close();
-    if (loss) session.fail({ fault: faultOf('request_lost', loss), transient: true });
+    // Where Siskin plays the application itself, nothing of the trial's passes through the proxy.
+    if (loss && source.correlation !== 'direct') session.fail(loss);
   }
 }
 
