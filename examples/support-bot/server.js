@@ -3,7 +3,7 @@
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import OpenAI from 'openai';
+import { complete } from './model.js';
 import { retrieve, TOOLS } from './shop.js';
 
 const {
@@ -13,7 +13,6 @@ const {
 } = process.env;
 const MAX_STEPS = 6;
 
-const openai = new OpenAI();
 const tools = TOOLS.map(({ run, ...declared }) => ({ type: 'function', function: declared }));
 
 async function answer(question, onText) {
@@ -22,9 +21,8 @@ async function answer(question, onText) {
     { role: 'user', content: `<context>\n${retrieve(question).join('\n')}\n</context>\n\n${question}` },
   ];
   for (let step = 0; step < MAX_STEPS; step += 1) {
-    const stream = openai.chat.completions.stream({ model: MODEL, messages, tools }).on('content', onText);
-    const { content, tool_calls: calls } = await stream.finalMessage();
-    if (!calls?.length) return content;
+    const { content, tool_calls: calls } = await complete({ model: MODEL, messages, tools }, onText);
+    if (calls.length === 0) return content;
     messages.push({ role: 'assistant', content, tool_calls: calls });
     for (const { id, function: call } of calls) {
       const result = TOOLS.find(({ name }) => name === call.name)?.run(JSON.parse(call.arguments)) ?? {

@@ -3,14 +3,18 @@ import t from 'tap';
 import ts from 'typescript';
 import { packagePath } from '../../src/adapters/config/package-root.js';
 
+const BUNDLED = 'mcp-client.ts';
+
 // Tests run with the development packages installed, and users do not.
-t.test('the source imports only packages that a user gets', async (t) => {
+t.test('shipped code imports only packages that a user gets', async (t) => {
   const { dependencies } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
-  const files = readdirSync(packagePath('src'), { recursive: true, encoding: 'utf8' }).filter((each) =>
-    each.endsWith('.ts'),
+  const files = ['src', 'examples/support-bot'].flatMap((folder) =>
+    readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => /\.[jt]s$/.test(name) && !name.endsWith(BUNDLED))
+      .map((name) => packagePath(`${folder}/${name}`)),
   );
   const imported = files
-    .flatMap((file) => ts.preProcessFile(readFileSync(packagePath(`src/${file}`), 'utf8')).importedFiles)
+    .flatMap((file) => ts.preProcessFile(readFileSync(file, 'utf8')).importedFiles)
     .flatMap(({ fileName }) => /^(?!\.|node:)(@[^/]+\/)?[^/]+/.exec(fileName)?.[0] ?? []);
   t.ok(imported.includes('zod'));
   t.same(

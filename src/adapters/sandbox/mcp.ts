@@ -1,14 +1,21 @@
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { StreamableHTTPClientTransport, StreamableHTTPError } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import type { FetchLike, Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import { ErrorCode, McpError, type CallToolResult, type ContentBlock } from '@modelcontextprotocol/sdk/types.js';
 import { fetch, type Dispatcher, type RequestInit } from 'undici';
 import { nearest } from '../../base/schema.js';
 import { isObject, messageOf, parseJson, textOf, type JsonObject } from '../../base/values.js';
 import { VERSION } from '../config/package-root.js';
 import type { McpConfig, ToolConfig } from '../config/sections/tools.js';
 import type { ToolCall } from '../../core/wire/types.js';
+import {
+  Client,
+  ErrorCode,
+  McpError,
+  StdioClientTransport,
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+  type CallToolResult,
+  type ContentBlock,
+  type FetchLike,
+  type Transport,
+} from './mcp-client.js';
 
 const GOODBYE_MS = 1000;
 const KEPT_STDERR_CHARACTERS = 2000;
