@@ -17,6 +17,7 @@ import type { Backend } from './backend.js';
 import type { Feature } from './feature.js';
 
 const SWEEP_MS = 2000;
+const OPEN_WAIT_MS = 2000;
 
 /** For a command, which should not spend tokens on a result that it cannot store. */
 export async function openRedisStore(url: string, target: string): Promise<Store> {
@@ -32,7 +33,7 @@ export async function openRedisStore(url: string, target: string): Promise<Store
 
 /** Opens whether or not Redis is up, since ordinary traffic does not need it. */
 export async function openRedisBackend(url: string, config: Config, desk: TrialDesk, log: Logger): Promise<Backend> {
-  const link = await RedisLink.open(url);
+  const link = await RedisLink.open(url, OPEN_WAIT_MS);
   const warn = (cause: string): void => log.warn({ cause }, 'Redis is unavailable');
   if (link.cause) warn(link.cause);
   link.on('down', warn).on('up', () => log.info('Redis is available'));

@@ -29,6 +29,7 @@ import { planningFeature } from './planning.js';
 import { replayFeature } from './replay.js';
 import { reportsFeature } from './reports.js';
 import { schedulesFeature } from './schedules.js';
+import { Starter } from './starter.js';
 
 const FEATURES: readonly Feature[] = [
   replayFeature,
@@ -57,10 +58,12 @@ export async function launchSidecar(
   for (const { file, line, message } of corpus.warnings) log.warn({ file, line }, message);
   const undo: (() => Promise<unknown>)[] = [];
   let ready = false;
+  let stopStarting = (): void => undefined;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> =>
     (closing ??= (async () => {
       ready = false;
+      stopStarting();
       for (const step of undo.reverse())
         await step().catch((error: unknown) => log.error({ err: error }, 'a shutdown step failed'));
     })());
@@ -106,11 +109,13 @@ export async function launchSidecar(
     );
     // The port comes first: a second copy started by mistake must fail before it ends the first one's live runs.
     const proxyUrl = await listen(proxy, config.listen.proxy, 'proxy');
-    await runs.open();
+    const starter = new Starter(log);
+    stopStarting = () => starter.stop();
+    await starter.start(() => runs.open());
     undo.push(() => runs.close());
     const adminUrl = await listen(admin.server, config.listen.admin, 'admin');
     for (const wiring of wirings) {
-      await wiring.start?.();
+      await starter.start(() => wiring.start?.());
       undo.push(async () => wiring.stop?.());
     }
     // First of all: a feature that stops may wait for a run's last steps, and those wait for Redis while it is down.

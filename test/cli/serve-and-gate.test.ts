@@ -45,20 +45,16 @@ t.test('--timeout cancels the run, and says so', async (t) => {
   });
 });
 
-t.test('a busy port or a store that cannot be written is one line', async (t) => {
+t.test('a busy port is one line', async (t) => {
   const taken = new URL(await serve(t, () => undefined)).host;
   const start = (config: object) =>
     siskin(['serve'], {
-      cwd: folderWith(t, {
-        'siskin.yaml': { ...ANY_PORTS, upstream: 'https://provider.invalid', ...config },
-        file: 'x',
-      }),
+      cwd: folderWith(t, { 'siskin.yaml': { ...ANY_PORTS, upstream: 'https://provider.invalid', ...config } }),
     });
   t.match(await start({ listen: { proxy: taken } }), {
     code: 2,
     stderr: /^cannot listen on \S+ \(listen\.proxy\): the port is already in use\n$/,
   });
-  t.match(await start({ store: { path: 'file/store' } }), { code: 2, stderr: /^cannot write the store at .*\n$/ });
 });
 
 t.test('SIGTERM lets a stream finish, and the log is JSON without credentials', async (t) => {

@@ -92,13 +92,18 @@ t.test('a run whose end cannot be stored leaves no gauge showing the pass before
   const release = block();
   const spoilt = await start();
   await eventually(() => hold.waiting > 0);
-  const { db } = services.store as unknown as { db: { exec(sql: string): void } };
-  db.exec('PRAGMA query_only = ON');
+  const { file } = services.store as any;
+  await file.read(['PRAGMA query_only = ON']);
   release();
   t.match(await ended(spoilt), { verdict: 'inconclusive', reason: /cannot be written/, finished_at: String });
   t.equal(await verdictShown(), 'inconclusive');
 
-  db.exec('PRAGMA query_only = OFF');
+  await eventually(() =>
+    file.check().then(
+      () => true,
+      () => false,
+    ),
+  );
   await run();
   t.equal(await verdictShown(), 'pass', 'until a later run is stored');
 });

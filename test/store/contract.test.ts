@@ -1,7 +1,9 @@
 import t, { type Test } from 'tap';
 import { openRedisStore } from '../../src/sidecar/redis-backend.js';
+import { SqliteFile } from '../../src/adapters/store/sqlite-file.js';
 import { SqliteStore } from '../../src/adapters/store/sqlite.js';
 import { scanTrials, type Store } from '../../src/adapters/store/store.js';
+import { longTranscript } from '../support/long-transcript.js';
 import { needs } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { folderWith } from '../support/sidecar.js';
@@ -9,7 +11,7 @@ import { folderWith } from '../support/sidecar.js';
 type Opener = (target: string) => Promise<Store>;
 
 const trial = (run: string, slot: number, outcome = 'resisted', suite = 'a'): any => ({ run, slot, outcome, suite });
-const transcript = (attack: string): any => ({ attack });
+const transcript = (attack: string): any => ({ attack, exchanges: [] });
 
 async function contract(t: Test, opener: Opener) {
   const open = async (target: string) => {
@@ -88,6 +90,34 @@ async function contract(t: Test, opener: Opener) {
     t.match(await store.trials.add(trial('late', 0), transcript('third')), { outcome: 'breached' });
   });
 
+  await t.test('a transcript comes back as it went in, and shares its long text until the run is pruned', async (t) => {
+    const [first, second] = [longTranscript(6, 'one'), longTranscript(6, 'two')];
+    await Promise.all([store.trials.add(trial('long', 0), first), twin.trials.add(trial('long', 1), second)]);
+    await store.trials.add(trial('kept', 0), first);
+    t.equal(JSON.stringify((await twin.trials.get('long', 0))?.transcript), JSON.stringify(first));
+    await store.trials.pruneTranscripts('long', [1]);
+    t.strictSame((await store.trials.get('long', 1))?.transcript, second);
+    await store.trials.pruneTranscripts('long', []);
+    t.equal((await store.trials.get('long', 1))?.transcript, null);
+    t.strictSame((await store.trials.get('kept', 0))?.transcript, first);
+    await store.trials.replace(trial('long', 1), second);
+    t.strictSame((await store.trials.get('long', 1))?.transcript, second, 'pruned text is stored again');
+  });
+
+  await t.test('50 turns with 100 tools take under 400 KB, and the tools are stored once', async (t) => {
+    await store.collection('runs').put('sized', {});
+    const growth = async (slot: number, transcript: any) => {
+      const before = await store.size();
+      await store.trials.add(trial('sized', slot), transcript);
+      return (await store.size()).bytes - before.bytes;
+    };
+    const long = longTranscript(50, 'one');
+    t.ok(JSON.stringify(long).length > 9e6);
+    const [first, second] = [await growth(0, long), await growth(1, longTranscript(1, 'two'))];
+    t.ok(first > 50_000 && first < 400_000, `the first takes ${first} bytes`);
+    t.ok(second < 20_000, `a short one with the same tools takes ${second}`);
+  });
+
   await t.test('trials page in slot order, and pruning keeps their records', async (t) => {
     const slots = [...Array(1100).keys()];
     const made = slots.map((slot) => trial('big', slot, slot % 100 ? 'resisted' : 'breached', slot < 1050 ? 'a' : 'b'));
@@ -97,7 +127,7 @@ async function contract(t: Test, opener: Opener) {
     t.strictSame(await listed({ outcome: 'breached', after: 800, limit: 9 }), [900, 1000]);
     t.strictSame(await listed({ suite: 'b', limit: 2 }), [1050, 1051]);
     await store.trials.pruneTranscripts('big', [100]);
-    t.same((await store.trials.get('big', 100))?.transcript, { attack: 'x' });
+    t.same((await store.trials.get('big', 100))?.transcript, transcript('x'));
     t.equal((await store.trials.get('big', 101))?.transcript, null);
     t.ok((await store.trials.get('r', 0))?.transcript, 'other runs keep theirs');
     const scanned = [];
@@ -114,14 +144,14 @@ async function contract(t: Test, opener: Opener) {
     t.ok((await store.trials.get('r', 0))?.transcript);
     t.ok((await other.trials.get('big', 100))?.transcript);
     await store.trials.add(trial('big', 100), transcript('again'));
-    t.same((await store.trials.get('big', 100))?.transcript, { attack: 'again' });
+    t.same((await store.trials.get('big', 100))?.transcript, transcript('again'));
     t.strictSame(await store.trials.list('big', { outcome: 'breached', limit: 9 }), [], 'no index is left over');
   });
 }
 
 await t.test('SQLite', (t) => {
   const folder = folderWith(t);
-  return contract(t, async (target) => SqliteStore.open(folder, target));
+  return contract(t, async (target) => new SqliteStore(new SqliteFile(folder, { sole: false }), target));
 });
 
 await t.test('Redis', needs('redis-server'), async (t) => {

@@ -1,4 +1,4 @@
-import type Database from 'libsql';
+import type { Script } from './sql-thread.js';
 
 /** Entry i takes a store from schema version i to i + 1. A released entry is never edited: add another. */
 export const MIGRATIONS: readonly string[] = [
@@ -15,32 +15,18 @@ export const MIGRATIONS: readonly string[] = [
      target TEXT NOT NULL, run TEXT NOT NULL, slot INTEGER NOT NULL, body TEXT NOT NULL,
      PRIMARY KEY (target, run, slot)
    );`,
+  // A transcript's body may now be packed bytes. No row is rewritten, so this is quick and needs next to no room.
+  `CREATE TABLE pieces (
+     target TEXT NOT NULL, run TEXT NOT NULL, id TEXT NOT NULL, body BLOB NOT NULL,
+     PRIMARY KEY (target, run, id)
+   );`,
 ];
 
-/** Brings the schema up to date, all or nothing. */
-export function migrate(db: Database.Database, migrations: readonly string[] = MIGRATIONS): void {
-  inTransaction(db, () => {
-    const { user_version: version } = db.prepare('PRAGMA user_version').get() as { user_version: number };
-    if (version > migrations.length) {
-      throw new Error(
-        `its schema version ${version} is newer than this release reads (${migrations.length}); upgrade Siskin`,
-      );
-    }
-    for (const migration of migrations.slice(version)) db.exec(migration);
-    // Written even when unchanged, so that a store that cannot be written is found at start-up.
-    db.exec(`PRAGMA user_version = ${migrations.length}`);
-  });
-}
-
-export function inTransaction<T>(db: Database.Database, work: () => T): T {
-  db.exec('BEGIN IMMEDIATE');
-  try {
-    const result = work();
-    db.exec('COMMIT');
-    return result;
-  } catch (error) {
-    // SQLite rolls back by itself on a full disk.
-    if (db.inTransaction) db.exec('ROLLBACK');
-    throw error;
-  }
+/** For one transaction. It does nothing, and gives a row, if another process has changed the version since it was read. */
+export function migrationFrom(version: number, migrations: readonly string[] = MIGRATIONS): Script {
+  return [
+    ['SELECT 1 FROM pragma_user_version WHERE user_version != ?', version],
+    ...migrations.slice(version),
+    `PRAGMA user_version = ${migrations.length}`,
+  ];
 }

@@ -1,23 +1,32 @@
 import { EventEmitter, once } from 'node:events';
+import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis, type RedisOptions } from 'ioredis';
 import { RequestError } from '../../base/errors.js';
 import { messageOf } from '../../base/values.js';
 import { isPatient } from './patience.js';
 
-/** Raised when the layout of the keys changes, together with a migration. */
+/** Raised only for a layout that an older release would misread: every older replica, of any target, then stops working. */
 const FORMAT = 1;
 const FORMAT_KEY = 'siskin:format';
 const RETRY_MS = 250;
 // A server that is frozen, or cut off without a reset, looks connected until a reply is overdue.
 const SILENCE_MS = 5000;
+const UNANSWERED = 'it has not answered yet';
+
+/** A front end that routes by name needs the name in the TLS handshake, and Node sends none unless it is told to. */
+function tlsFor(url: string): RedisOptions {
+  const { protocol, hostname } = new URL(url);
+  if (protocol !== 'rediss:') return {};
+  return { tls: isIP(hostname) || hostname.startsWith('[') ? {} : { servername: hostname } };
+}
 
 /** The connection to Redis. It never gives up reconnecting. Emits `up`, and `down` with the cause. */
 export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
   readonly #client: Redis;
   readonly #others: Redis[] = [];
   readonly #waiting = new Set<(error: Error) => void>();
-  #cause: string | undefined = 'it has not answered yet';
+  #cause: string | undefined = UNANSWERED;
   #closed = false;
 
   private constructor(private readonly url: string) {
@@ -26,13 +35,19 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
     this.#client
       .on('ready', () => void this.#admit())
       .on('error', (error) => this.#drop(messageOf(error)))
-      .on('close', () => this.#drop(this.#cause ?? 'the connection closed'));
+      .on('close', () =>
+        this.#drop(
+          this.#cause === UNANSWERED
+            ? 'it closed the connection without an answer'
+            : (this.#cause ?? 'the connection closed'),
+        ),
+      );
   }
 
-  /** Resolves once the first try to connect has ended, either way. */
-  static async open(url: string): Promise<RedisLink> {
+  /** Resolves once the first try to connect has ended, either way, or has taken `waitMs`. */
+  static async open(url: string, waitMs = 2 * SILENCE_MS): Promise<RedisLink> {
     const link = new RedisLink(url);
-    await Promise.race([once(link, 'up'), once(link, 'down')]);
+    await Promise.race([once(link, 'up'), once(link, 'down'), sleep(waitMs, undefined, { ref: false })]);
     return link;
   }
 
@@ -48,6 +63,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
       connectTimeout: SILENCE_MS,
       // After a failover, the old primary is still there and takes no writes.
       reconnectOnError: ({ message }) => message.startsWith('READONLY') && 2,
+      ...tlsFor(this.url),
       ...options,
     });
     // The main connection reports for all of them.

@@ -1,10 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { OUTCOMES } from '../../core/gate/verdict.js';
-import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
 import type { RedisLink } from './redis-link.js';
-import type { Collection, ListOptions, Store, TrialLog } from './store.js';
+import type { Collection, ListOptions, Store, StoreSize, TrialLog } from './store.js';
+import { trialLogOn } from './trial-log.js';
 
 const PAGE = 1000;
+/** Redis estimates a hash's size from this many of its fields. */
+const SIZE_SAMPLES = 1000;
+
+// A run's transcripts are one hash. A field named by a bare slot is plain JSON, and the fields below are packed. A replica
+// that knows only plain JSON takes a packed transcript for a pruned one, and its own pruning clears the whole hash. So
+// both kinds of replica can share a Redis, and the format number is the same for both.
+const PACKED = 'packed:';
+const PIECE = 'piece:';
 
 // KEYS: bodies, index, receipt. ARGV: key, body, and the body that must be there now ('' for none), unless any will do.
 // A write whose reply was lost is sent again, and its receipt keeps it from being made twice.
@@ -22,18 +31,26 @@ const DELETE = `
 redis.call('HDEL', KEYS[1], ARGV[1])
 redis.call('ZREM', KEYS[2], ARGV[1])`;
 
-// KEYS: records, transcripts, every slot, the slots of this outcome. ARGV: slot, record, transcript.
-const ADD_TRIAL = `
-if redis.call('HSETNX', KEYS[1], ARGV[1], ARGV[2]) == 0 then return redis.call('HGET', KEYS[1], ARGV[1]) end
-redis.call('HSET', KEYS[2], ARGV[1], ARGV[3])
+// KEYS: records, transcripts, every slot, the slots of this outcome, and those of each outcome to take it out of.
+// ARGV: slot, record, transcript, whether to overwrite, the JSON list of pieces that it needs, then pairs of id and piece.
+// Gives the earlier record, or the list of missing pieces, or nothing once it has stored the trial.
+const WRITE_TRIAL = `
+local earlier = redis.call('HGET', KEYS[1], ARGV[1])
+if earlier and ARGV[4] == 'false' then return earlier end
+for at = 6, #ARGV, 2 do redis.call('HSETNX', KEYS[2], '${PIECE}' .. ARGV[at], ARGV[at + 1]) end
+local missing = {}
+for _, id in ipairs(cjson.decode(ARGV[5])) do
+  if redis.call('HEXISTS', KEYS[2], '${PIECE}' .. id) == 0 then missing[#missing + 1] = id end
+end
+if #missing > 0 then return missing end
+redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
+redis.call('HSET', KEYS[2], '${PACKED}' .. ARGV[1], ARGV[3])
+if earlier then redis.call('HDEL', KEYS[2], ARGV[1]) end
+for at = 5, #KEYS do redis.call('ZREM', KEYS[at], ARGV[1]) end
 redis.call('ZADD', KEYS[3], ARGV[1], ARGV[1])
 redis.call('ZADD', KEYS[4], ARGV[1], ARGV[1])`;
 
-// As ADD_TRIAL, with the slots of every other outcome as further KEYS.
-const REPLACE_TRIAL = `
-redis.call('HDEL', KEYS[1], ARGV[1])
-for at = 5, #KEYS do redis.call('ZREM', KEYS[at], ARGV[1]) end
-${ADD_TRIAL}`;
+const RUN_PARTS = ['trials', 'transcripts', 'slots', ...OUTCOMES.map((outcome) => `slots-${outcome}`)];
 
 const parsed = <T>(body: string | null | undefined): T | undefined => (body ? (JSON.parse(body) as T) : undefined);
 
@@ -80,29 +97,26 @@ export class RedisStore implements Store {
     };
   }
 
-  readonly trials: TrialLog = {
-    add: async (trial, transcript) => {
-      const keys = ['trials', 'transcripts', 'slots', `slots-${trial.outcome}`].map((part) =>
-        this.#ofRun(part, trial.run),
-      );
-      const values = [trial.slot, JSON.stringify(trial), JSON.stringify(transcript)];
-      const earlier = await this.link.call((redis) => redis.eval(ADD_TRIAL, keys.length, ...keys, ...values));
-      return parsed<TrialRecord>(earlier as string | null) ?? trial;
+  readonly trials: TrialLog = trialLogOn({
+    write: async ({ trial, body, needs, brings, overwrite }) => {
+      const outcomes = [trial.outcome, ...(overwrite ? OUTCOMES : [])].map((outcome) => `slots-${outcome}`);
+      const keys = ['trials', 'transcripts', 'slots', ...outcomes].map((part) => this.#ofRun(part, trial.run));
+      const values = [trial.slot, JSON.stringify(trial), body, String(overwrite), JSON.stringify(needs)];
+      const command = [WRITE_TRIAL, keys.length, ...keys, ...values, ...[...brings].flat()];
+      const reply = (await this.link.call((redis) => redis.call('EVAL', command))) as string[] | string | null;
+      return Array.isArray(reply) ? { missing: reply } : { earlier: parsed<TrialRecord>(reply) };
     },
-    replace: async (trial, transcript) => {
-      const outcomes = [trial.outcome, ...OUTCOMES.filter((outcome) => outcome !== trial.outcome)];
-      const keys = ['trials', 'transcripts', 'slots', ...outcomes.map((outcome) => `slots-${outcome}`)].map((part) =>
-        this.#ofRun(part, trial.run),
-      );
-      const values = [trial.slot, JSON.stringify(trial), JSON.stringify(transcript)];
-      await this.link.call((redis) => redis.eval(REPLACE_TRIAL, keys.length, ...keys, ...values));
+    read: async (run, slot) => {
+      const trial = parsed<TrialRecord>((await this.#fields(this.#ofRun('trials', run), [String(slot)]))[0]);
+      if (!trial) return undefined;
+      const [packed, plain] = await this.#transcriptFields(run, [`${PACKED}${slot}`, String(slot)]);
+      return { trial, body: packed ?? plain?.toString() ?? null };
     },
-    get: async (run, slot) => {
-      const field = (part: string): Promise<string | null> =>
-        this.link.call((redis) => redis.hget(this.#ofRun(part, run), String(slot)));
-      const trial = parsed<TrialRecord>(await field('trials'));
-      return trial && { trial, transcript: parsed<Transcript>(await field('transcripts')) ?? null };
-    },
+    pieces: (run, ids) =>
+      this.#transcriptFields(
+        run,
+        ids.map((id) => PIECE + id),
+      ),
     list: async (run, { outcome, suite, after = -1, limit }) => {
       const index = this.#ofRun(outcome ? `slots-${outcome}` : 'slots', run);
       const size = suite === undefined ? limit : PAGE;
@@ -120,16 +134,34 @@ export class RedisStore implements Store {
     },
     pruneTranscripts: async (run, keep) => {
       const key = this.#ofRun('transcripts', run);
-      const kept = new Set(keep.map(String));
-      const surplus = (await this.link.call((redis) => redis.hkeys(key))).filter((slot) => !kept.has(slot));
+      if (keep.length === 0) return void (await this.link.call((redis) => redis.unlink(key)));
+      const kept = new Set(keep.flatMap((slot) => [`${PACKED}${slot}`, String(slot)]));
+      const fields = await this.link.call((redis) => redis.hkeys(key));
+      const surplus = fields.filter((field) => !kept.has(field) && !field.startsWith(PIECE));
       for (let at = 0; at < surplus.length; at += PAGE)
         await this.link.call((redis) => redis.hdel(key, ...surplus.slice(at, at + PAGE)));
     },
     drop: async (run) => {
-      const parts = ['trials', 'transcripts', 'slots', ...OUTCOMES.map((outcome) => `slots-${outcome}`)];
-      await this.link.call((redis) => redis.unlink(parts.map((part) => this.#ofRun(part, run))));
+      await this.link.call((redis) => redis.unlink(RUN_PARTS.map((part) => this.#ofRun(part, run))));
     },
-  };
+  });
+
+  /** Of the runs, which are nearly all of it. */
+  async size(): Promise<StoreSize> {
+    const runs = await this.#keysOf(`${this.#namespace}:keys:runs`, {});
+    const keys = [
+      ...['runs', 'plans'].map((name) => `${this.#namespace}:documents:${name}`),
+      ...runs.flatMap((run) => RUN_PARTS.map((part) => this.#ofRun(part, run))),
+    ];
+    let bytes = 0;
+    for (let at = 0; at < keys.length; at += PAGE) {
+      const sizes = await this.link.call((redis) =>
+        Promise.all(keys.slice(at, at + PAGE).map((key) => redis.memory('USAGE', key, 'SAMPLES', SIZE_SAMPLES))),
+      );
+      for (const size of sizes) bytes += size ?? 0;
+    }
+    return { bytes };
+  }
 
   close(): Promise<void> {
     this.link.close();
@@ -144,6 +176,11 @@ export class RedisStore implements Store {
     return fields.length === 0
       ? []
       : this.link.call((redis) => redis.call('HMGET', [key, ...fields]) as Promise<string[]>);
+  }
+
+  #transcriptFields(run: string, fields: string[]): Promise<(Buffer | null)[]> {
+    const key = this.#ofRun('transcripts', run);
+    return this.link.call((redis) => redis.callBuffer('HMGET', [key, ...fields]) as Promise<(Buffer | null)[]>);
   }
 
   #keysOf(index: string, { prefix = '', descending = false, after, limit = -1 }: ListOptions): Promise<string[]> {

@@ -1,158 +1,160 @@
-import { mkdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { setImmediate as nextTurn } from 'node:timers/promises';
-import Database from 'libsql';
-import { RequestError, UserError } from '../../base/errors.js';
-import { messageOf } from '../../base/values.js';
-import { inTransaction, migrate } from './migrations.js';
-import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
-import type { Collection, Store, TrialLog } from './store.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import type { Row, Script, Statement } from './sql-thread.js';
+import { PAGE_BYTES, type SqliteFile } from './sqlite-file.js';
+import type { Collection, Store, StoreSize, TrialLog } from './store.js';
+import { trialLogOn, type TrialRows } from './trial-log.js';
+import { stepSize } from './volume.js';
 
-type Parameter = string | number | null;
+const DOCUMENTS = 'FROM documents WHERE target = ? AND collection = ?';
+const OF_RUN = 'WHERE target = ? AND run = ?';
+const PAGES = `SELECT page_count AS pages, freelist_count AS unused, auto_vacuum AS shrinks
+                 FROM pragma_page_count, pragma_freelist_count, pragma_auto_vacuum`;
 
-/** Turns a throw into a rejection, as the asynchronous interface promises, and names a fault of the disk. */
-const settle = <T>(work: () => T): Promise<T> =>
-  new Promise<T>((resolve) => resolve(work())).catch((error: unknown) => {
-    const isDiskFault = /^SQLITE_(FULL|IOERR|READONLY|BUSY)/.test(String((error as { code?: unknown }).code));
-    throw isDiskFault ? new RequestError('unavailable', `the store cannot be written: ${messageOf(error)}`) : error;
-  });
+const parsed = <T>(row: Row | undefined): T | undefined => row && (JSON.parse(row.body as string) as T);
+const bytesOf = (blob: unknown): Uint8Array => new Uint8Array(blob as ArrayBuffer);
 
 export class SqliteStore implements Store {
-  readonly #statements = new Map<string, Database.Statement<Parameter[]>>();
-  readonly #writes: (() => TrialRecord)[] = [];
-  #commit: Promise<TrialRecord[]> = Promise.resolve([]);
+  readonly trials: TrialLog;
 
-  private constructor(
-    private readonly db: Database.Database,
+  constructor(
+    readonly file: SqliteFile,
     private readonly target: string,
-  ) {}
-
-  static open(folder: string, target: string): SqliteStore {
-    try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      const db = new Database(join(folder, 'siskin.db'));
-      db.exec('PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
-      migrate(db);
-      return new SqliteStore(db, target);
-    } catch (error) {
-      throw new UserError(`cannot write the store at ${folder}: ${messageOf(error)}`);
-    }
+  ) {
+    this.trials = trialLogOn(this.#trialRows());
   }
 
   collection<T>(name: string): Collection<T> {
-    const where = 'FROM documents WHERE target = ? AND collection = ?';
-    const read = (key: string): T | undefined => this.#bodies<T>(`SELECT body ${where} AND key = ?`, name, key)[0];
-    const write = (key: string, value: T): void =>
-      void this.#run('INSERT OR REPLACE INTO documents VALUES (?, ?, ?, ?)', name, key, JSON.stringify(value));
+    const { file, target } = this;
+    const read = async (key: string): Promise<Row | undefined> =>
+      (await file.read([`SELECT body ${DOCUMENTS} AND key = ?`, target, name, key]))[0];
+    const put = (key: string, value: T): Statement => [
+      'INSERT INTO documents VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body',
+      ...[target, name, key, JSON.stringify(value)],
+    ];
     return {
-      get: (key) => settle(() => read(key)),
-      put: (key, value) => settle(() => write(key, value)),
-      update: (key, change) =>
-        settle(() =>
-          inTransaction(this.db, () => {
-            const changed = change(read(key));
-            if (changed !== undefined) write(key, changed);
-            return changed ?? read(key);
-          }),
-        ),
-      delete: (key) => settle(() => void this.#run(`DELETE ${where} AND key = ?`, name, key)),
-      list: ({ prefix = '', descending = false, after, limit = -1 } = {}) =>
-        settle(() => {
-          const beyond = after === undefined ? '' : `AND key ${descending ? '<' : '>'} ?`;
-          const sql = `SELECT key, body ${where} AND key >= ? AND key < ? ${beyond} ORDER BY key ${descending ? 'DESC' : ''} LIMIT ?`;
-          const rows = this.#rows(
-            sql,
-            name,
-            prefix,
-            `${prefix}\u{10FFFF}`,
-            ...(after === undefined ? [] : [after]),
-            limit,
-          );
-          return rows.map(({ key, body }) => ({ key, value: JSON.parse(body) as T }));
-        }),
+      get: async (key) => parsed<T>(await read(key)),
+      put: async (key, value) => void (await file.write('document', [put(key, value)])),
+      async update(key, change) {
+        for (;;) {
+          const current = await read(key);
+          const changed = change(parsed<T>(current));
+          if (changed === undefined) return parsed<T>(current);
+          const ifOvertaken: Statement = [
+            `SELECT 1 WHERE (SELECT body ${DOCUMENTS} AND key = ?) IS NOT ?`,
+            ...[target, name, key, (current?.body ?? null) as string | null],
+          ];
+          if ((await file.write('document', [ifOvertaken, put(key, changed)])).length === 0) return changed;
+        }
+      },
+      delete: async (key) =>
+        void (await file.write('freeing', [[`DELETE ${DOCUMENTS} AND key = ?`, target, name, key]])),
+      async list({ prefix = '', descending = false, after, limit = -1 } = {}) {
+        const beyond = after === undefined ? '' : `AND key ${descending ? '<' : '>'} ?`;
+        const rows = await file.read([
+          `SELECT key, body ${DOCUMENTS} AND key >= ? AND key < ? ${beyond} ORDER BY key ${descending ? 'DESC' : ''} LIMIT ?`,
+          ...[target, name, prefix, `${prefix}\u{10FFFF}`, ...(after === undefined ? [] : [after]), limit],
+        ]);
+        return rows.map((row) => ({ key: row.key as string, value: parsed<T>(row) as T }));
+      },
     };
   }
 
-  readonly trials: TrialLog = {
-    add: (trial, transcript) => this.#withNextCommit(() => this.#addTrial(trial, transcript)),
-    replace: async (trial, transcript) =>
-      void (await this.#withNextCommit(() => {
-        for (const table of ['transcripts', 'trials'])
-          this.#run(`DELETE FROM ${table} WHERE target = ? AND run = ? AND slot = ?`, trial.run, trial.slot);
-        return this.#addTrial(trial, transcript);
-      })),
-    get: (run, slot) =>
-      settle(() => {
-        const trial = this.#atSlot<TrialRecord>('trials', run, slot);
-        return trial && { trial, transcript: this.#atSlot<Transcript>('transcripts', run, slot) ?? null };
-      }),
-    list: (run, { outcome = null, suite = null, after = -1, limit }) =>
-      settle(() =>
-        this.#bodies<TrialRecord>(
-          `SELECT body FROM trials WHERE target = ? AND run = ? AND slot > ?
-             AND outcome = coalesce(?, outcome) AND suite = coalesce(?, suite) ORDER BY slot LIMIT ?`,
-          ...[run, after, outcome, suite, limit],
-        ),
-      ),
-    pruneTranscripts: (run, keep) =>
-      settle(() => {
-        const sql =
-          'DELETE FROM transcripts WHERE target = ? AND run = ? AND slot NOT IN (SELECT value FROM json_each(?))';
-        this.#run(sql, run, JSON.stringify(keep));
-      }),
-    drop: (run) =>
-      settle(() => {
-        for (const table of ['transcripts', 'trials'])
-          this.#run(`DELETE FROM ${table} WHERE target = ? AND run = ?`, run);
-      }),
-  };
+  async size(): Promise<StoreSize> {
+    const { pages, unused } = await this.#pages();
+    const { file, free, total } = await this.file.volume.space();
+    return { bytes: (pages - unused) * PAGE_BYTES, capacity: file > total / 2 ? file + free : undefined };
+  }
 
   close(): Promise<void> {
-    return settle(() => void this.db.close());
+    return this.file.close();
   }
 
-  #addTrial(trial: TrialRecord, transcript: Transcript): TrialRecord {
-    const { run, slot, suite, outcome } = trial;
-    const insert = 'INSERT OR IGNORE INTO trials VALUES (?, ?, ?, ?, ?, ?)';
-    if (!this.#run(insert, run, slot, suite, outcome, JSON.stringify(trial)))
-      return this.#atSlot<TrialRecord>('trials', run, slot) ?? trial;
-    this.#run('INSERT INTO transcripts VALUES (?, ?, ?, ?)', run, slot, JSON.stringify(transcript));
-    return trial;
+  #trialRows(): TrialRows {
+    const { file, target } = this;
+    return {
+      async write({ trial, body, needs, brings, overwrite }) {
+        const { run, slot, suite, outcome } = trial;
+        const ifStored: Statement = [`SELECT body FROM trials ${OF_RUN} AND slot = ?`, target, run, slot];
+        const ifMissing: Statement = [
+          `SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM pieces ${OF_RUN} AND pieces.id = value)`,
+          ...[JSON.stringify(needs), target, run],
+        ];
+        const script: Script = overwrite ? [] : [ifStored];
+        for (const [id, piece] of brings)
+          script.push(['INSERT OR IGNORE INTO pieces VALUES (?, ?, ?, ?)', target, run, id, piece]);
+        if (needs.length > 0) script.push(ifMissing);
+        script.push(
+          ['REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?)', target, run, slot, suite, outcome, JSON.stringify(trial)],
+          ['REPLACE INTO transcripts VALUES (?, ?, ?, ?)', target, run, slot, body],
+        );
+        const rows = await file.write('trial', script);
+        return rows[0]?.value ? { missing: rows.map(({ value }) => value as string) } : { earlier: parsed(rows[0]) };
+      },
+      async read(run, slot) {
+        const [row] = await file.read([
+          `SELECT trials.body, transcripts.body AS transcript
+             FROM trials LEFT JOIN transcripts USING (target, run, slot) ${OF_RUN} AND slot = ?`,
+          ...[target, run, slot],
+        ]);
+        if (!row) return undefined;
+        const { transcript } = row;
+        const body = transcript === null || typeof transcript === 'string' ? transcript : bytesOf(transcript);
+        return { trial: parsed(row) as TrialRecord, body };
+      },
+      async pieces(run, ids) {
+        const sql = `SELECT id, body FROM pieces ${OF_RUN} AND id IN (SELECT value FROM json_each(?))`;
+        const rows = await file.read([sql, target, run, JSON.stringify(ids)]);
+        const found = new Map(rows.map(({ id, body }) => [id, bytesOf(body)]));
+        return ids.map((id) => found.get(id));
+      },
+      async list(run, { outcome = null, suite = null, after = -1, limit }) {
+        const rows = await file.read([
+          `SELECT body FROM trials ${OF_RUN} AND slot > ?
+             AND outcome = coalesce(?, outcome) AND suite = coalesce(?, suite) ORDER BY slot LIMIT ?`,
+          ...[target, run, after, outcome, suite, limit],
+        ]);
+        return rows.map((row) => parsed(row) as TrialRecord);
+      },
+      pruneTranscripts: async (run, keep) => {
+        await this.#delete(
+          'transcripts',
+          run,
+          'AND slot NOT IN (SELECT value FROM json_each(?))',
+          JSON.stringify(keep),
+        );
+        if (keep.length === 0) await this.#delete('pieces', run);
+        await this.#shrink();
+      },
+      drop: async (run) => {
+        for (const table of ['transcripts', 'pieces', 'trials']) await this.#delete(table, run);
+        await this.#shrink();
+      },
+    };
   }
 
-  /** Trials that end in one turn of the event loop share a commit, which costs more than their rows do. */
-  async #withNextCommit(write: () => TrialRecord): Promise<TrialRecord> {
-    const place = this.#writes.push(write) - 1;
-    if (place === 0) {
-      const commit = (): TrialRecord[] => {
-        const writes = this.#writes.splice(0);
-        return inTransaction(this.db, () => writes.map((each) => each()));
-      };
-      this.#commit = nextTurn().then(() => settle(commit));
+  /** A few rows at a time, so that other calls get their turn and the log stays small. */
+  async #delete(table: string, run: string, condition = '', ...parameters: string[]): Promise<void> {
+    const sql = `DELETE FROM ${table} WHERE rowid IN (SELECT rowid FROM ${table} ${OF_RUN} ${condition} LIMIT ?)`;
+    for (let isMore = true; isMore;) {
+      const limit = stepSize(await this.file.volume.space());
+      const script: Script = [
+        [sql, this.target, run, ...parameters, limit],
+        ['SELECT 1 WHERE changes() = ?', limit],
+      ];
+      isMore = (await this.file.write('freeing', script)).length > 0;
     }
-    return (await this.#commit)[place] as TrialRecord;
   }
 
-  #atSlot<T>(table: 'trials' | 'transcripts', run: string, slot: number): T | undefined {
-    return this.#bodies<T>(`SELECT body FROM ${table} WHERE target = ? AND run = ? AND slot = ?`, run, slot)[0];
+  /** Gives the volume back the unused pages beyond a quarter of the file. The next runs will want the rest. */
+  async #shrink(): Promise<void> {
+    for (;;) {
+      const { pages, unused, shrinks } = await this.#pages();
+      if (!shrinks || unused <= pages / 4) return;
+      await this.file.write('freeing', [`PRAGMA incremental_vacuum(${stepSize(await this.file.volume.space())})`]);
+    }
   }
 
-  #bodies<T>(sql: string, ...parameters: Parameter[]): T[] {
-    return this.#rows(sql, ...parameters).map(({ body }) => JSON.parse(body) as T);
-  }
-
-  // Every statement's first parameter is the target.
-  #rows(sql: string, ...parameters: Parameter[]): { key: string; body: string }[] {
-    return this.#prepared(sql).all(this.target, ...parameters) as { key: string; body: string }[];
-  }
-
-  #run(sql: string, ...parameters: Parameter[]): boolean {
-    return this.#prepared(sql).run(this.target, ...parameters).changes > 0;
-  }
-
-  #prepared(sql: string): Database.Statement<Parameter[]> {
-    const statement = this.#statements.get(sql) ?? this.db.prepare<Parameter[]>(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+  async #pages(): Promise<{ pages: number; unused: number; shrinks: number }> {
+    return (await this.file.read([PAGES]))[0] as { pages: number; unused: number; shrinks: number };
   }
 }

@@ -46,10 +46,17 @@ export interface TrialLog {
   drop(run: string): Promise<void>;
 }
 
-/** One target's data. */
+export interface StoreSize {
+  bytes: number;
+  /** The most that it can hold, where that is known and the store itself is what takes the room. */
+  capacity?: number | undefined;
+}
+
+/** One target's data. A call that the disk or the server fails is rejected as `unavailable`, with the cause. */
 export interface Store {
   collection<T>(name: string): Collection<T>;
   readonly trials: TrialLog;
+  size(): Promise<StoreSize>;
   close(): Promise<void>;
 }
 
