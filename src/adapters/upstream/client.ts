@@ -1,16 +1,29 @@
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
-import { Agent, type Dispatcher } from 'undici';
+import { Agent, Pool, ProxyAgent, type Dispatcher } from 'undici';
 import { headerOf, type Headers, type HttpResponse } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
+import { egressProxyFor } from './egress.js';
 
 /** The most that Siskin holds of one reply, before and after decompression. It also ends a stream that never would. */
 export const MAX_REPLY_BYTES = 64 * 2 ** 20;
 const TOO_LARGE = `the reply is over the limit of ${MAX_REPLY_BYTES / 2 ** 20} MiB`;
 
-/** Every outgoing request goes through one of these. Verification is set outright so that no variable turns it off. */
-export const createAgent = (): Agent =>
-  new Agent({ connect: { rejectUnauthorized: true }, headersTimeout: 0, bodyTimeout: 0 });
+// Set outright, so that no variable turns it off.
+const VERIFIED = { rejectUnauthorized: true };
+const NO_TIME_OUTS = { headersTimeout: 0, bodyTimeout: 0 };
+
+/** Every outgoing request goes through one of these, and from there through the environment's proxy, if it names one. */
+export const createAgent = (env = process.env): Agent =>
+  new Agent({
+    connect: VERIFIED,
+    ...NO_TIME_OUTS,
+    factory(origin, options) {
+      const proxy = egressProxyFor(origin, env);
+      if (!proxy) return new Pool(origin, options);
+      return new ProxyAgent({ uri: proxy.href, requestTls: VERIFIED, proxyTls: VERIFIED, ...NO_TIME_OUTS });
+    },
+  });
 
 export interface WholeRequest {
   url: string;

@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors.js';
 import { publicUrl } from '../../base/redact.js';
 import { clip, messageOf, objectOf, parseJson, stringOf } from '../../base/values.js';
+import { egressProxyFor } from '../../adapters/upstream/egress.js';
 import type { AdminOptions } from './options.js';
 
 export class AdminError extends UserError {
@@ -11,6 +12,22 @@ export class AdminError extends UserError {
   ) {
     super(message);
   }
+}
+
+type Fetch = (
+  url: string,
+  init: { method: string; headers: Record<string, string>; body: string },
+) => Promise<Pick<Response, 'status' | 'text'>>;
+
+let throughProxy: Fetch | undefined;
+
+/** Node's own fetch knows no proxy. undici is loaded only where there is one, since that slows a command's start. */
+async function fetchFor(base: string): Promise<Fetch> {
+  if (!egressProxyFor(base)) return fetch;
+  if (throughProxy) return throughProxy;
+  const [undici, { createAgent }] = await Promise.all([import('undici'), import('../../adapters/upstream/client.js')]);
+  const dispatcher = createAgent();
+  return (throughProxy = (url, init) => undici.fetch(url, { ...init, dispatcher }));
 }
 
 /** Calls a running sidecar's admin API. */
@@ -34,7 +51,9 @@ export class AdminClient {
     const token = this.options.token?.trim();
     let status: number, text: string;
     try {
-      const response = await fetch(this.#base + path, {
+      const response = await (
+        await fetchFor(this.#base)
+      )(this.#base + path, {
         method,
         headers: {
           ...(token && { authorization: `Bearer ${token}` }),
