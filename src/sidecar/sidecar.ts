@@ -102,7 +102,7 @@ export async function launchSidecar(
     ];
     const admin = await createAdmin(config, [...routes, ...wirings.flatMap((wiring) => wiring.routes ?? [])], log);
     await admin.ready();
-    const proxy = createProxy({ desk, upstreams, log, onAnswered: registerProxyMetrics(registry) });
+    const proxy = await createProxy({ desk, upstreams, log, onAnswered: registerProxyMetrics(registry) });
     undo.push(
       () => drainServer(admin.server, 1000),
       () => drainServer(proxy, config.shutdown_seconds * 1000),

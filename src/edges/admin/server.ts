@@ -7,6 +7,7 @@ import { pathOf } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
 import { VERSION } from '../../adapters/config/package-root.js';
 import type { Config } from '../../adapters/config/schema.js';
+import { WITHOUT_COMPILERS } from '../fastify/options.js';
 import { guardAccess } from './access.js';
 import type { Api, Routes } from './api.js';
 import { enforcingSerializer } from './responses.js';
@@ -23,17 +24,12 @@ const STATUSES: Record<RefusalKind, number> = {
   unavailable: 503,
 };
 
-function unused(): never {
-  throw new Error("Fastify's own compilers are not used");
-}
-
 export async function createAdmin(config: Config, routes: readonly Routes[], log: Logger): Promise<Api> {
   const api = Fastify({
     loggerInstance: log.child({}, { level: log.level === 'silent' ? 'silent' : 'warn' }) as FastifyBaseLogger,
     bodyLimit: MAX_BODY_BYTES,
     forceCloseConnections: true,
-    // Both are set below. Without these, Fastify loads Ajv and its serialiser at every start, and never uses them.
-    schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
+    ...WITHOUT_COMPILERS,
   }).withTypeProvider<ZodTypeProvider>();
   api.setValidatorCompiler(validatorCompiler);
   api.setSerializerCompiler(enforcingSerializer(log));

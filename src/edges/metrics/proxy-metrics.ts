@@ -1,5 +1,5 @@
 import { Histogram, type Registry } from 'prom-client';
-import type { ProxyParts } from '../proxy/server.js';
+import type { ProxyParts } from '../proxy/intake.js';
 
 export function registerProxyMetrics(registry: Registry): ProxyParts['onAnswered'] {
   const latency = new Histogram({

@@ -1,35 +1,30 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Socket } from 'node:net';
-import { pipeline } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import type { Headers } from '../../base/http.js';
-import { endToEndHeaders, type Destination } from '../../adapters/upstream/upstreams.js';
+import { endToEndHeaders } from '../../adapters/upstream/upstreams.js';
+import type { Ordinary } from './intake.js';
 
-export interface Forwarding {
-  agent: Dispatcher;
-  to: Destination;
-  method: string;
-  body: Buffer | IncomingMessage;
-  response: ServerResponse;
-  /** The provider's headers have arrived. */
-  onStart(): void;
-  /** The provider failed before any of its reply was sent on. */
-  onFailure(error: Error): void;
-}
-
-/** Relays ordinary traffic byte for byte, as it arrives. */
-export function forward(work: Forwarding): void {
+/**
+ * Relays ordinary traffic byte for byte, as it arrives. With `onUpgrade` it asks for a WebSocket, and relays the
+ * provider's answer only if that is a refusal.
+ */
+export function forward(
+  agent: Dispatcher,
+  work: Ordinary,
+  onUpgrade?: (socket: Duplex, headers: Headers) => void,
+): void {
   const { to, method, body, response } = work;
   let upstream: Dispatcher.DispatchController | undefined;
   const abort = (): void => upstream?.abort(new Error('the client left'));
   response.on('close', () => response.writableFinished || abort());
-  work.agent.dispatch(
+  agent.dispatch(
     {
       origin: to.origin,
       path: to.path,
       method,
       headers: to.headers,
-      body: Buffer.isBuffer(body) && body.length === 0 ? null : body,
+      body,
+      upgrade: onUpgrade ? 'websocket' : null,
       headersTimeout: to.silenceMs,
       bodyTimeout: to.silenceMs,
     },
@@ -37,6 +32,10 @@ export function forward(work: Forwarding): void {
       onRequestStart(controller) {
         upstream = controller;
         if (response.destroyed) abort();
+      },
+      onRequestUpgrade(_controller, _status, headers, socket) {
+        upstream = undefined;
+        onUpgrade?.(socket, headers);
       },
       onResponseStart(_controller, status, headers) {
         if (status < 200) return;
@@ -55,35 +54,10 @@ export function forward(work: Forwarding): void {
         response.end();
       },
       onResponseError(_controller, error) {
+        if (!response.headersSent) work.onFailure(error);
         // Ending the response would dress a broken stream up as a finished one. What did arrive goes out first.
-        if (response.headersSent) response.write('', () => response.destroy());
-        else if (!response.destroyed) work.onFailure(error);
+        else if (!response.writableEnded) response.write('', () => response.destroy());
       },
     },
   );
-}
-
-/** Joins a WebSocket to the provider. */
-export async function tunnel(
-  agent: Dispatcher,
-  to: Destination,
-  protocol: string,
-  client: Socket,
-  head: Buffer,
-): Promise<void> {
-  const { socket, headers } = await agent.upgrade({
-    origin: to.origin,
-    path: to.path,
-    headers: to.headers,
-    protocol,
-  } as Dispatcher.UpgradeOptions);
-  client.write(`HTTP/1.1 101 Switching Protocols\r\n${headerLines(headers)}\r\n`);
-  socket.write(head);
-  pipeline(client, socket, client, () => socket.destroy());
-}
-
-export function headerLines(headers: Headers): string {
-  return Object.entries(headers)
-    .flatMap(([name, values]) => [values ?? []].flat().map((value) => `${name}: ${value}\r\n`))
-    .join('');
 }

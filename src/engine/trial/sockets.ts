@@ -1,8 +1,9 @@
 import { pathOf } from '../../base/http.js';
 import { faultOf } from '../../core/fault/fault.js';
+import type { TrialDesk } from './desk.js';
 
 // OpenAI's Responses and realtime sockets, Azure's copies of them, and Gemini's Live API.
-const MODEL_SOCKET = /(\/(responses|realtime|live)|BidiGenerateContent\w*)\/?$/;
+const MODEL_SOCKET = /(\/(responses|realtime|live)|BidiGenerateContent(Constrained)?)\/?$/;
 const TRANSCRIPTION_ONLY = /[?&]intent=transcription(&|$)/;
 // A gateway may serve those protocols on a path of its own.
 const MODEL_WORDS = ['"model"', '"messages"', '"response.create"', '"session.update"'].map((word) => Buffer.from(word));
@@ -12,8 +13,19 @@ export const SOCKET_USED = faultOf(
   'the application talked to the provider on a WebSocket during the trial, where Siskin cannot withhold a tool call',
 );
 
-/** Whether a socket can carry a model's turns, by its address or by a message that the application sent on it. */
-export function carriesModelTurns(url: string, message: Buffer): boolean {
+export type Sender = 'application' | 'provider';
+
+/**
+ * Whether a WebSocket's message may be passed on: not if it is a trial's, in either direction. A message to a model that
+ * names no trial passes, as it may be ordinary. Since it may not be, the desk hears of it, and voids the live trials.
+ */
+export function mayCross(desk: TrialDesk, url: string, sender: Sender, message: Buffer): boolean {
+  const isTrials = desk.claim({ method: 'WEBSOCKET', url, headers: {}, body: message }) !== undefined;
+  if (isTrials || (sender === 'application' && asksModel(url, message))) desk.noteSocketUse();
+  return !isTrials;
+}
+
+function asksModel(url: string, message: Buffer): boolean {
   if (TRANSCRIPTION_ONLY.test(url)) return false;
   return MODEL_SOCKET.test(pathOf(url)) || MODEL_WORDS.some((word) => message.includes(word));
 }
