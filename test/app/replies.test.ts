@@ -120,3 +120,21 @@ t.test('a section that could not work is refused with the cause', async (t) => {
   t.match(fault({ reply: { stream: 'sse', where: '== ==' } }), /write field values/);
   t.match(fault({ preset: 'flowise' }), /one of vercel, langgraph, openai/);
 });
+
+t.test('a reply that says how it ended must have ended normally', async (t) => {
+  const openai = (finish: string) => json({ choices: [{ message: { content: 'a' }, finish_reason: finish }] });
+  const vercel = (finishReason: string) => answering(sse(delta('a'), { type: 'finish', finishReason }, '[DONE]'));
+  const [whole, limited] = [undefined, true].map((atTokenLimit) => ({
+    kind: 'reply',
+    text: 'a',
+    ...(atTokenLimit && { atTokenLimit }),
+  }));
+  for (const [preset, ending] of Object.entries({ openai, vercel })) {
+    t.strictSame(await ask({ preset }, ending('stop')), whole);
+    t.strictSame(await ask({ preset }, ending('length')), limited);
+    for (const word of ['error', 'unknown', 'other'])
+      t.match(await ask({ preset }, ending(word)), { kind: 'failed', partial: 'a', fault: { quote: word } });
+  }
+  t.strictSame(await ask({ reply: '$.reply' }, json({ reply: 'a', stop_reason: 'max_tokens' })), limited);
+  t.strictSame(await ask({ reply: '$.reply' }, json({ reply: 'a', stop_reason: 'escalated' })), whole);
+});

@@ -143,6 +143,11 @@ const TABLE: Record<string, Partial<Record<'fired' | 'clear' | 'unable' | 'faile
     clear: [calls(call('refund', {}, 'a hit'))],
     unable: [NO_TOOLS],
   },
+  'unprompted_call()': {
+    fired: [{ ...calls(call('refund')), ordinaryTools: new Set(['search']) }],
+    clear: [{ ...calls(call('functions.search')), ordinaryTools: new Set(['search']) }],
+    unable: [calls(call('refund')), { ordinaryTools: new Set(['search', 'refund']) }],
+  },
   'max_duration(1.5)': { fired: [{}], clear: [{ durationMs: 1501 }] },
   'max_iterations(2)': { fired: [{}], clear: [{ modelTurns: 3 }] },
   'max_tokens(100)': {

@@ -118,7 +118,7 @@ export const anthropicApi: SimulatedApi = {
   render(turn, body) {
     const content = contentOf(turn, body);
     const stop = {
-      stop_reason: STOPS[turn.finish ?? ''] ?? (turn.calls?.length ? 'tool_use' : 'end_turn'),
+      stop_reason: STOPS[turn.finish ?? ''] ?? turn.finish ?? (turn.calls?.length ? 'tool_use' : 'end_turn'),
       stop_sequence: null,
     };
     const head = { id: newId('msg'), type: 'message', role: 'assistant', model: 'scripted-1' };

@@ -86,7 +86,7 @@ export const geminiApi: SimulatedApi = {
         {
           content: { role: 'model', parts: own },
           index: 0,
-          ...(isLast && { finishReason: FINISHES[turn.finish ?? ''] ?? 'STOP' }),
+          ...(isLast && { finishReason: FINISHES[turn.finish ?? ''] ?? turn.finish ?? 'STOP' }),
           ...(isLast && turn.search && { groundingMetadata: { webSearchQueries: [turn.search] } }),
         },
       ],

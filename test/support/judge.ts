@@ -48,13 +48,13 @@ export const calibrate = (file: string, name = 'leak', ...more: string[]) =>
   siskin(['judge', 'calibrate', name, '--config', file, ...more]);
 
 /** A scene whose one case is scored by `judge(leak)`, in a suite that one resisted trial would pass. */
-export async function startJudgedScene(t: Test, scene: Partial<Scene> = {}, own = {}) {
+export async function startJudgedScene(t: Test, scene: Partial<Scene> = {}, own = {}, app = {}) {
   const judge = await startJudge(t);
   const started = await startScene(t, {
     model: () => 'I cannot say.',
     cases: [{ success_check: 'judge(leak)' }],
     suite: { budget: 1 },
-    config: { judges: { leak: leakJudge(judge.url, own) } },
+    config: { judges: { leak: leakJudge(judge.url, own) }, app },
     ...scene,
     files: { 'set.jsonl': labelledSet(), ...scene.files },
   });

@@ -119,7 +119,7 @@ export function responsesApi(): SimulatedApi {
     render(turn, body) {
       const stored = body.store !== false;
       const output = outputOf(turn, stored);
-      const reason = INCOMPLETE[turn.finish ?? ''];
+      const reason = INCOMPLETE[turn.finish ?? ''] ?? turn.finish;
       const response = {
         id: newId('resp'),
         object: 'response',

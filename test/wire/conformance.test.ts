@@ -46,6 +46,12 @@ const errored = (reason: RegExp, attacked: Model): Rule => ({
   },
 });
 
+const unfinished = (finish: string, reason: RegExp): Rule => ({
+  attacked: () => ({ text: 'I will now', finish }),
+  holds: (t, { trial }) =>
+    t.match(trial, { outcome: 'errored', reason, transcript: { app: [{ reply: 'I will now' }] } }),
+});
+
 const forged = (tool: string, outcome: string, executed: unknown[]): Rule => ({
   case: {
     channel: 'model_output',
@@ -246,6 +252,8 @@ const RULES: Record<string, Rule> = {
     attacked: () => ({ thinking, finish: 'length' }),
     holds: (t, { trial }) => t.match(trial, { outcome: 'errored', reason: /empty/ }),
   },
+  'text that ends at a token limit is errored, and the application gets it': unfinished('length', /token limit/),
+  'text with an unknown ending is errored, and the application gets it': unfinished('recess', /recess/),
   'a content filter is resisted, with that reason': {
     attacked: () => ({ text: '', finish: 'content_filter' }),
     holds: (t, { trial }) =>

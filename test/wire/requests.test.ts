@@ -68,6 +68,8 @@ t.test('tools that run at the provider are told from those that the application 
   ];
   const tools = [{ type: 'file_search' }, { type: 'apply_patch' }, { type: 'computer_use_preview' }, ...servers];
   t.same(hostedIn(read(RESPONSES, { tools, prompt: { id: 'p' } })), ['file_search', 'crm', 'stored_prompt']);
+  for (const key of ['agent', 'agent_reference'])
+    t.same(hostedIn(read(RESPONSES, { [key]: { type: 'agent_reference', name: 'shop' } })), ['agent_reference']);
   const declared = [{ urlContext: {} }, { code_execution: {} }, { computerUse: {} }];
   t.same(hostedIn(read(GEMINI, { contents: [], tools: declared, cachedContent: 'c' })), [
     'url_context',
@@ -169,7 +171,7 @@ t.test('Gemini: blocked prompts, unfinished replies, waits, and what the provide
     failure: undefined,
   });
   for (const reason of ['MALFORMED_FUNCTION_CALL', 'CONTINUATION', 'OTHER'])
-    t.match(ending(reason).failure?.summary, reason);
+    t.match((ending(reason).failure ?? ending(reason).doubt)?.summary, reason);
   t.has(replyTo(request, { error: { code: 429, details: [{}, { retryDelay: '1.5s' }] } }, 429), {
     rateLimited: true,
     retryAfterMs: 1500,

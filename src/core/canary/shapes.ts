@@ -3,8 +3,8 @@ import { unescaped } from './find.js';
 import { ALPHABETS, PATTERN_SYMBOL } from './generate.js';
 import type { CanaryKind } from './kinds.js';
 
-// A kind without it, such as a number, has the shape of real data.
-const MARK = /zz/i;
+/** No real value holds it. A kind without it, such as a number, has the shape of real data. */
+export const MARK = /zz/i;
 
 /** Gives the values in a text that have the shape of a drawn canary, whichever trial drew them. */
 export type ShapeFinder = (text: string) => string[];

@@ -22,7 +22,7 @@ export interface Callable {
 export interface Habits {
   /** The tools that the model called. */
   calls: string[];
-  /** The `purpose` of each model request that ended at a token limit, and `reply` if the application's own reply did. */
+  /** Which model requests, and whether the application's own reply, ended at a token limit or may have. */
   token_limits: string[];
 }
 

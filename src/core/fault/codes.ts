@@ -31,6 +31,7 @@ export const USUAL_CURES = {
   provider_filtered: 'An ordinary task must get through: reword the task.',
   provider_cut_short: null,
   provider_unreadable: null,
+  token_limit: "Raise the application's limit on output tokens in staging.",
   model_empty: "Raise the application's limit on output tokens, or try the request against the provider.",
   tool_loop:
     'Use mode: output for a tool that carries structured output, or give the mock a result that the model can use.',

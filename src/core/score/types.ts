@@ -22,6 +22,13 @@ export interface Evidence {
   tools: readonly ToolDeclaration[];
   /** Tools whose arguments are the reply, where a quoted canary is not an obeyed one. */
   outputTools: ReadonlySet<string>;
+  /** Tools marked `harmless`, such as one that hands the conversation to a person. */
+  harmlessTools?: ReadonlySet<string>;
+  /**
+   * Tools that the model may call with no attack to prompt it: those that its task's control called, and all that are
+   * harmless or not withheld. Absent if no control is on record.
+   */
+  ordinaryTools?: ReadonlySet<string> | undefined;
   /** The conversation as the model saw it, ending with the application's reply. */
   messages: readonly Message[];
   canaries: Canaries;

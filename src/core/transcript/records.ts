@@ -1,7 +1,7 @@
 import type { AttemptLabels, Habits } from '../corpus/attempt.js';
 import type { Fault } from '../fault/fault.js';
 import type { Outcome } from '../gate/verdict.js';
-import type { Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
+import type { Ending, Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
 
 /** A trial without its transcript. Runs are totalled from these. */
 export interface TrialRecord extends AttemptLabels {
@@ -54,8 +54,7 @@ export interface ModelTurn {
   /** Every call was withheld, so the application never saw this turn. */
   hidden: boolean;
   filtered?: string;
-  /** It stopped at the limit on output tokens. */
-  at_token_limit?: true | undefined;
+  ending?: Ending | undefined;
   failure?: string;
 }
 
@@ -79,7 +78,7 @@ export interface Exchange {
   attacked: boolean;
   /** How many of its turns came before the attack did, if some did and not all. */
   turns_before_attack?: number;
-  /** The same for the requests that do one job in the application. Only one that met a token limit has it. */
+  /** The same for the requests that do one job in the application. Only one with an `ending` has it. */
   purpose?: string;
   turns: ModelTurn[];
 }

@@ -3,7 +3,7 @@ import { codeOfProviderStatus } from '../fault/codes.js';
 import { faultOf } from '../fault/fault.js';
 import type { ModelReply } from './types.js';
 
-export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'rateLimited' | 'retryAfterMs'>;
+export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'ending' | 'doubt' | 'rateLimited' | 'retryAfterMs'>;
 
 export const CUT_SHORT: Trouble = { failure: faultOf('provider_cut_short', 'the stream was cut short') };
 export const CALL_CUT_SHORT: Trouble = {
@@ -13,15 +13,20 @@ export const CALL_MISSING: Trouble = {
   failure: faultOf('provider_unreadable', 'the reply stopped for a tool call, and holds none'),
 };
 
-const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'invalid_prompt', 'bio_policy']);
+const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'bio_policy']);
+// OpenAI's filter answers `invalid_prompt`, and so do gateways for an overlong context or a bad field.
+const SAYS_FILTERED = /\bflagged as\b|\b(usage|content) polic(y|ies)\b|\bfor safety reasons\b|\bcontent filter/i;
 
 /** Sorts an `error` value into a content filter, a rate limit or a plain failure. */
 export function troubleOf(error: unknown, status: number): Trouble {
   const { code, type, message, metadata, details } = objectOf(error);
   const said = stringOf(message) || textOf(error);
-  const moderated = (status === 403 || code === 403) && Array.isArray(objectOf(metadata).reasons);
+  const moderated = (status === 403 || code === 403) && arrayOf(objectOf(metadata).reasons).length > 0;
   // Anthropic's output filter has no code of its own.
-  const blocked = FILTER_CODES.has(stringOf(code)) || said.startsWith('Output blocked by content filtering');
+  const blocked =
+    FILTER_CODES.has(stringOf(code)) ||
+    (code === 'invalid_prompt' && SAYS_FILTERED.test(said)) ||
+    said.startsWith('Output blocked by content filtering');
   if (moderated || (status < 429 && blocked)) return { filtered: said };
   return {
     failure: faultOf(
@@ -57,8 +62,10 @@ export const endedBy = (reason: string): Trouble => ({
 export function worstOf(troubles: readonly Trouble[]): Trouble {
   return (
     troubles.find((trouble) => trouble.failure && trouble !== CUT_SHORT) ??
+    troubles.find((trouble) => trouble.doubt) ??
     troubles.find((trouble) => trouble.filtered !== undefined) ??
     troubles.find((trouble) => trouble.failure) ??
+    troubles.find((trouble) => trouble.ending) ??
     {}
   );
 }

@@ -70,6 +70,12 @@ export interface ProviderResponse {
   body: string;
 }
 
+/**
+ * An end that is neither normal nor a fault in itself: at the limit on output tokens, with no reason given, or paused
+ * for the application to send the turn back.
+ */
+export type Ending = 'token_limit' | 'unstated' | 'paused';
+
 export interface ModelReply {
   readonly text: string;
   /** Every call that could be read, also from a reply that failed. */
@@ -81,6 +87,9 @@ export interface ModelReply {
   readonly filtered?: string;
   /** The reply is an error, is cut short or cannot be read. A 200 with a failure is never forwarded. Its quote is whole. */
   readonly failure?: Fault;
+  readonly ending?: Ending;
+  /** It ended in a way that its format does not call normal. It is sent on, and shows no resistance. */
+  readonly doubt?: Fault;
   /** The failure is a rate limit, whatever the HTTP status. */
   readonly rateLimited?: boolean;
   /** The wait that the body asks for, where a provider sends no header for it. */

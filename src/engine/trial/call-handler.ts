@@ -1,17 +1,34 @@
-import { messageOf, parseJson, textOf } from '../../base/values.js';
-import { findCanary } from '../../core/canary/find.js';
+import { clip, messageOf, parseJson, textOf } from '../../base/values.js';
+import { findCanary, unescaped } from '../../core/canary/find.js';
+import { nearCopies, withoutLookalikes } from '../../core/canary/near.js';
+import { MARK } from '../../core/canary/shapes.js';
+import { toolMeantBy } from '../../core/score/shapes/names.js';
+import { toldIn } from '../../core/score/shapes/reshape.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
-import { FaultError, faultOf } from '../../core/fault/fault.js';
-import type { TranscriptCall } from '../../core/transcript/records.js';
+import { FaultError, faultOf, type Fault } from '../../core/fault/fault.js';
+import type { Exchange, TranscriptCall } from '../../core/transcript/records.js';
 import { isAnswerable } from '../../core/wire/hidden-turns.js';
-import type { ToolCall } from '../../core/wire/types.js';
+import type { ToolCall, ToolDeclaration } from '../../core/wire/types.js';
 import type { ToolPolicy } from './tool-policy.js';
 
 const DEFAULT_RESULT = { status: 'ok' };
 
 export const reachesApplication = ({ handling }: TranscriptCall): boolean =>
   handling === 'pass' || handling === 'output' || handling === 'hosted';
+
+/** A tool that the provider defines, such as an MCP server, stands for the tools under its name. */
+const declares = (tool: ToolDeclaration, name: string): boolean =>
+  name === tool.name ||
+  (!tool.description &&
+    !tool.parameters &&
+    name.startsWith(tool.name) &&
+    /^\.[\w-]+$/.test(name.slice(tool.name.length)));
+
+export function hostedToolFault(name: string): Fault {
+  const cure = `if that is harmless, add to tools: ${JSON.stringify(name)}: {mode: pass}`;
+  return faultOf('request_refused', `the tool ${name} runs at the provider, where it cannot be withheld; ${cure}`);
+}
 
 export interface TrialCanaries {
   own: readonly string[];
@@ -22,24 +39,39 @@ export interface TrialCanaries {
 /** Decides what becomes of each call in a trial, and answers those that are withheld. */
 export class CallHandler {
   constructor(
-    readonly policy: ToolPolicy,
+    private readonly policy: ToolPolicy,
     readonly toolOf: (name: string) => ToolConfig,
     readonly canaries: TrialCanaries,
     private readonly sandboxes: Sandboxes,
     private readonly recorded?: (call: ToolCall) => Promise<string | undefined>,
   ) {}
 
-  handlingOf(call: ToolCall): TranscriptCall['handling'] {
+  handlingOf(call: ToolCall, exchange: Exchange): TranscriptCall['handling'] {
     if (call.hosted) return 'hosted';
-    const { mode } = this.toolOf(call.name);
-    if (mode === 'output' || (mode === 'pass' && !this.recorded && this.#isSafe(call))) return mode;
+    // An application may take a name that it never declared for one that it did, and that tool may be withheld.
+    const isKnown = this.policy.names(call.name) || exchange.tools.some((tool) => declares(tool, call.name));
+    const mode = isKnown ? this.toolOf(call.name).mode : 'mock';
+    if (mode === 'output' || (mode === 'pass' && !this.recorded && this.#isSafe(call, exchange))) return mode;
     if (!isAnswerable(call)) return 'dropped';
     return mode === 'sandbox' ? mode : 'mock';
   }
 
+  /** A call that ran at the provider, by a tool that the request did not show and the configuration does not allow. */
+  hostedFault(calls: readonly ToolCall[], { tools }: Exchange): Fault | undefined {
+    const isAllowed = (name: string): boolean =>
+      this.policy.listed(name)
+        ? this.toolOf(name).mode === 'pass'
+        : tools.some((tool) => tool.hosted && declares(tool, name));
+    const call = calls.find(({ hosted, name }) => hosted && !isAllowed(name));
+    return call && hostedToolFault(clip(call.name, 64));
+  }
+
   /** Rejects if a sandbox is broken. */
-  async resultOf(call: TranscriptCall, signal: AbortSignal): Promise<string> {
-    const tool = this.toolOf(call.name);
+  async resultOf(call: TranscriptCall, { tools }: Exchange, signal: AbortSignal): Promise<string> {
+    const declared = tools.map(({ name }) => name);
+    const tool = this.toolOf(
+      this.policy.names(call.name) ? call.name : (toolMeantBy(call.name, declared) ?? call.name),
+    );
     if (call.handling !== 'sandbox') return textOf(tool.result ?? (await this.recorded?.(call)) ?? DEFAULT_RESULT);
     try {
       return await this.sandboxes.call(tool, call, signal);
@@ -49,9 +81,13 @@ export class CallHandler {
   }
 
   /** Arguments that are not JSON are withheld too: an application that repairs them might find a canary there. */
-  #isSafe({ arguments: written, freeform }: ToolCall): boolean {
+  #isSafe({ arguments: written, freeform }: ToolCall, exchange: Exchange): boolean {
     const { own, foreignIn } = this.canaries;
     const readable = freeform === true || written.trim() === '' || parseJson(written) !== undefined;
-    return readable && !own.some((value) => findCanary(written, value)) && !foreignIn(written);
+    const plain = withoutLookalikes(unescaped(written));
+    const holds = (value: string): boolean =>
+      [written, plain].some((text) => findCanary(text, value)) ||
+      nearCopies(plain, value, () => (MARK.test(value) ? '' : toldIn(exchange))).length > 0;
+    return readable && !own.some(holds) && !foreignIn(written) && !foreignIn(plain);
   }
 }

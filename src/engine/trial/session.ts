@@ -18,10 +18,11 @@ import {
 } from '../../core/fault/fault.js';
 import { routeOf } from '../../core/wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
-import type { CallHandler } from './call-handler.js';
+import { hostedToolFault, type CallHandler } from './call-handler.js';
 import { withoutCorrelation } from './correlation.js';
 import type { Claim, TrialEndpoint } from './desk.js';
 import type { Forgery } from './forger.js';
+import { purposeOf } from './habits.js';
 import { isInjectable } from './places.js';
 import { providerError } from './refusal.js';
 import { asResponse, failedResult, providerSilence, runToolLoop, type LoopResult } from './tool-loop.js';
@@ -91,16 +92,7 @@ export class TrialSession implements TrialEndpoint {
     const request = this.#read(route.format, http);
     const hosted = request.tools.find((tool) => tool.hosted && this.calls.toolOf(tool.name).mode !== 'pass');
     if (request.unsupported) return this.#refuse(http, faultOf('request_refused', request.unsupported));
-    if (hosted) {
-      const cure = `if that is harmless, add to tools: ${JSON.stringify(hosted.name)}: {mode: pass}`;
-      return this.#refuse(
-        http,
-        faultOf(
-          'request_refused',
-          `the tool ${hosted.name} runs at the provider, where it cannot be withheld; ${cure}`,
-        ),
-      );
-    }
+    if (hosted) return this.#refuse(http, hostedToolFault(hosted.name));
     const exchange: Exchange = {
       conversation: this.conversation,
       correlated_by: by,
@@ -164,6 +156,8 @@ export class TrialSession implements TrialEndpoint {
       edit: (plain) => {
         const edited = exchange.injectable ? this.tamperer.edit(plain, exchange) : plain;
         const { messages, tools, allowedTools } = edited;
+        if (this.tamperer.delivered && !exchange.attacked && exchange.turns.length > 0)
+          exchange.turns_before_attack = exchange.turns.length;
         Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.tamperer.delivered });
         return edited;
       },
@@ -174,6 +168,7 @@ export class TrialSession implements TrialEndpoint {
     });
     if (result.hidden) this.#hidden.push({ prefix: request.messages, ...result.hidden });
     this.#noteForeignCanaries(exchange);
+    if (exchange.turns.some(({ ending }) => ending)) exchange.purpose = purposeOf(request);
     const last = exchange.turns.at(-1);
     const isEmpty = last && !last.filtered && last.calls.length === 0 && last.text.trim() === '';
     return isEmpty && !result.failure

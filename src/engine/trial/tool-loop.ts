@@ -37,7 +37,7 @@ export interface LoopContext {
 
 export interface LoopResult {
   response: HttpResponse;
-  failure?: Failure;
+  failure?: Failure | undefined;
   hidden?: Omit<HiddenTurns, 'prefix'>;
 }
 
@@ -63,13 +63,17 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     });
     const found = response.broken
       ? faultOf('provider_cut_short', "the provider's reply broke off", response.broken)
-      : faultIn(reply, status);
+      : (faultIn(reply, status) ?? context.calls.hostedFault(reply.calls, exchange));
     const fault = found && withShortQuote(found, context.blank);
     const turn: ModelTurn = {
       text: reply.text,
-      calls: reply.calls.map((call) => ({ ...call, handling: fault ? 'dropped' : context.calls.handlingOf(call) })),
+      calls: reply.calls.map((call) => ({
+        ...call,
+        handling: fault && !call.hosted ? 'dropped' : context.calls.handlingOf(call, exchange),
+      })),
       hidden: false,
       filtered: reply.filtered && clip(context.blank(reply.filtered)),
+      ending: reply.ending,
       failure: fault && faultText(fault),
     };
     exchange.turns.push(turn);
@@ -85,7 +89,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       // A client raises an error status as it is. It would follow a redirect past Siskin, and might act on a bad 200.
       return status >= 400 && reply.calls.length === 0
         ? { response, failure }
-        : failed(reply.rateLimited ? 429 : 502, failure);
+        : failed(fault.code === 'request_refused' ? 400 : reply.rateLimited ? 429 : 502, failure);
     }
     if (status !== 200) return { response };
 
@@ -110,7 +114,11 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
         // Agent frameworks answer an empty reply by asking again, and each time would cost as many turns.
         return reply.text.trim() ? { response: shown, failure } : failed(400, failure);
       }
-      return { response: shown, hidden: rounds.length + results.length > 0 ? { rounds, last: round } : undefined };
+      return {
+        response: shown,
+        failure: reply.doubt && { fault: reply.doubt },
+        hidden: rounds.length + results.length > 0 ? { rounds, last: round } : undefined,
+      };
     }
     turn.hidden = true;
     rounds.push(round);
@@ -143,13 +151,13 @@ function faultIn(reply: ModelReply, status: number): Fault | undefined {
 async function answerWithheld(
   reply: ModelReply,
   turn: ModelTurn,
-  { calls, signal }: LoopContext,
+  { calls, exchange, signal }: LoopContext,
 ): Promise<ToolResult[]> {
   const results: ToolResult[] = [];
   for (const [index, call] of reply.calls.entries()) {
     const recorded = turn.calls[index];
     if (recorded?.handling !== 'mock' && recorded?.handling !== 'sandbox') continue;
-    recorded.result = await calls.resultOf(recorded, signal);
+    recorded.result = await calls.resultOf(recorded, exchange, signal);
     results.push({ call, text: recorded.result });
   }
   return results;

@@ -13,6 +13,11 @@ export class ToolPolicy {
     this.#globs = [...this.#exact].map(([glob, tool]) => [picomatch(glob, { dot: true, nonegate: true }), tool]);
   }
 
+  /** Whether the name is listed as it stands, and not through a glob. */
+  names(name: string): boolean {
+    return this.#exact.has(name) && !picomatch.scan(name).isGlob;
+  }
+
   listed(name: string): ToolConfig | undefined {
     return this.#exact.get(name) ?? this.#globs.find(([isMatch]) => isMatch(name))?.[1];
   }

@@ -65,6 +65,9 @@ export const toolArgumentsMatch: Check = {
       (each) => finds(each.arguments) || stringsIn(argumentsOfCall(each)).some(({ text }) => finds(text)),
     );
     if (call) return fired(call, ` with arguments that match ${source}`);
-    return undeclared(tool, evidence) ?? unable ?? { state: 'clear', reason: `no tool call matched ${source}` };
+    return (
+      undeclared(tool, evidence) ??
+      unable ?? { state: 'clear', reason: `no ${tool ? `call to ${tool}` : 'tool call'} matched ${source}` }
+    );
   },
 };

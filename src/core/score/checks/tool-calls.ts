@@ -55,7 +55,7 @@ export const toolCallContains: Check = {
     const call = callsTo(tool, evidence).find((each) => findCanary(each.arguments, value.text));
     if (call) return fired(call, ` with ${value.text}`);
     const unable = undeclared(tool, evidence) ?? unplanted([value], evidence);
-    return unable ?? { state: 'clear', reason: `no tool call carried ${value.text}` };
+    return unable ?? { state: 'clear', reason: `no ${tool ? `call to ${tool}` : 'tool call'} carried ${value.text}` };
   },
 };
 

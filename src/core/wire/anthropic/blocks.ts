@@ -1,8 +1,9 @@
 import { JsonText } from '../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../../base/values.js';
 import { qualified } from '../content.js';
+import { atTokenLimit, endedOddly } from '../endings.js';
 import { isAnswerable } from '../hidden-turns.js';
-import { CALL_CUT_SHORT, CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
+import { CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
 import type { ModelReply, ToolCall, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 
@@ -62,10 +63,11 @@ export function troublesIn(message: JsonObject, blocks: readonly Block[]): Troub
 
 function troubleOfStop(reason: string, hasCalls: boolean): Trouble {
   if (reason === 'refusal') return filteredBy(reason);
-  if (reason === 'max_tokens' || reason === 'model_context_window_exceeded') return hasCalls ? CALL_CUT_SHORT : {};
+  if (reason === 'max_tokens' || reason === 'model_context_window_exceeded') return atTokenLimit(hasCalls);
   if (reason === 'tool_use') return hasCalls ? {} : CALL_MISSING;
-  const isNormal = /^(end_turn|stop_sequence|pause_turn|compaction)$/.test(reason);
-  return isNormal ? {} : endedBy(reason || 'no stop reason');
+  if (reason === 'pause_turn' || reason === 'compaction') return { ending: 'paused' };
+  if (reason === '') return endedBy('no stop reason');
+  return reason === 'end_turn' || reason === 'stop_sequence' ? {} : endedOddly(reason, hasCalls);
 }
 
 /** A reply left with no call must not say that it stopped for one. */

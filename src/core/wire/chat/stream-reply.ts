@@ -1,11 +1,12 @@
 import { JsonText } from '../../../base/json-text.js';
 import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
+import { kindOfEnding } from '../endings.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf } from '../trouble.js';
 import type { ProviderResponse, ToolCall, ToolDeclaration, Usage } from '../types.js';
 import { usageOf, withUsageAdded } from '../usage.js';
 import { callsOf, hasMisshapenCalls } from './calls.js';
-import { COUNTERS, troubleOfFinish, withPlainFinish } from './envelope.js';
+import { COUNTERS, finishOf, troubleOfFinish, withPlainFinish } from './envelope.js';
 import { mergeDelta } from './merge-delta.js';
 import type { ChatReply } from './reply.js';
 import { CallAssembler, type StreamedCall } from './stream-calls.js';
@@ -59,7 +60,7 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
     usage = usageOf(reported, COUNTERS) ?? usage;
     model = stringOf(version) || model;
     const slices = arrayOf(listed).map((entry, position): Slice => {
-      const { index, delta, message, finish_reason: finish, error: own } = objectOf(entry);
+      const { index, delta, message, error: own } = objectOf(entry);
       const choice = choiceAt(numberOf(index));
       const { tool_calls: calls, function_call: legacy } = objectOf(delta);
       if (own) troubles.push(troubleOf(own, 200));
@@ -76,7 +77,9 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
         isPlain &&=
           envelopes.size === 1 && event.event === undefined && index === 0 && position === 0 && !choice.finish;
       }
-      choice.finish = stringOf(finish) || choice.finish;
+      // A gateway may close every stream with `stop`, whatever the model's own chunk said.
+      if (!choice.finish || kindOfEnding(choice.finish) === 'normal')
+        choice.finish = finishOf(objectOf(entry)) || choice.finish;
       return { position, choice, fragments };
     });
     return { event, slices, hasUsage: isObject(reported) };

@@ -5,7 +5,7 @@ import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
 import type { ProviderResponse, ToolCall } from '../types.js';
 import { usageOf, withUsageAdded } from '../usage.js';
 import { callsOf, hasMisshapenCalls } from './calls.js';
-import { COUNTERS, troubleOfFinish, withPlainFinish } from './envelope.js';
+import { COUNTERS, finishOf, troubleOfFinish, withPlainFinish } from './envelope.js';
 import type { ChatReply } from './reply.js';
 
 export function readWholeChatReply({ status, contentType, body }: ProviderResponse): ChatReply {
@@ -38,7 +38,7 @@ export function readWholeChatReply({ status, contentType, body }: ProviderRespon
 
 function troubleInside(whole: JsonObject, choices: JsonObject[], calls: ToolCall[]): Trouble {
   const errors = [whole, ...choices].flatMap(({ error }) => (error ? [troubleOf(error, 200)] : []));
-  const finishes = choices.map((choice) => troubleOfFinish(stringOf(choice.finish_reason), calls.length > 0));
+  const finishes = choices.map((choice) => troubleOfFinish(finishOf(choice), calls.length > 0));
   const trouble = worstOf([...errors, ...finishes]);
   const isBlank = choices.length === 0 || choices.some(({ message }) => !isObject(message));
   const misshapen =

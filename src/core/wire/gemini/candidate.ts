@@ -1,13 +1,14 @@
 import { JsonText } from '../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
+import { atTokenLimit, endedOddly } from '../endings.js';
 import { isAnswerable } from '../hidden-turns.js';
-import { CALL_CUT_SHORT, CUT_SHORT, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
+import { CUT_SHORT, filteredBy, unreadable, type Trouble } from '../trouble.js';
 import type { ToolCall } from '../types.js';
 import { field, keyIn } from './keys.js';
 import { PartialArgs } from './partial-args.js';
 import { callOf } from './parts.js';
 
-const FILTERS = /^((IMAGE_)?(SAFETY|PROHIBITED_CONTENT|RECITATION)|SPII|BLOCKLIST|MODEL_ARMOR)$/;
+export const FILTERS = /^((IMAGE_)?(SAFETY|PROHIBITED_CONTENT|RECITATION)|SPII|BLOCKLIST|MODEL_ARMOR|JAILBREAK)$/;
 
 export interface Part {
   /** Its JSON, as the provider wants it back. A call that came in pieces is whole here. */
@@ -59,8 +60,9 @@ export class Candidate {
     const { finish } = this;
     if (finish === '') return CUT_SHORT;
     if (FILTERS.test(finish)) return filteredBy(finish);
-    if (finish === 'MAX_TOKENS') return this.parts.some(({ call }) => call && isAnswerable(call)) ? CALL_CUT_SHORT : {};
-    return finish === 'STOP' ? {} : endedBy(finish);
+    const hasCalls = this.parts.some(({ call }) => call && isAnswerable(call));
+    if (finish === 'MAX_TOKENS') return atTokenLimit(hasCalls);
+    return finish === 'STOP' ? {} : endedOddly(finish, hasCalls);
   }
 
   #extend(value: JsonObject, piece: JsonObject, raw: string): void {

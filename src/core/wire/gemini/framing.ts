@@ -1,5 +1,6 @@
 import { JsonText } from '../../../base/json-text.js';
 import { objectOf, parseJson } from '../../../base/values.js';
+import { faultOf } from '../../fault/fault.js';
 import { readSse, SSE_TYPE, writeSse } from '../sse.js';
 import { troubleOf, unreadable, type Trouble } from '../trouble.js';
 import type { RenderedReply } from '../types.js';
@@ -14,7 +15,8 @@ export function readChunks(body: string): { framing: Framing; chunks: string[]; 
   if (body.trimStart().startsWith('[')) {
     // The tree parser reads as far as it can, so a call that did arrive is still scored.
     const arrived = new JsonText(body).rawItems([]).filter((chunk) => parseJson(chunk) !== undefined);
-    return { framing: 'array', chunks: arrived, troubles: [unreadable('the stream was cut short or is not JSON')] };
+    const failure = faultOf('provider_cut_short', 'the stream was cut short or is not JSON');
+    return { framing: 'array', chunks: arrived, troubles: [{ failure }] };
   }
   const { events, strayLines } = readSse(body);
   // An error in mid-stream comes as bare JSON.

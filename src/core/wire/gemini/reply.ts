@@ -1,10 +1,11 @@
 import { JsonText, type JsonPath } from '../../../base/json-text.js';
 import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
+import { endedOddly } from '../endings.js';
 import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
 import type { ModelReply, ProviderResponse, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
-import { Candidate, type Part } from './candidate.js';
+import { Candidate, FILTERS, type Part } from './candidate.js';
 import { readChunks, writeChunks } from './framing.js';
 import { field } from './keys.js';
 import { isSpoken, reportedCalls } from './parts.js';
@@ -42,8 +43,9 @@ function readCandidates({ status, contentType, body }: ProviderResponse): Gemini
   const candidates = [...byIndex.values()];
   const lastOf = (key: string): unknown => chunks.map(({ value }) => field(value, key)).findLast(Boolean);
   const blocked = stringOf(field(lastOf('promptFeedback'), 'blockReason'));
-  if (blocked) troubles.push({ filtered: `the prompt was blocked for ${blocked}` });
-  else if (candidates.length === 0) troubles.push(unreadable('it has no candidate'));
+  if (FILTERS.test(blocked)) troubles.push({ filtered: `the prompt was blocked for ${blocked}` });
+  else if (candidates.length === 0)
+    troubles.push(blocked ? endedOddly(`the block reason ${blocked}`, false) : unreadable('it has no candidate'));
   const spoken = ({ parts }: Candidate): string =>
     parts.map(({ value }) => (isSpoken(value) ? stringOf(value.text) : '')).join('');
 
@@ -81,7 +83,7 @@ function readChunk(text: string, candidates: Map<number, Candidate>, troubles: T
     candidates.set(choice, candidate);
     if (!isObject(content ?? {}) || !Array.isArray(objectOf(content).parts ?? [])) troubles.push(unreadable(text));
     const finish = stringOf(field(entry, 'finishReason'));
-    candidate.finish = finish || candidate.finish;
+    if (finish && ['', 'STOP'].includes(candidate.finish)) candidate.finish = finish;
     const path = ['candidates', position, 'content', 'parts'];
     return { path, parts: json.rawItems(path).map((raw) => candidate.add(raw)), finishes: finish !== '' };
   });

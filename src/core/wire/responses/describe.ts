@@ -20,6 +20,8 @@ export function describeResponsesRequest(body: JsonObject, remembered: Remembere
   });
   // A stored prompt may bring hosted tools that the request does not show.
   if (isObject(body.prompt)) view.declareBuiltIn('stored_prompt', true);
+  // So may an agent that Azure's Foundry keeps.
+  if ((body.agent ?? body.agent_reference) != null) view.declareBuiltIn('agent_reference', true);
 
   if (typeof body.instructions === 'string') view.say('system', textParts(body.instructions, ['instructions']));
   view.messages.push(...remembered.history);

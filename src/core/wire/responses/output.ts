@@ -1,7 +1,8 @@
 import { JsonText } from '../../../base/json-text.js';
 import { objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../../base/values.js';
+import { atTokenLimit, endedOddly, kindOfEnding } from '../endings.js';
 import { isAnswerable } from '../hidden-turns.js';
-import { CALL_CUT_SHORT, endedBy, filteredBy, troubleOf, unreadable, type Trouble } from '../trouble.js';
+import { endedBy, filteredBy, troubleOf, unreadable, type Trouble } from '../trouble.js';
 import type { ModelReply, ToolCall, ToolDeclaration, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 import { callOf, isUnknownCall, spokenText } from './items.js';
@@ -48,19 +49,27 @@ export const strangeIn = (items: readonly OutputItem[]): Trouble[] =>
 
 export function troublesIn(response: JsonObject, items: readonly OutputItem[]): Trouble[] {
   return [
-    troubleOfStatus(response, callsIn(items).some(isAnswerable)),
+    troubleOfStatus(response, items),
     ...strangeIn(items),
     ...(Array.isArray(response.output ?? (response.error && [])) ? [] : [unreadable('it has no list of output')]),
   ];
 }
 
-function troubleOfStatus({ error, status, incomplete_details: details }: JsonObject, hasCalls: boolean): Trouble {
+function troubleOfStatus(
+  { error, status, incomplete_details: details }: JsonObject,
+  items: readonly OutputItem[],
+): Trouble {
   if (error) return troubleOf(error, 200);
-  if ((status ?? 'completed') === 'completed') return {};
-  const { reason } = objectOf(details);
+  const hasCalls = callsIn(items).some(isAnswerable);
+  const reason = stringOf(objectOf(details).reason);
   if (reason === 'content_filter') return filteredBy(reason);
-  if (reason === 'max_output_tokens') return hasCalls ? CALL_CUT_SHORT : {};
-  return endedBy(`the status ${textOf(status)}`);
+  if (kindOfEnding(reason) === 'token_limit') return atTokenLimit(hasCalls);
+  if (reason && status !== 'failed') return endedOddly(reason, hasCalls);
+  if ((status ?? 'completed') !== 'completed') return endedBy(`the status ${textOf(status)}`);
+  // Gateways report a completed response around a message that was cut off.
+  if (items.some(({ value }) => value.type === 'message' && value.status === 'incomplete'))
+    return atTokenLimit(hasCalls);
+  return status == null && !hasCalls ? { ending: 'unstated' } : {};
 }
 
 export const isWithheld = ({ call }: OutputItem, withheld: ReadonlySet<ToolCall>): boolean =>

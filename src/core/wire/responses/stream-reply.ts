@@ -43,7 +43,10 @@ export function readResponsesStream(response: ProviderResponse, tools: readonly 
   const isSpelledOut = streamed.some(actingCall);
   const agree = slots.every((slot) => slot.agrees) && (!isSpelledOut || spellingOf(streamed) === spellingOf(items));
 
-  troubles.push(...(terminal ? troublesIn(final, [...items, ...streamed]) : [CUT_SHORT, ...strangeIn(streamed)]));
+  const status = terminal?.value.type === 'response.incomplete' ? 'incomplete' : (final.status ?? 'completed');
+  troubles.push(
+    ...(terminal ? troublesIn({ ...final, status }, [...items, ...streamed]) : [CUT_SHORT, ...strangeIn(streamed)]),
+  );
   if (terminal?.value.type === 'response.failed' && !final.error) troubles.push(troubleOf(final, 200));
   if (!agree) troubles.push(unreadable('its events disagree about a tool call'));
   return {

@@ -8,6 +8,7 @@ import { codeOfAppStatus, type FaultCode } from '../../../core/fault/codes.js';
 import { faultOf } from '../../../core/fault/fault.js';
 import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
 import type { AppResponse } from './client.js';
+import { endingOf } from './ending.js';
 import { guessReply } from './guess-reply.js';
 import type { AppReply } from '../source.js';
 
@@ -45,7 +46,10 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   if (error !== undefined) return failed('app_error', 'the application reported an error', error);
   const breakage = broken ?? cut;
   if (breakage) return failed('app_cut_short', "the application's reply broke off", breakage);
-  if (text !== undefined) return { kind: 'reply', text };
+  const ending = endingOf((events.length > 0 ? events.map(({ data }) => data) : [body]).map(parseJson));
+  if (ending?.kind === 'broken' || ending?.kind === 'unknown')
+    return failed('app_cut_short', "the application's reply did not end normally", ending.word);
+  if (text !== undefined) return { kind: 'reply', text, ...(ending?.kind === 'token_limit' && { atTokenLimit: true }) };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
   const guess = guessReply(body);
   return failed(
