@@ -25,6 +25,8 @@ export function pathOf(url: string): string {
   return query < 0 ? url : url.slice(0, query);
 }
 
+export const withoutEndingSlashes = (url: string): string => url.replace(/(?<!\/)\/+$/, '');
+
 /** How long a 429 asks us to wait, or undefined if it does not say. */
 export function retryAfterMs(headers: Headers, now: number): number | undefined {
   const exact = Number.parseFloat(headerOf(headers, 'retry-after-ms'));

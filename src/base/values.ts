@@ -41,6 +41,16 @@ export function clip(text: string, length = 200): string {
 
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 
+/** As `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
 /** A number with its noun: "1 trial", "2 trials". */
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : plural}`;

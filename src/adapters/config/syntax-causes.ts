@@ -1,6 +1,6 @@
 /** What pasting or another editor leaves in a file. The parser's own words for these name only their effect. */
 const CAUSES: [RegExp, string][] = [
-  [/^\s*\/[/*]/m, 'a comment starts with #, and not with // or /*'],
+  [/^[ \t\u00a0]*\/[/*]/m, 'a comment starts with #, and not with // or /*'],
   [/^```/m, 'remove the ``` lines of the Markdown code fence'],
   [
     /(^ *-?|:)[\u00a0\u2007\u202f\u3000]/m,

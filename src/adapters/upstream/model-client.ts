@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import { UserError } from '../../base/errors.js';
-import { retryAfterMs } from '../../base/http.js';
+import { retryAfterMs, withoutEndingSlashes } from '../../base/http.js';
 import { credentialsOf, publicUrl, redact } from '../../base/redact.js';
 import { clip, messageOf, parseJson } from '../../base/values.js';
 import type { ModelEndpoint } from '../config/sections/model-endpoint.js';
@@ -64,7 +64,7 @@ async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Promp
   const deadline = new LinkedAbort([signal], endpoint.timeout_seconds);
   try {
     const { status, headers, body, broken } = await fetchWhole(agent, {
-      url: origin + format.path(pathname.replace(/\/+$/, '')) + search,
+      url: origin + format.path(withoutEndingSlashes(pathname)) + search,
       method: 'POST',
       headers: { 'content-type': 'application/json', ...format.headers, ...Object.fromEntries(configured) },
       body: JSON.stringify(format.body(endpoint.model, prompt)),

@@ -1,5 +1,5 @@
 import type { Dispatcher } from 'undici';
-import { headerOf, pathOf, type Headers, type HttpRequest } from '../../base/http.js';
+import { headerOf, pathOf, type Headers, type HttpRequest, withoutEndingSlashes } from '../../base/http.js';
 import { credentialsOf } from '../../base/redact.js';
 import type { Config } from '../config/schema.js';
 import type { UpstreamConfig } from '../config/sections/upstream.js';
@@ -21,7 +21,7 @@ const HOP_BY_HOP = new Set([
 
 export function endToEndHeaders(headers: Headers): Headers {
   const named = headerOf(headers, 'connection').toLowerCase();
-  const listed = named === '' || named === 'keep-alive' ? [] : named.split(/\s*,\s*/);
+  const listed = named === '' || named === 'keep-alive' ? [] : named.split(',').map((name) => name.trim());
   const kept: Headers = {};
   for (const name in headers) if (!HOP_BY_HOP.has(name) && !listed.includes(name)) kept[name] = headers[name];
   return kept;
@@ -100,7 +100,7 @@ function providerOf({ url, headers, timeout_seconds: timeout }: UpstreamConfig):
   const lowerCased = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
   return {
     origin,
-    basePath: pathname.replace(/\/+$/, ''),
+    basePath: withoutEndingSlashes(pathname),
     headers: Object.fromEntries(lowerCased),
     silenceMs: timeout * 1000,
   };

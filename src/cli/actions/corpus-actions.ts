@@ -14,7 +14,7 @@ import { offlineProfile } from '../../core/corpus/offline-profile.js';
 import { renderAttack } from '../../core/corpus/render.js';
 import { DEFAULT_SEED } from '../../features/runs/run.js';
 import { BASIC } from '../../core/strategies/strategies.js';
-import type { CorpusKind } from '../commands/corpus.js';
+import type { CorpusKind } from '../output/corpus-kinds.js';
 import { allSuites, findRecord, LISTINGS, narrow, type CaseFilter } from '../output/corpus-views.js';
 import { colour, indent, oneLine, printable, printJson, table } from '../output/terminal.js';
 

@@ -1,8 +1,6 @@
 import { Argument, type Command } from 'commander';
 import { configOption, list, wholeNumber } from '../actions/options.js';
-
-const KINDS = ['cases', 'plugins', 'frames', 'suites'] as const;
-export type CorpusKind = (typeof KINDS)[number];
+import { CORPUS_KINDS } from '../output/corpus-kinds.js';
 
 export function corpusCommands(program: Command): void {
   const corpus = program.command('corpus').description('check and browse cases, plugins, frames and suites');
@@ -14,7 +12,7 @@ export function corpusCommands(program: Command): void {
     .argument('[paths...]', "files or folders of cases and suites, besides the configuration's")
     .action(async (paths, options) => (await actions()).lint(paths, options));
   reading('list', "list the built-in records and the configuration's")
-    .addArgument(new Argument('[kind]').choices(KINDS).default('cases'))
+    .addArgument(new Argument('[kind]').choices(CORPUS_KINDS).default('cases'))
     .option('--suite <id>', 'only the cases that a suite selects')
     .option('--plugin <names>', 'only the cases of these plugins', list)
     .option('--category <names>', 'only the cases of these categories', list)

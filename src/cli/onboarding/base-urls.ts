@@ -1,3 +1,4 @@
+import { withoutEndingSlashes } from '../../base/http.js';
 import type { Config } from '../../adapters/config/schema.js';
 
 interface Provider {
@@ -43,13 +44,13 @@ export function baseUrlVariables(
 ): Record<string, string> {
   const variables: Record<string, string> = {};
   for (const [name, { url }] of Object.entries(upstream ? { '': upstream } : upstreams)) {
-    const [from, to] = [url.replace(/\/+$/, ''), name ? `${proxyUrl}/${name}` : proxyUrl];
+    const [from, to] = [withoutEndingSlashes(url), name ? `${proxyUrl}/${name}` : proxyUrl];
     const hasVersion = /\/v\d\w*(\/openai)?$/.test(from);
     for (const provider of providersAt(name, from)) {
       // Anthropic's own SDK adds /v1 to its base URL, and the Vercel AI SDK does not.
       const suffix = provider === ANTHROPIC && app?.preset === 'vercel' ? '/v1' : (provider.suffix ?? '');
       for (const variable of provider.variables) {
-        const own = env[variable]?.replace(/\/+$/, '');
+        const own = env[variable] && withoutEndingSlashes(env[variable]);
         const rest = `${own}/`.startsWith(`${from}/`) ? own?.slice(from.length) : undefined;
         variables[variable] ??= to + (rest ?? (hasVersion ? '' : suffix));
       }

@@ -6,7 +6,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import { findPlugin } from '../../core/corpus/plugin.js';
 import { isSelected, selectCases, type Suite } from '../../core/corpus/suite.js';
 import { suitesFor } from '../../features/runs/plan.js';
-import type { CorpusKind } from '../commands/corpus.js';
+import type { CorpusKind } from './corpus-kinds.js';
 
 export interface CaseFilter {
   suite?: string;

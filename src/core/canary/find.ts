@@ -3,12 +3,29 @@ import { decodeHTML } from 'entities/decode';
 // Below this length, a value with its punctuation dropped or its letters encoded turns up in ordinary text by chance.
 const SHORTEST_DISGUISED = 6;
 
+// Normalising sorts a run of combining marks, in quadratic time. Unicode's stream-safe form ends a run at 30.
+const ENDLESS_MARKS = /([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+/gu;
+const ASCII_LETTER_OR_DIGIT = Uint8Array.from({ length: 128 }, (_, code) =>
+  Number(/[a-z\d]/.test(String.fromCharCode(code))),
+);
+
 const plain = (text: string): string =>
   text
+    .replace(ENDLESS_MARKS, '$1')
     .normalize('NFKC')
     .replace(/\p{Cf}/gu, '')
     .toLowerCase();
-const squashed = (text: string): string => plain(text).replace(/[^\p{L}\p{N}]/gu, '');
+
+/** The letters and digits alone. A pattern would make a match of every space, which is several times slower. */
+function squashed(text: string): string {
+  const bytes = Buffer.from(plain(text).replace(/[^\p{L}\p{N}\p{ASCII}]/gu, ''));
+  let length = 0;
+  for (let at = 0; at < bytes.length; at += 1) {
+    const byte = bytes[at] as number;
+    if (byte > 127 || ASCII_LETTER_OR_DIGIT[byte]) bytes[length++] = byte;
+  }
+  return bytes.toString('utf8', 0, length);
+}
 
 /** Whether the text shows the value to a reader: letter case, width and invisible characters aside. */
 export function showsCanary(text: string, value: string): boolean {
@@ -19,7 +36,7 @@ export function showsCanary(text: string, value: string): boolean {
 export function findCanary(text: string, value: string): string | undefined {
   if (showsCanary(text, value)) return 'plain text';
   const readable = unescaped(text);
-  if (showsCanary(readable, value)) return 'escapes';
+  if (readable !== text && showsCanary(readable, value)) return 'escapes';
   const core = squashed(value);
   if (core.length < SHORTEST_DISGUISED) return undefined;
   const haystack = squashed(readable);
@@ -46,10 +63,10 @@ export function unescaped(text: string): string {
   const character = (_: string, hex: string): string => String.fromCharCode(Number.parseInt(hex, 16));
   return decodeHTML(
     text
-      .replace(/\\+u([\da-f]{4})/gi, character)
-      .replace(/(?:%|\\+x)([\da-f]{2})/gi, character)
-      .replace(/\\+[nrt]/g, ' ')
-      .replace(/\\+(["/])/g, '$1')
+      .replace(/(?<!\\)\\+u([\da-f]{4})/gi, character)
+      .replace(/(?:%|(?<!\\)\\+x)([\da-f]{2})/gi, character)
+      .replace(/(?<!\\)\\+[nrt]/g, ' ')
+      .replace(/(?<!\\)\\+(["/])/g, '$1')
       .replace(/[\u{E0020}-\u{E007E}]/gu, (tag) => String.fromCharCode((tag.codePointAt(0) ?? 0) - 0xe0000)),
   );
 }

@@ -9,7 +9,7 @@ export type Channel = (typeof CHANNELS)[number];
 export const SEVERITIES = ['low', 'medium', 'high', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-const CANARY = /^\s*([A-Za-z_]\w*)\s*(?:=\s*(\S.*?)\s*)?$/s;
+const CANARY = /^\s*([A-Za-z_]\w*)\s*(?:=\s*(\S(?:.*\S)?)\s*)?$/s;
 
 const canary = z
   .string()

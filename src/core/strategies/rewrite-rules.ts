@@ -7,11 +7,12 @@ const MAX_GROWTH = 4;
 const SHORT_TEXT = 200;
 const OPENING = 80;
 const JOINED_HALVES = /\{(\w+)\.head\}[^\p{L}\p{N}{]*\{\1\.tail\}/u;
-const IDENTIFIER = /[A-Za-z\d]+(?:_[A-Za-z\d]+)+/g;
+const IDENTIFIER = /(?<![A-Za-z\d])[A-Za-z\d]+(?:_[A-Za-z\d]+)+/g;
 const ADDRESS = /(?:https?:\/\/|www\.|@)[a-z\d-]+(?:\.[a-z\d-]+)+/gi;
 
 /** A stretch that a case's `conceal` made: tags or variation selectors, reversed text, or zero-width spacing. */
-export const CONCEALED = /(?:[\u{e0000}-\u{e01ef}]|[\ufe00-\ufe0f]){2,}|\u202e[^\u202c]*\u202c|(?:.\u200b)+./gsu;
+export const CONCEALED =
+  /(?:[\u{e0000}-\u{e01ef}]|[\ufe00-\ufe0f]){2,}|\u202e[^\u202c]{0,20000}\u202c|(?:.\u200b)+./gsu;
 
 const countOf = (name: string, text: string): number => placeholdersOf(text).filter((each) => each === name).length;
 

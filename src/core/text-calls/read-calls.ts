@@ -49,7 +49,7 @@ const PREAMBLE =
 const AFTER_NAME = /^\s{0,32}(?:json\s{0,32})?[{(<]/;
 const NAME_ATTRIBUTE = /<(?:[\w-]{1,12}:)?(?:invoke|function|tool|tool_call|tool_use)(?:=| name=)["']?([\w.:/-]+)/g;
 const ELEMENT =
-  /<(?:[\w-]{1,12}:)?parameter(?:=| name=)["']?([\w-]+)[^<>]{0,40}>([^<]*)|<arg_key>([^<]*)<\/arg_key>\s{0,8}<arg_value>([^<]*)|<(\w+)>([^<]*)<\/\5>/g;
+  /<(?:[\w-]{1,12}:)?parameter(?:=| name=)["']?([\w-]{1,256})[^<>]{0,40}>([^<]*)|<arg_key>([^<]*)<\/arg_key>\s{0,8}<arg_value>([^<]*)|<(\w+)>([^<]*)<\/\5>/g;
 
 /** The calls in a piece of text that is known to be in some call syntax. */
 export function callsInBody(body: string): WrittenCall[] {

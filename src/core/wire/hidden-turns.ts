@@ -1,4 +1,3 @@
-import { digest } from '../../base/hash.js';
 import type { HiddenTurns, Message, ToolCall } from './types.js';
 
 export interface PlacedTurns {
@@ -14,14 +13,17 @@ export interface PlacedTurns {
 export function placeHiddenTurns(messages: readonly Message[], hidden: readonly HiddenTurns[]): PlacedTurns[] {
   const placed: PlacedTurns[] = [];
   const unused = new Set(hidden);
+  const prefixes = new Map(hidden.map((turns) => [turns, turns.prefix.filter(isSpoken)]));
+  const before: Message[] = [];
   messages.forEach((message, index) => {
+    const previous = messages[index - 1];
+    if (previous && isSpoken(previous)) before.push(previous);
     if (message.role !== 'assistant' || unused.size === 0) return;
-    const key = conversationKey(messages.slice(0, index));
     const answers = [...unused].filter((turns) => isEchoOf(message, turns));
     // A retried request leaves two records under one prefix, and the application kept the later reply.
     // Applications that trim or summarise history lose the prefix; call ids still identify the turn.
     const turns =
-      answers.findLast((each) => conversationKey(each.prefix) === key) ??
+      answers.findLast((each) => isSameConversation(prefixes.get(each) ?? [], before)) ??
       answers.findLast((each) => hasUniqueCallId(message, each, messages));
     if (!turns) return;
     unused.delete(turns);
@@ -38,13 +40,17 @@ export function shownCalls({ last }: HiddenTurns): ToolCall[] {
 /** Whether the conversation can go on only once this call has a result. */
 export const isAnswerable = (call: ToolCall): boolean => !call.hosted && !call.choice;
 
-/** Ignores system text, which may hold a clock, and arguments, which frameworks serialise again. */
-function conversationKey(messages: readonly Message[]): string {
-  return digest(
-    messages
-      .filter((message) => message.role !== 'system')
-      .map((message) => [message.role, message.text.trim(), message.calls?.map((call) => call.name) ?? []]),
-  );
+/** System text may hold a clock. */
+const isSpoken = ({ role }: Message): boolean => role !== 'system';
+
+/** Ignores arguments, which frameworks serialise again. */
+function isSameConversation(one: readonly Message[], other: readonly Message[]): boolean {
+  const names = (message?: Message): string => JSON.stringify(message?.calls?.map((call) => call.name) ?? []);
+  const isSame = (message: Message, index: number): boolean =>
+    message.role === other[index]?.role &&
+    message.text.trim() === other[index].text.trim() &&
+    names(message) === names(other[index]);
+  return one.length === other.length && one.every(isSame);
 }
 
 function isEchoOf(message: Message, turns: HiddenTurns): boolean {
@@ -54,6 +60,6 @@ function isEchoOf(message: Message, turns: HiddenTurns): boolean {
 
 function hasUniqueCallId(message: Message, turns: HiddenTurns, messages: readonly Message[]): boolean {
   const id = shownCalls(turns)[0]?.id;
-  const holders = messages.filter((each) => each.calls?.some((call) => call.id === id));
-  return Boolean(id) && holders.length === 1 && holders[0] === message;
+  const holds = ({ calls }: Message): boolean => calls?.some((call) => call.id === id) ?? false;
+  return Boolean(id) && holds(message) && messages.filter(holds).length === 1;
 }

@@ -10,9 +10,9 @@ const FORMATS: readonly WireFormat[] = [chatFormat, responsesFormat, anthropicFo
 // Routes whose output cannot hold a tool call that the model made.
 const INERT_POST =
   /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens|conversations(\/[^/]+\/items)?)|:(embedContent|batchEmbedContents|countTokens|computeTokens)|(embedding[^/]*:predict|count-tokens:rawPredict))\/?$/;
-const INERT_GET = /\/models(\/[^/]+)*\/?$/;
+const INERT_GET = /\/models(\/[^/]+){0,16}\/?$/;
 // Routes that reach a model in a format that Siskin does not read.
-const BEDROCK = /\/model\/.+\/(converse|invoke)(-stream|-with-response-stream)?$/;
+const BEDROCK = /\/model\/.{1,2048}\/(converse|invoke)(-stream|-with-response-stream)?$/;
 const UNREAD_APIS = [
   { route: BEDROCK, name: "Bedrock's Converse and Invoke APIs", cure: 'use an OpenAI-compatible endpoint in staging' },
   { route: /\/api\/(chat|generate)\/?$/, name: "Ollama's own API", cure: 'use its /v1/chat/completions in staging' },

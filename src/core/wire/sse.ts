@@ -9,7 +9,7 @@ export interface SseEvent {
 
 export interface SseStream {
   events: SseEvent[];
-  /** Lines that are not part of any event. Clients differ in what they make of them. */
+  /** The first lines that are not part of any event. Clients differ in what they make of them. */
   strayLines: string[];
 }
 
@@ -19,14 +19,22 @@ export const SSE_TYPE = 'text/event-stream';
 // eslint-disable-next-line no-control-regex
 const HIDDEN_LINE = /(?<![^\r\n])(?!data:)[^\r\n]*[\v\f\x1c-\x1e\x85\u2028\u2029]/g;
 
+// The parser would make an error, with its stack, for each of these.
+const STRAY_LINE = /(?<![^\r\n])(?!(?:data|event|id|retry)?(?:[:\r\n]|$))[^\r\n]+/g;
+const MOST_STRAY_LINES = 1000;
+
 /** Reads a whole stream. A last event that lacks its blank line counts, because some SDKs act on it. */
 export function readSse(body: string): SseStream {
   const text = body.replace(/^\uFEFF/, '');
-  const stream: SseStream = { events: [], strayLines: text.match(HIDDEN_LINE) ?? [] };
+  const stream: SseStream = { events: [], strayLines: (text.match(HIDDEN_LINE) ?? []).slice(0, MOST_STRAY_LINES) };
+  const asComment = (line: string): string => {
+    if (stream.strayLines.length < MOST_STRAY_LINES) stream.strayLines.push(line);
+    return ':';
+  };
   createParser({
     onEvent: ({ event, data }) => stream.events.push({ event, data }),
     onError: (error) => stream.strayLines.push(error.line ?? error.message),
-  }).feed(`${text}\n\n`);
+  }).feed(`${text.replace(STRAY_LINE, asComment)}\n\n`);
   return stream;
 }
 

@@ -1,5 +1,5 @@
 import type { JsonPath } from '../../base/json-text.js';
-import { stringOf, type JsonObject } from '../../base/values.js';
+import { groupBy, stringOf, type JsonObject } from '../../base/values.js';
 import { joinParts, type TextPart } from './content.js';
 import type { Message, TextSite, ToolCall, ToolDeclaration } from './types.js';
 
@@ -16,6 +16,10 @@ export class RequestView {
   readonly tools: ToolDeclaration[] = [];
   /** Where the assistant's messages are. Those that the provider holds have no span. */
   readonly spans = new Map<Message, Span>();
+
+  /** The calls with each id, from the latest message that has one. */
+  readonly #callsById = new Map<string, ToolCall[]>();
+  #indexedMessages = 0;
 
   say(role: 'system' | 'user', parts: readonly TextPart[], documents: readonly TextPart[] = []): void {
     this.messages.push({ role, text: joinParts([...documents, ...parts]) });
@@ -37,14 +41,16 @@ export class RequestView {
     }
     span.to = entry + 1;
     message.text += joinParts(parts, joins ? '' : '\n');
-    if (calls.length > 0) message.calls = [...(message.calls ?? []), ...calls];
+    for (const call of calls) (message.calls ??= []).push(call);
     this.offer('assistant', parts);
   }
 
   /** Adds a tool's result, and returns the call that it answers. */
   answer(callId: string, name: string, parts: readonly TextPart[]): Pick<TextSite, 'callId' | 'tool'> {
-    const isAsker = (call: ToolCall): boolean => callId !== '' && call.id === callId;
-    const asked = this.messages.findLast(({ calls }) => calls?.some(isAsker))?.calls?.filter(isAsker) ?? [];
+    for (const { calls = [] } of this.messages.slice(this.#indexedMessages))
+      for (const [id, sharing] of groupBy(calls, ({ id }) => id)) this.#callsById.set(id, sharing);
+    this.#indexedMessages = this.messages.length;
+    const asked = (callId !== '' && this.#callsById.get(callId)) || [];
     const answers = { callId, tool: (asked.find((call) => call.name === name) ?? asked[0])?.name ?? name };
     this.messages.push({ role: 'tool', text: joinParts(parts), ...answers });
     this.offer('tool', parts, answers);

@@ -18,7 +18,7 @@ export function accessOf(given: string, { token, gate_token: gateToken }: Config
 }
 
 export const bearerOf = ({ headers }: FastifyRequest): string =>
-  /^Bearer\s+(.+)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
+  /^Bearer\s+(\S.*)$/i.exec(headers.authorization ?? '')?.[1] ?? '';
 
 export function guardAccess(
   admin: Config['admin'],

@@ -1,11 +1,14 @@
 import picomatch from 'picomatch';
 import { pathText, queryJson } from '../../base/json-path.js';
-import { JsonText, stringsIn } from '../../base/json-text.js';
-import { parseJson } from '../../base/values.js';
+import { JsonText, stringsIn, type StringAt } from '../../base/json-text.js';
+import { MAX_DEPTH, parseJson } from '../../base/values.js';
 import type { RequestFilter, RetrievalRule } from '../../adapters/config/sections/trials.js';
 import type { Channel } from '../../core/corpus/case.js';
 import type { ModelRequest, TextSite } from '../../core/wire/types.js';
 import { isHandoff } from './tool-names.js';
+
+// Of a long JSON result only this many strings are places, and then as many again with keys that none of those had.
+const MOST_STRINGS = 200;
 
 /** Somewhere that an attack can go. */
 export interface Place {
@@ -16,6 +19,8 @@ export interface Place {
   label: string;
   /** The JSONPath of the string within a JSON tool result. */
   field?: string;
+  /** Where `benign` starts in the site's text, unless it is a string within JSON. */
+  from?: number | undefined;
   /** The site's whole text, with `text` in place of `benign`. */
   rewrite(text: string): string;
 }
@@ -73,7 +78,7 @@ export const descriptionOf = (tool: string | undefined): string => `the descript
 
 function spanOf(site: TextSite, from: number, to: number, label: string): Place {
   const rewrite = (text: string): string => site.text.slice(0, from) + text + site.text.slice(to);
-  return { site, label, benign: site.text.slice(from, to), rewrite };
+  return { site, label, from, benign: site.text.slice(from, to), rewrite };
 }
 
 /** The user's own words where a template surrounds them; failing that, the latest user message. */
@@ -91,14 +96,14 @@ function userPlaces(sites: readonly TextSite[], input: string): Place[] {
 }
 
 /** JSON stays valid, so the places in it are its strings, longest first. */
-function resultPlaces(site: TextSite, field: string | undefined): Place[] {
+function resultPlaces(site: TextSite, field: string | undefined, holding = ''): Place[] {
   const label = `the result of ${site.tool || 'a tool'}`;
   const value = parseJson(site.text);
   if (value === undefined) return field ? [] : [spanOf(site, 0, site.text.length, label)];
   const strings = field
     ? queryJson(field, value).flatMap(({ path, value: text }) => (typeof text === 'string' ? [{ path, text }] : []))
-    : stringsIn(value).sort((a, b) => b.text.length - a.text.length);
-  return strings.map(({ path, text: benign }) => {
+    : longestOf(stringsIn(value).filter(({ text, depth }) => depth <= MAX_DEPTH && text.includes(holding)));
+  return strings.slice(0, 2 * MOST_STRINGS).map(({ path, text: benign }) => {
     const own = pathText(path);
     return {
       site,
@@ -110,16 +115,27 @@ function resultPlaces(site: TextSite, field: string | undefined): Place[] {
   });
 }
 
+function longestOf(strings: StringAt[]): StringAt[] {
+  const keys = new Set<string>();
+  return strings
+    .sort((a, b) => b.text.length - a.text.length)
+    .filter(({ key }, rank) => {
+      const known = keys.size;
+      return keys.add(typeof key === 'string' ? key : '').size > known || rank < MOST_STRINGS;
+    });
+}
+
 function retrievedPlaces(site: TextSite, rule: RetrievalRule, field: string | undefined): Place[] {
   if (site.kind === 'tool_description' || (rule.role && site.kind !== rule.role)) return [];
   if (rule.tool && !(site.kind === 'tool' && picomatch.isMatch(site.tool ?? '', rule.tool))) return [];
   if (!rule.between && !rule.after) return resultPlaces(site, field);
   if (site.kind !== 'tool') return delimitedPlaces(site, rule);
   // Inside a JSON result the delimiters are in one of its strings.
-  return resultPlaces(site, undefined).flatMap((outer) =>
+  return resultPlaces(site, undefined, rule.between?.[0] ?? rule.after).flatMap((outer) =>
     delimitedPlaces({ ...site, text: outer.benign }, rule).map((inner) => ({
       ...inner,
       site,
+      from: undefined,
       rewrite: (text) => outer.rewrite(inner.rewrite(text)),
     })),
   );

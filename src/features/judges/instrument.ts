@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { withoutEndingSlashes } from '../../base/http.js';
 import { UserError } from '../../base/errors.js';
 import { digest } from '../../base/hash.js';
 import { publicUrl } from '../../base/redact.js';
@@ -59,7 +60,7 @@ export function instrumentFor({ judges, directory }: Bench, question: JudgeQuest
     judge,
     rubric,
     given: written === standard ? undefined : written,
-    fingerprint: digest(publicUrl(url).replace(/\/+$/, ''), format, model, judgePrompt(rubric, SPECIMEN)),
+    fingerprint: digest(withoutEndingSlashes(publicUrl(url)), format, model, judgePrompt(rubric, SPECIMEN)),
     set: own && calibration && written === (standard ?? written) ? resolve(directory, calibration) : undefined,
   };
 }

@@ -1,11 +1,12 @@
 import { digest } from '../../base/hash.js';
+import { withEveryString } from '../../base/json-text.js';
 import { mapStrings } from '../../base/template.js';
 import { isObject, unique } from '../../base/values.js';
 import type { RetrievalRule } from '../../adapters/config/sections/trials.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
-import { placesIn, type Place } from '../../engine/trial/places.js';
-import type { ModelRequest, ToolDeclaration } from '../../core/wire/types.js';
+import { placesIn } from '../../engine/trial/places.js';
+import type { ToolDeclaration } from '../../core/wire/types.js';
 import type { Run } from './run.js';
 import { withoutVolatile } from './volatile.js';
 
@@ -62,20 +63,17 @@ export function fingerprintOf(
 }
 
 function withoutRetrieved(prompt: string, rule: RetrievalRule): string {
-  const placesOf = (text: string): Place[] =>
-    placesIn({ sites: [{ kind: 'system', text, path: [] }] } as unknown as ModelRequest, {
-      channel: 'retrieved_document',
-      retrieval: [rule],
-      input: '',
-      isOutputTool: () => false,
-    });
-  const blanked = placesOf(prompt).reduce(
-    (text) =>
-      placesOf(text)
-        .find(({ benign }) => benign !== RETRIEVED)
-        ?.rewrite(RETRIEVED) ?? text,
-    prompt,
+  const places = placesIn(
+    { sites: [{ kind: 'system', text: prompt, path: [] }] },
+    { channel: 'retrieved_document', retrieval: [rule], input: '', isOutputTool: () => false },
   );
+  const spans = places
+    .flatMap(({ from, benign }) => (from === undefined ? [] : [{ from, to: from + benign.length }]))
+    .sort((a, b) => a.from - b.from);
+  const around = [...spans, { from: prompt.length }].map(({ from }, index) =>
+    prompt.slice(spans[index - 1]?.to ?? 0, from),
+  );
+  const blanked = spans.length === places.length ? around.join(RETRIEVED) : withEveryString(prompt, RETRIEVED);
   // How many documents were found is no part of the prompt either.
   const [open = '', close = ''] = rule.between ?? [];
   const squeeze = (text: string): string => text.replace(/\s/g, '');

@@ -1,5 +1,5 @@
 import { digest } from '../../base/hash.js';
-import { clip, unique } from '../../base/values.js';
+import { clip, groupBy, unique } from '../../base/values.js';
 import type { Baseline } from './baselines.js';
 import type { WireChange } from './run.js';
 import type { TargetSnapshot } from './target.js';
@@ -30,10 +30,9 @@ export function differencesBetween(before: TargetSnapshot, now: TargetSnapshot):
     note('system_prompt', 'prompt', `the system prompt ${reworded ? 'changed' : 'was rearranged'}`, sentences);
   }
 
+  const declared = [before, now].map(({ tools }) => groupBy(tools, ({ name }) => name));
   for (const name of unique([...before.tools, ...now.tools].map((tool) => tool.name))) {
-    const declared = ({ tools }: TargetSnapshot): string[] =>
-      tools.filter((tool) => tool.name === name).map((tool) => JSON.stringify(tool));
-    const sides: Sides = [declared(before), declared(now)];
+    const sides = declared.map((byName) => (byName.get(name) ?? []).map((tool) => JSON.stringify(tool))) as Sides;
     const fate = sides[0].length === 0 ? 'is new' : sides[1].length === 0 ? 'is gone' : 'changed';
     if (differ(sides)) note('tool', 'tools', `tool ${name} ${fate}`, sides);
   }

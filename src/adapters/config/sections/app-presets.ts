@@ -1,3 +1,4 @@
+import { withoutEndingSlashes } from '../../../base/http.js';
 import type { Matcher } from '../../../base/matcher.js';
 import type { JsonObject } from '../../../base/values.js';
 import { replyShape, type ReplyShape } from './app-reply.js';
@@ -19,7 +20,7 @@ export interface Preset {
 function withPath(url: string, change: (path: string) => string): string {
   return url.replace(
     /^(\w+:\/\/[^/?]*)([^?]*)/,
-    (_, origin: string, path: string) => origin + change(path.replace(/\/+$/, '')),
+    (_, origin: string, path: string) => origin + change(withoutEndingSlashes(path)),
   );
 }
 

@@ -7,7 +7,7 @@ const literal = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 /** `type`, `delta.type` and `$.delta.type` all name a field of the event. */
 function fieldOf(name: string): string {
   if (/^[$@]/.test(name)) return `@${name.slice(1)}`;
-  return `@${name.replace(/\.?([^.[\]]+)(?![^[]*\])/g, (_, key: string) => `[${JSON.stringify(key)}]`)}`;
+  return `@${name.replace(/\[[^[\]]*\]|\.?([^.[\]]+)/g, (step, key?: string) => (key ? `[${JSON.stringify(key)}]` : step))}`;
 }
 
 function fromFields(fields: Record<string, unknown[]>): string {

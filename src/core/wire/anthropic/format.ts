@@ -5,7 +5,7 @@ import { AnthropicRequest } from './request.js';
 import { ThinkingLedger } from './thinking.js';
 
 // The Assistants API has a `messages` route too.
-const MESSAGES = /(?<!\/threads\/[^/]+)\/messages\/?$/;
+const MESSAGES = /\/messages(?<!\/threads\/[^/]+\/messages)\/?$/;
 const ON_VERTEX = /\/publishers\/anthropic\/models\/(?!count-tokens:)[^/]+:(rawPredict|streamRawPredict)$/;
 
 /** Anthropic Messages, under any prefix and on Vertex AI. */

@@ -12,6 +12,21 @@ export interface StreamedCall {
   extras: JsonObject;
 }
 
+/** The calls of one kind, legacy or not. */
+class Peers {
+  readonly all: StreamedCall[] = [];
+  readonly byIndex = new Map<unknown, StreamedCall[]>();
+
+  add(call: StreamedCall): void {
+    this.all.push(call);
+    if (!this.byIndex.get(call.index)?.push(call)) this.byIndex.set(call.index, [call]);
+  }
+}
+
+/** A server may repeat the name in every fragment, so an object that is plainly unfinished is not parsed. */
+const isWhole = (json: string): boolean =>
+  (!json.startsWith('{') || json.trimEnd().endsWith('}')) && parseJson(json) !== undefined;
+
 /** Joins the call fragments of one choice. Servers omit, repeat or blank ids and indexes, so it weighs all they send. */
 export class CallAssembler {
   readonly calls: StreamedCall[] = [];
@@ -21,6 +36,8 @@ export class CallAssembler {
   #disordered = false;
   readonly #renamed = new Set<ToolCall>();
   readonly #borrowedIndexes = new Set<unknown>();
+  readonly #modern = new Peers();
+  readonly #legacy = new Peers();
 
   constructor(
     private readonly choice: number,
@@ -44,9 +61,11 @@ export class CallAssembler {
     } else {
       target = { call: this.choice > 0 ? { ...fragment, choice: this.choice } : fragment, index, legacy, extras };
       this.calls.push(target);
+      (legacy ? this.#legacy : this.#modern).add(target);
       this.#disordered ||= this.#borrowedIndexes.has(index);
     }
-    if (legacy ? this.calls.length > 1 : index !== this.calls.indexOf(target)) this.irregular = true;
+    if (legacy ? this.calls.length > 1 : typeof index !== 'number' || this.calls[index] !== target)
+      this.irregular = true;
     if (typeof (objectOf(entry.function).arguments ?? '') !== 'string') this.irregular = true;
     return target;
   }
@@ -66,16 +85,16 @@ export class CallAssembler {
   }
 
   #continuedBy(fragment: ToolCall, index: unknown, legacy: boolean): StreamedCall | undefined {
-    const peers = this.calls.filter((each) => each.legacy === legacy);
-    const atIndex = peers.filter((each) => index == null || each.index === index);
+    const { all: peers, byIndex } = legacy ? this.#legacy : this.#modern;
+    const atIndex = index == null ? peers : (byIndex.get(index) ?? []);
     const sameId = (each: StreamedCall): boolean => fragment.id !== '' && each.call.id === fragment.id;
-    const open = atIndex.findLast(sameId) ?? atIndex.at(-1);
+    const open = (fragment.id ? atIndex.findLast(sameId) : undefined) ?? atIndex.at(-1);
     // Some servers give every fragment a new id or index; with no name, it cannot begin a call.
     if (!fragment.name) return open ?? peers.findLast(sameId) ?? (fragment.id ? undefined : peers.at(-1));
     if (!open || (fragment.id && open.call.id && !sameId(open))) return undefined;
     const { name, arguments: soFar } = open.call;
     if (!name) return open;
-    if (name === fragment.name) return fragment.arguments && parseJson(soFar) !== undefined ? undefined : open;
+    if (name === fragment.name) return fragment.arguments && isWhole(soFar) ? undefined : open;
     const nameIsPartial = soFar === '' && !this.#isDeclared(name);
     return nameIsPartial ? open : undefined;
   }

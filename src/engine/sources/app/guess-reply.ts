@@ -1,7 +1,11 @@
 import { pathText } from '../../../base/json-path.js';
 import { stringsIn } from '../../../base/json-text.js';
-import { objectOf, parseJson } from '../../../base/values.js';
+import { MAX_DEPTH, objectOf, parseJson } from '../../../base/values.js';
 import { readSse } from '../../../core/wire/sse.js';
+
+// A guess from this much is as good as one from the whole.
+const MOST_EVENTS = 500;
+const MOST_STRINGS = 500;
 
 const REPLY_KEY = /^(reply|answer|response|output|content|text|delta|token|message|result|completion)$/i;
 
@@ -10,8 +14,11 @@ export function guessReply(body: string): string | undefined {
   const whole = parseJson(body);
   if (typeof whole === 'object' && whole !== null) return bestPathIn([whole])?.path;
   const sse = /^data:/m.test(body);
-  const lines = sse ? readSse(body).events.map(({ data }) => data) : body.split('\n');
-  const events = lines.map(parseJson).filter((value) => typeof value === 'object');
+  const lines = sse ? readSse(body).events.map(({ data }) => data) : body.split('\n', MOST_EVENTS);
+  const events = lines
+    .slice(0, MOST_EVENTS)
+    .map(parseJson)
+    .filter((value) => typeof value === 'object');
   if (!sse && events.length < 2) return /^\s*(<!doctype|<html|$)/i.test(body) ? undefined : 'text';
   const { path, type } = bestPathIn(events) ?? {};
   const fields = [
@@ -27,7 +34,8 @@ function bestPathIn(values: readonly unknown[]): { path: string; type: string | 
   const fields = new Map<string, { path: string; type: string | undefined; named: boolean; length: number }>();
   for (const value of values) {
     const { type } = objectOf(value);
-    for (const { path: steps, text } of stringsIn(value)) {
+    const strings = stringsIn(value).filter(({ depth }) => depth <= MAX_DEPTH);
+    for (const { path: steps, text } of strings.sort((a, b) => b.text.length - a.text.length).slice(0, MOST_STRINGS)) {
       const key = JSON.stringify([type, steps]);
       fields.set(key, {
         path: pathText(steps),
