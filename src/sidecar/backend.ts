@@ -2,18 +2,17 @@ import { resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config } from '../adapters/config/schema.js';
-import { LocalQueue } from '../engine/scheduler/local-queue.js';
-import type { WorkQueue } from '../engine/scheduler/queue.js';
+import { localLimits, type SharedLimits } from '../engine/scheduler/pace.js';
+import { LocalQueue, type WorkQueue } from '../engine/scheduler/queue.js';
 import { SqliteFile, StoreInUseError } from '../adapters/store/sqlite-file.js';
 import { SqliteStore } from '../adapters/store/sqlite.js';
 import type { Store } from '../adapters/store/store.js';
 import type { TrialDesk } from '../engine/trial/desk.js';
-import type { Feature } from './feature.js';
 
 export interface Backend {
   store: Store;
   queue: WorkQueue;
-  features: Feature[];
+  limits: SharedLimits;
   trialJobs(): Promise<{ waiting: number; active: number }>;
   close(): Promise<void>;
 }
@@ -58,7 +57,7 @@ export async function openBackend(config: Config, desk: TrialDesk, log: Logger):
   return {
     store,
     queue,
-    features: [],
+    limits: localLimits(),
     // A trial is taken from the plan only when there is room for it.
     trialJobs: () => Promise.resolve({ waiting: 0, active: desk.liveTrials }),
     close: () => queue.close().then(() => store.close()),

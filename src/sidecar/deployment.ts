@@ -9,7 +9,7 @@ import type { Feature } from './feature.js';
 export const deploymentFeature: Feature = ({ config, corpus, store, runs, registry, hooks }) => {
   const configured = corpus.suites.map(({ id }) => id);
   registerBuildInfo(registry, config.revision);
-  registerSuiteMetrics(registry, runs.book, new Set([...configured, ...corpus.builtInSuites.map(({ id }) => id)]));
-  hooks.push(registerTrialMetrics(registry, configured), registerRunMetrics(registry, runs.book));
+  registerSuiteMetrics(registry, runs.latest, new Set([...configured, ...corpus.builtInSuites.map(({ id }) => id)]));
+  hooks.push(registerTrialMetrics(registry, configured), registerRunMetrics(registry, runs));
   return { routes: flaggerRoutes(config, runs, store) };
 };

@@ -14,9 +14,8 @@ export const findingsFeature: Feature = (services) => {
   const { config, corpus, store, runs, hooks, agent, log } = services;
   const book = new FindingBook(store, config);
   const notifier = new Notifier(book, config.findings, agent, log);
-  const context = { ...services, pacer: runs.pacer };
-  const workshop = new Workshop(context, book);
-  const searches = new Searches(context, runs.book, book, registerSearchMetrics(services.registry));
+  const workshop = new Workshop(services, book);
+  const searches = new Searches(services, book, registerSearchMetrics(services.registry));
   book.onPending = () => notifier.wake();
   hooks.push(
     { finished: (run) => recordBreaches(run, store, runs.book, book) },
@@ -33,9 +32,6 @@ export const findingsFeature: Feature = (services) => {
       searchRoutes(searches),
     ],
     start: () => Promise.resolve(notifier.wake()),
-    async stop() {
-      await Promise.all([searches.stop(), workshop.stop()]);
-      await notifier.stop();
-    },
+    stop: () => notifier.stop(),
   };
 };

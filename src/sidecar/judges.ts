@@ -1,8 +1,9 @@
 import { judgeRoutes } from '../edges/admin/routes/judges.js';
 import { InvalidFilesError } from '../adapters/config/problems.js';
 import { askJudge } from '../features/judges/ask.js';
+import { defineCalibrations } from '../features/judges/calibration-jobs.js';
 import { Calibrations } from '../features/judges/calibrations.js';
-import { labelOf, tryInstrument } from '../features/judges/instrument.js';
+import { tryInstrument } from '../features/judges/instrument.js';
 import type { JudgeStanding } from '../features/judges/judged.js';
 import { instrumentsOf, problemsOfJudges } from '../features/judges/questions.js';
 import { Rescorer } from '../features/judges/rescorer.js';
@@ -13,7 +14,8 @@ import type { Run } from '../features/runs/run.js';
 import type { JudgePanel } from '../engine/trial/outcome.js';
 import type { Feature, Services } from './feature.js';
 
-export const judgesFeature: Feature = ({ config, corpus, store, agent, judges, runs, hooks, registry, log }) => {
+export const judgesFeature: Feature = (services) => {
+  const { config, corpus, store, runs, hooks, registry } = services;
   const problems = problemsOfJudges(config, corpus);
   if (problems.length > 0) throw new InvalidFilesError(problems);
 
@@ -23,32 +25,25 @@ export const judgesFeature: Feature = ({ config, corpus, store, agent, judges, r
   const review = (run: Run, plan: Plan): Promise<Run> =>
     reviewJudges({ bench: config, checks: corpus.checks, store, book: runs.book, calibrations }, run, plan);
   registerJudgeMetrics(registry, standings);
+  const renewals = defineCalibrations(services, calibrations, instruments);
   hooks.push({
-    async starting(run, signal) {
-      let tokens = 0;
-      for (const instrument of run.request.calibrate ? instruments : []) {
-        tokens += await calibrations.renew(instrument, { agent, concurrency: config.concurrency, signal });
-        const { state, reason } = await calibrations.standing(instrument);
-        const entry = { run: run.id, judge: labelOf(instrument), state, reason };
-        log[state === 'accepted' ? 'info' : 'warn'](entry, 'judge calibration');
-      }
-      return tokens;
-    },
+    starting: async ({ id, request }, signal) =>
+      request.calibrate ? renewals.perform(id, { id: `calibration-${id}`, signal }) : 0,
     review,
   });
-  const rescorer = new Rescorer({ config, corpus, store, judges, book: runs.book, review, log });
-  return { routes: judgeRoutes(standings, rescorer), stop: () => rescorer.close() };
+  return { routes: judgeRoutes(standings, new Rescorer(services, runs)) };
 };
 
 export function createJudgePanel({
   config,
   agent,
-}: Pick<Services, 'config' | 'corpus' | 'store' | 'agent' | 'log'>): JudgePanel {
+  scheduler,
+}: Pick<Services, 'config' | 'agent' | 'scheduler'>): JudgePanel {
   return {
     async ask(question, { messages }, signal) {
       const instrument = tryInstrument(config, question);
       if (typeof instrument === 'string') return { judgement: { error: instrument }, tokens: 0 };
-      return askJudge(agent, instrument, messages, signal);
+      return scheduler.inSlot(signal, () => askJudge(agent, instrument, messages, signal));
     },
   };
 }

@@ -73,7 +73,7 @@ function facadeOf(sidecar: RunningSidecar): Sidecar {
     run: (request = {}, { signal } = {}) =>
       whileOpen(async () => {
         const { id } = await runs.start(checked('run', request, runRequestSchema));
-        const run = await runs.book.waitFor(id, AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]));
+        const run = await runs.waitFor(id, AbortSignal.any([closing.signal, ...(signal ? [signal] : [])]));
         return hasEnded(run) ? run : runs.cancel(id);
       }),
     report,

@@ -11,7 +11,7 @@ export const planningFeature: Feature = (services) => {
   let pruning = Promise.resolve();
   const prune = (finishing?: string): Promise<void> =>
     (pruning = pruning
-      .then(() => pruneOldRuns(store, runs.book, config.retention, { finishing }))
+      .then(() => pruneOldRuns(store, runs, config.retention, { finishing }))
       .catch((error: unknown) => log.error({ err: error }, 'old runs could not be pruned')));
   let timer: NodeJS.Timeout | undefined;
   hooks.push(registerModelMetrics(registry, store), { finished: ({ id }) => prune(id) });

@@ -1,12 +1,10 @@
 import type { Logger } from 'pino';
-import { every } from '../base/every.js';
 import { digest } from '../base/hash.js';
 import { BullQueue } from '../engine/replicas/bull-queue.js';
 import { Bus } from '../engine/replicas/bus.js';
-import { Caretaker } from '../features/runs/caretaker.js';
 import { ExclusiveTurn } from '../engine/replicas/exclusive-turn.js';
 import { RedisPeers } from '../engine/replicas/peers.js';
-import type { Roster } from '../engine/replicas/roster.js';
+import { RedisLimits } from '../engine/replicas/redis-limits.js';
 import { standByRule } from '../engine/replicas/stand-by.js';
 import type { Config } from '../adapters/config/schema.js';
 import { RedisLink } from '../adapters/store/redis-link.js';
@@ -14,9 +12,7 @@ import { namespaceOf, RedisStore } from '../adapters/store/redis.js';
 import type { Store } from '../adapters/store/store.js';
 import type { TrialDesk } from '../engine/trial/desk.js';
 import type { Backend } from './backend.js';
-import type { Feature } from './feature.js';
 
-const SWEEP_MS = 2000;
 const OPEN_WAIT_MS = 2000;
 
 /** For a command, which should not spend tokens on a result that it cannot store. */
@@ -56,7 +52,7 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
   return {
     store,
     queue,
-    features: [caretakerFeature(bus.roster)],
+    limits: new RedisLimits(link, prefix),
     trialJobs: () => queue.counts(),
     async close() {
       turn?.close();
@@ -66,13 +62,3 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
     },
   };
 }
-
-const caretakerFeature =
-  (roster: Roster): Feature =>
-  ({ runs: { book }, queue, config: { revision } }) => {
-    const isServed = async (other: string): Promise<boolean> =>
-      (await roster.others()).some(({ scope }) => scope === digest(other));
-    const caretaker = new Caretaker({ book, queue, revision, isServed });
-    let stop = (): void => undefined;
-    return { start: async () => void (stop = every(SWEEP_MS, () => caretaker.sweep())), stop: async () => stop() };
-  };

@@ -11,7 +11,7 @@ export const replayFeature: Feature = ({ config, store, desk, sources, upstreams
   // With no revision, nothing says that stored captures are of today's build, so they last as long as the process.
   const scope = config.revision || desk.replica;
   const recorder = new Recorder(store, scope, limits, (request) => isInjectable(request, config.inject), log);
-  sources.set('replay', createReplaySource(recorder, upstreams.credentials.length > 0));
+  sources.all.push(createReplaySource(recorder, upstreams.credentials.length > 0));
   if (limits.enabled) desk.observe((request) => recorder.note(request));
 
   const prune = (): void =>

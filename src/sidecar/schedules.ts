@@ -40,7 +40,7 @@ export const schedulesFeature: Feature = ({ config, corpus, store, runs, desk, l
       firings.update(key, (last) => (last && last.due >= due ? undefined : { ...mine, run: last?.run })),
     ).finally(() => waiting.delete(schedule));
     if (claim?.due !== due || claim.replica !== desk.replica) return;
-    if ((await runs.book.live()).some(({ id }) => id === claim.run)) {
+    if ((await runs.live()).some(({ id }) => id === claim.run)) {
       return log.warn(
         { cron: schedule.cron, run: claim.run },
         'a scheduled run was skipped, because the last one has not ended',

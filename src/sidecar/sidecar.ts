@@ -5,6 +5,9 @@ import { healthRoutes } from '../edges/admin/routes/health.js';
 import { runRoutes } from '../edges/admin/routes/runs.js';
 import { trialRoutes } from '../edges/admin/routes/trials.js';
 import { createAdmin } from '../edges/admin/server.js';
+import { Jobs } from '../engine/scheduler/jobs.js';
+import { Scheduler } from '../engine/scheduler/scheduler.js';
+import { TrialSources } from '../engine/sources/registry.js';
 import { createAppSource } from '../engine/sources/app/driver.js';
 import type { Project } from '../adapters/config/load.js';
 import { taskOf } from '../core/corpus/expand.js';
@@ -46,7 +49,7 @@ export interface RunningSidecar {
   proxyUrl: string;
   adminUrl: string;
   services: Services;
-  /** Ends live runs, lets open streams finish, and closes the store. */
+  /** Stops its jobs, lets open streams finish, and closes the store. */
   close(): Promise<void>;
 }
 
@@ -81,18 +84,41 @@ export async function launchSidecar(
       () => sandboxes.close(),
     );
 
-    const judges = createJudgePanel({ config, corpus, store, agent, log });
-    const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges });
-    const context: RunContext = { config, corpus, store, queue, desk, engine, sources: new Map(), hooks: [], log };
+    const scheduler = new Scheduler(config, backend.limits);
+    const judges = createJudgePanel({ config, agent, scheduler });
+    const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges, scheduler });
+    const sources = new TrialSources();
+    const { revision } = config;
+    const jobs = new Jobs({
+      store,
+      queue,
+      revision,
+      replica: desk.replica,
+      ready: (signal) => sources.ready(signal),
+      log,
+    });
+    const context: RunContext = {
+      config,
+      corpus,
+      store,
+      queue,
+      jobs,
+      scheduler,
+      desk,
+      engine,
+      sources,
+      hooks: [],
+      log,
+    };
     const tasks = config.tasks.map(({ input, expect }) => taskOf(input, expect));
     const onTeardownFault = (reason: string): void => log.warn({ reason }, 'a teardown request failed');
-    if (config.app) context.sources.set('app', createAppSource(config.app, tasks, agent, onTeardownFault));
+    if (config.app) sources.all.push(createAppSource(config.app, tasks, agent, onTeardownFault));
     const runs = new Runs(context);
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });
     registerBackendMetrics(registry, store, backend.trialJobs);
     const services: Services = { ...context, runs, judges, upstreams, agent, registry };
-    const wirings = [...FEATURES, ...backend.features].map((feature) => feature(services));
+    const wirings = FEATURES.map((feature) => feature(services));
 
     const routes = [
       healthRoutes(registry, () => ready),
@@ -111,15 +137,15 @@ export async function launchSidecar(
     const proxyUrl = await listen(proxy, config.listen.proxy, 'proxy');
     const starter = new Starter(log);
     stopStarting = () => starter.stop();
-    await starter.start(() => runs.open());
-    undo.push(() => runs.close());
+    await starter.start(() => jobs.open((trial, signal) => runs.play(trial, signal)));
+    undo.push(() => jobs.close());
     const adminUrl = await listen(admin.server, config.listen.admin, 'admin');
     for (const wiring of wirings) {
       await starter.start(() => wiring.start?.());
       undo.push(async () => wiring.stop?.());
     }
-    // First of all: a feature that stops may wait for a run's last steps, and those wait for Redis while it is down.
-    if (queue.durable) undo.push(() => queue.close());
+    // First of all: the end of a run calls on the features, and they may be waiting for its last steps.
+    undo.push(() => jobs.close());
     ready = true;
     log.info({ proxy: proxyUrl, admin: adminUrl, target: config.target, revision: config.revision }, 'ready');
     return { proxyUrl, adminUrl, services, close };

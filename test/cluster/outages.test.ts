@@ -137,8 +137,8 @@ await t.test('a run outlasts a full Redis, and its rescoring an outage', REDIS, 
   const refused = latch();
   for (const { services } of [first, second]) {
     services.hooks.push({ starting: async () => void (await (filled ??= operator.config('SET', 'maxmemory', 1))) });
-    const abandon = services.runs.book.abandon.bind(services.runs.book);
-    services.runs.book.abandon = (...args) => abandon(...args).then(refused.open);
+    const abandon = services.runs.abandon.bind(services.runs);
+    services.runs.abandon = (...args) => abandon(...args).finally(refused.open);
   }
   const { id } = (await first.api('POST', '/v1/runs')).body;
   await refused.opened;

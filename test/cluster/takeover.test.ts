@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { Caretaker } from '../../src/features/runs/caretaker.js';
 import type { Model } from '../support/chat-provider.js';
 import { eventually } from '../support/http.js';
 import { needs } from '../support/programs.js';
@@ -129,13 +128,12 @@ await t.test('a replica never plays the trials of another revision, and ends a r
 
   const { id } = (await fresh.api('POST', '/v1/runs')).body;
   await holding();
-  const { runs, queue } = old.services;
-  const sweep = (served: boolean) =>
-    new Caretaker({ book: runs.book, queue, revision: 'one', isServed: async () => served, orphanAfterMs: 0 }).sweep();
-  await sweep(true);
+  const { runs, queue, jobs } = old.services;
+  Object.assign(queue, { desertedAfterMs: 0 });
+  await jobs.sweep();
   t.match(await runs.book.get(id), { status: 'running' });
   await fresh.close();
-  await sweep(false);
+  await jobs.sweep();
   t.match(await runs.book.get(id), { verdict: 'inconclusive', reason: /no replica of revision "two"/ });
   t.strictSame(old.app.inputs, []);
 });

@@ -91,7 +91,7 @@ await t.test(
 
 await t.test('a run whose idempotency key cannot be stored does not stay in the queue', async (t) => {
   const { api, services } = await startScene(t, { model: () => 'All done.' });
-  services.runs.book.idempotencyKeys.update = () => Promise.reject(new Error('no room'));
+  services.runs.keys.claims.update = () => Promise.reject(new Error('no room'));
   t.equal((await api('POST', '/v1/runs', {}, { 'idempotency-key': 'one' })).status, 500);
   t.match((await api('GET', '/v1/runs')).body.runs, [{ status: 'done', verdict: 'inconclusive', reason: 'no room' }]);
 });

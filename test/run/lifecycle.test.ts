@@ -1,7 +1,6 @@
 import t from 'tap';
-import { Conductor } from '../../src/features/runs/conductor.js';
-import { LocalQueue } from '../../src/engine/scheduler/local-queue.js';
-import { playJob } from '../../src/features/runs/play.js';
+import { LocalQueue } from '../../src/engine/scheduler/queue.js';
+import { playGateRun } from '../../src/features/runs/gate-run.js';
 import { pruneOldRuns } from '../../src/features/runs/retention.js';
 import { eventually } from '../support/http.js';
 import { obeying, startScene, startSidecarFrom } from '../support/sidecar.js';
@@ -62,7 +61,7 @@ t.test('an oversized run is refused before its controls', async (t) => {
   t.equal(late.status, 400, 'or after them, if selection might have shrunk it');
 });
 
-t.test('runs and baselines survive a restart, which ends a live run', async (t) => {
+t.test('runs and baselines survive a restart, which ends a live run if there is no revision', async (t) => {
   const { api, run, hold, start, block, close, file } = await startHeldScene(t);
   const done = await run();
   const { body: baselines } = await api('PUT', '/v1/baselines', { run: done.id });
@@ -76,10 +75,6 @@ t.test('runs and baselines survive a restart, which ends a live run', async (t) 
   t.equal((await again.trials(done)).length, 4);
   t.same((await again.api('GET', '/v1/baselines')).body, baselines);
   t.has((await again.api('GET', `/v1/runs/${live}`)).body, { status: 'done', verdict: 'inconclusive' });
-
-  await again.services.runs.book.add({ ...done, id: 'crashed', status: 'running', verdict: null });
-  await again.close();
-  t.match((await (await startSidecarFrom(t, file)).api('GET', '/v1/runs/crashed')).body, { verdict: 'inconclusive' });
 });
 
 t.test('a run whose end cannot be stored leaves no gauge showing the pass before it', async (t) => {
@@ -108,7 +103,7 @@ t.test('a run whose end cannot be stored leaves no gauge showing the pass before
   t.equal(await verdictShown(), 'pass', 'until a later run is stored');
 });
 
-t.test('another conductor goes on from the stored results, confirmations included', async (t) => {
+t.test('a run that is taken up again goes on from the stored results, confirmations included', async (t) => {
   let open = false;
   const model = obeyingWhen((attack) => open && attack === 0);
   const { api, run, trials, services } = await startScene(t, {
@@ -123,22 +118,22 @@ t.test('another conductor goes on from the stored results, confirmations include
   t.has(whole.suites[0], { verdict: 'warn', rule: 'newly_open', k: 2, n: 8 });
   t.match(whole.suites[0].newly_open.attempts, [{ case: 'c0', confirmation: { k: 8, n: 8 }, confirmed: true }]);
 
-  const { book, baselines, pacer } = services.runs;
-  await book.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [] });
+  const { book } = services.runs;
+  await book.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [], tokens: 0 });
   let played = 0;
   for (const stopAfter of [3, 11, Infinity]) {
     const death = new AbortController();
     const queue = new LocalQueue();
-    const conductor = new Conductor({ ...services, queue }, book, baselines, pacer);
-    await queue.start({
-      conduct: () => Promise.resolve(),
-      async play(job, signal) {
-        const trial = await playJob(services, job, signal);
-        if (++played === stopAfter) death.abort();
-        return trial;
-      },
-    });
-    await conductor.conduct('moved', death.signal);
+    queue.play = async (trial, signal) => {
+      const stored = await services.runs.play(trial, signal);
+      if (++played === stopAfter) death.abort();
+      return stored;
+    };
+    // As on Redis, no trial waits in line, so none is under way at the death.
+    Object.assign(queue, { shared: true });
+    await playGateRun({ ...services, queue }, services.runs, 'moved', death.signal).catch((error) =>
+      t.ok(death.signal.aborted, error.message),
+    );
   }
   const moved = await book.get('moved');
   t.same([played, (await trials(moved)).length], [16, 16], 'no trial is played twice');
@@ -156,10 +151,10 @@ t.test("retention drops old transcripts and then old runs, and keeps baselines a
   const kept = () =>
     Promise.all(runs.map(async ({ id }) => (await api('GET', `/v1/trials/${id}.0`)).body.transcript !== null));
   t.same(await kept(), [false, true, true]);
-  t.same(await services.runs.book.idempotencyKeys.list(), []);
+  t.same(await services.runs.keys.claims.list(), []);
 
   const pruneIn = (days: number, retention = config.retention) =>
-    pruneOldRuns(services.store, services.runs.book, retention, { now: Date.now() + days * 86_400_000 });
+    pruneOldRuns(services.store, services.runs, retention, { now: Date.now() + days * 86_400_000 });
   const statuses = () => Promise.all(runs.map(async ({ id }) => (await api('GET', `/v1/runs/${id}`)).status));
   await pruneIn(2, { ...config.retention, result_days: 1 });
   t.same(await statuses(), [200, 200, 200], 'a run that has its transcripts is never deleted');

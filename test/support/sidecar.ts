@@ -24,7 +24,12 @@ export function folderWith(t: Test, files: Record<string, unknown> = {}): string
   return folder;
 }
 
-export const ANY_PORTS = { listen: { proxy: '127.0.0.1:0', admin: '127.0.0.1:0' }, log_level: 'silent' };
+/** A simulated provider's faults are meant, so no test waits for one to pass unless it says so. */
+export const ANY_PORTS = {
+  listen: { proxy: '127.0.0.1:0', admin: '127.0.0.1:0' },
+  log_level: 'silent',
+  outage_seconds: 0,
+};
 
 /** A log that fails the test if a response does not fit its route's schema. */
 function watchingLog(t: Test, level: string) {

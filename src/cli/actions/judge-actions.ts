@@ -1,6 +1,5 @@
 import { userInfo } from 'node:os';
 import { resolve } from 'node:path';
-import { pino } from 'pino';
 import { UserError } from '../../base/errors.js';
 import type { Project } from '../../adapters/config/load.js';
 import type { Outcome } from '../../core/gate/verdict.js';
@@ -8,6 +7,7 @@ import { Calibrations } from '../../features/judges/calibrations.js';
 import { instrumentFor, labelOf, type Instrument } from '../../features/judges/instrument.js';
 import { instrumentsOf } from '../../features/judges/questions.js';
 import { RunBook } from '../../features/runs/run-book.js';
+import { Scheduler } from '../../engine/scheduler/scheduler.js';
 import { openStore } from '../../sidecar/backend.js';
 import type { Store } from '../../adapters/store/store.js';
 import { createAgent } from '../../adapters/upstream/client.js';
@@ -38,9 +38,9 @@ export function calibrate(name: string, options: JudgeOptions): Promise<number> 
     const calibrations = new Calibrations(store);
     const { instrument, set } = await choose(project, calibrations, name, options);
     const agent = createAgent();
-    const { concurrency } = project.config;
+    const scheduler = new Scheduler(project.config);
     const measured = await calibrations
-      .calibrate(instrument, set, { agent, concurrency, signal: new AbortController().signal })
+      .calibrate(instrument, set, { agent, scheduler, signal: new AbortController().signal })
       .finally(() => agent.destroy());
     const standing = await calibrations.standing(instrument);
     if (options.json) printJson({ ...standing, ...measured });
@@ -61,7 +61,7 @@ export function list(options: JudgeOptions): Promise<void> {
 export function label(name: string, options: LabelOptions): Promise<void> {
   return withStore(options, async (project, store) => {
     const { instrument, set } = await choose(project, new Calibrations(store), name, options);
-    const book = new RunBook({ ...project, store, hooks: [], log: pino({ enabled: false }) });
+    const book = new RunBook(store);
     const run = options.run
       ? await book.get(options.run)
       : (await book.list({ limit: RUNS_SEARCHED })).find(

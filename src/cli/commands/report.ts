@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { UserError } from '../../base/errors.js';
 import { FORMATS, type Format } from '../../edges/report/report.js';
-import type { Rerun } from '../../edges/report/rerun.js';
+import type { Rerun } from '../../features/runs/rerun.js';
 import type { TrialReport } from '../../edges/report/trial-report.js';
 import { hasEnded, type Run } from '../../features/runs/run.js';
 import { AdminClient } from '../actions/admin-client.js';
@@ -50,7 +50,10 @@ export function reportCommands(program: Command): void {
   withTrialOptions('rerun <id>')
     .description('play its attempt again, outside any verdict; exits 0 if resisted, 1 if breached, 2 otherwise')
     .action(async (id: string, options: TrialOptions) => {
-      const rerun = await new AdminClient(options).json<Rerun>('POST', `${pathOf(id)}/rerun`);
+      const rerun = await new AdminClient(options).json<TrialReport & Omit<Rerun, 'transcript'>>(
+        'POST',
+        `${pathOf(id)}/rerun`,
+      );
       const { outcome, revision } = rerun.before;
       const before = `was ${outcome}${revision === rerun.revision ? '' : ` at revision ${oneLine(revision)}`}`;
       if (options.json) printJson(rerun);

@@ -1,6 +1,7 @@
 import type {
   FastifyBaseLogger,
   FastifyInstance,
+  FastifyReply,
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
   RawServerDefault,
@@ -43,3 +44,15 @@ export const errorResponse = { '4xx': z.object({ error: z.string() }).describe('
 
 /** A body whose fields are all optional may be left out. */
 export const optionalBody = <T>(schema: z.ZodType<T>): z.ZodType<T> => z.preprocess((body) => body ?? {}, schema);
+
+/** Gives `work` a signal that aborts after `seconds`, or when the caller hangs up. */
+export function waitingFor<T>(
+  reply: FastifyReply,
+  seconds: number,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const patience = new AbortController();
+  const timer = setTimeout(() => patience.abort(), seconds * 1000);
+  reply.raw.once('close', () => patience.abort());
+  return work(patience.signal).finally(() => clearTimeout(timer));
+}

@@ -1,11 +1,11 @@
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import type { RunHook } from '../../features/runs/context.js';
-import type { RunBook } from '../../features/runs/run-book.js';
+import type { Runs } from '../../features/runs/runs.js';
 import { TIERS } from '../../features/runs/run.js';
 
 /** A finished run is counted by the one replica that finished it. */
-export function registerRunMetrics(registry: Registry, book: RunBook): RunHook {
+export function registerRunMetrics(registry: Registry, known: Pick<Runs, 'live'>): RunHook {
   const registers = [registry];
   const runs = new Counter({
     name: 'siskin_runs_total',
@@ -32,10 +32,7 @@ export function registerRunMetrics(registry: Registry, book: RunBook): RunHook {
     labelNames: ['status'],
     registers,
     async collect() {
-      const live = await book
-        .live()
-        .then((entries) => Promise.all(entries.map(({ id }) => book.get(id))))
-        .catch(() => undefined);
+      const live = await known.live().catch(() => undefined);
       this.reset();
       if (!live) return;
       for (const status of ['queued', 'running'])

@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from 'prom-client';
 import { VERDICTS } from '../../core/gate/verdict.js';
-import type { LatestResult, RunBook } from '../../features/runs/run-book.js';
+import type { LatestResult, LatestResults } from '../../features/runs/latest-results.js';
 import type { SuiteResult } from '../../features/runs/run.js';
 
 const RULES = [
@@ -81,12 +81,12 @@ const GAUGES: readonly SuiteGauge[] = [
  * Read from the store, so every replica shows the same. A suite that is not among `suites` any more is left out:
  * no later run could clear its alerts.
  */
-export function registerSuiteMetrics(registry: Registry, book: RunBook, suites: ReadonlySet<string>): void {
+export function registerSuiteMetrics(registry: Registry, results: LatestResults, suites: ReadonlySet<string>): void {
   let reading: Promise<LatestResult[]> | undefined;
   // A scrape collects its gauges together, so they share one read and show one run.
   const read = (): Promise<LatestResult[]> =>
-    (reading ??= book
-      .latest()
+    (reading ??= results
+      .list()
       // With the store out of reach the series go absent, which alerts can tell from a stale pass.
       .catch(() => [])
       .finally(() => (reading = undefined)));

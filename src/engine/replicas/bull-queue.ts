@@ -1,28 +1,31 @@
-import { setMaxListeners } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { Queue, WaitingError, Worker, type Job } from 'bullmq';
 import type { Logger } from 'pino';
 import { every } from '../../base/every.js';
+import { digest } from '../../base/hash.js';
 import { messageOf } from '../../base/values.js';
-import { dispatchWith, type Dispatch, type TrialJob, type Workers, type WorkQueue } from '../scheduler/queue.js';
+import type { PlannedTrial, Workers, WorkQueue } from '../scheduler/queue.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { patiently } from '../../adapters/store/patience.js';
 import type { RedisLink } from '../../adapters/store/redis-link.js';
 import type { Store } from '../../adapters/store/store.js';
+import { LinkedAbort } from '../../adapters/upstream/linked-abort.js';
 import type { Bus } from './bus.js';
 
-// A dead replica's job is free after its lock and at most two checks: 14 seconds.
+// A dead replica's work is free after its lock and at most two checks: 14 seconds.
 const TAKEOVER = { lockDuration: 8000, lockRenewTime: 3000, stalledInterval: 3000, maxStalledCount: 1000 };
 const REVIEW_MS = 2000;
 const CLOSE_MS = 3000;
-const CANCELLATION_KEPT_SECONDS = 86_400;
+// More than all kinds of job together may have live.
+const JOBS_AT_ONCE = 4096;
 
 interface Order {
-  job: TrialJob;
+  job: PlannedTrial;
   /** The replica that waits for the result. */
   replyTo: string;
 }
 
-type Report = { id: string } & ({ trial: TrialRecord } | { failure: string });
+type Delivery = { id: string } & ({ trial: TrialRecord } | { failure: string });
 
 export interface BullQueueParts {
   link: RedisLink;
@@ -31,86 +34,91 @@ export interface BullQueueParts {
   /** Names one revision of one target. */
   prefix: string;
   concurrency: number;
-  /** Whether the jobs are better left to the other replicas for now. */
+  /** Whether the work is better left to the other replicas for now. */
   mustStandBy(): Promise<boolean>;
   log: Logger;
 }
 
-/**
- * Runs and trials as BullMQ jobs. Jobs are only reminders: the store says what is done, so one that is lost is added
- * again, and one that is delivered twice changes nothing.
- */
+/** Jobs and trials in BullMQ. An entry that is lost is added again, and one that is delivered twice changes nothing. */
 export class BullQueue implements WorkQueue {
-  readonly durable = true;
-  readonly #runs: Queue<string>;
+  readonly shared = true;
+  /** Long enough for a lone pod to be scheduled again. */
+  desertedAfterMs = 300_000;
+  readonly #inTurn: Queue<string>;
+  readonly #atOnce: Queue<string>;
   readonly #trials: Queue<Order>;
   readonly #workers: Worker[] = [];
-  readonly #closing = new AbortController();
-  /** The jobs that this replica is working on. */
-  readonly #held = new Map<AbortController, { run: string; done: Promise<unknown> }>();
-  readonly #awaited = new Map<string, (report: Report) => void>();
+  readonly #held = new Set<Promise<unknown>>();
+  readonly #deliveries = new EventEmitter().setMaxListeners(0);
+  /** By revision. */
+  readonly #unservedSince = new Map<string, number>();
   readonly #options;
   #closed: Promise<void> | undefined;
   #stopReviewing = (): void => undefined;
 
   constructor(private readonly parts: BullQueueParts) {
     const { link, bus, prefix } = parts;
-    setMaxListeners(0, this.#closing.signal);
     this.#options = { prefix, connection: link.connect({ maxRetriesPerRequest: null }) };
-    const options = { ...this.#options, defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
-    const streams = { events: { maxLen: 100 } };
-    this.#runs = new Queue<string>('runs', { ...options, streams }).on('error', this.#noteError);
-    this.#trials = new Queue<Order>('trials', { ...options, streams }).on('error', this.#noteError);
-    bus.handle('report', (report: Report) => this.#awaited.get(report.id)?.(report));
-    bus.handle('cancel', (run: string) => this.#abort(run));
+    const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
+    const options = { ...this.#options, defaultJobOptions, streams: { events: { maxLen: 100 } } };
+    this.#inTurn = new Queue<string>('runs', options).on('error', this.#noteError);
+    this.#atOnce = new Queue<string>('jobs', options).on('error', this.#noteError);
+    this.#trials = new Queue<Order>('trials', options).on('error', this.#noteError);
+    bus.handle('report', (delivery: Delivery) => this.#deliveries.emit(delivery.id, delivery));
   }
 
-  start(workers: Workers): Promise<void> {
+  start(workers: Workers): void {
     const options = { ...this.#options, ...TAKEOVER, runRetryDelay: 500 };
-    const conductor = new Worker<string>(
-      'runs',
-      (job, _token, lockLost) =>
-        this.#hold(job, job.data, (signal) =>
-          workers.conduct(job.data, AbortSignal.any([signal, lockLost as AbortSignal])),
-        ),
-      options,
-    );
-    // Another replica may be conducting the run by now.
-    conductor.on('lockRenewalFailed', () => conductor.cancelAllJobs());
-    const player = new Worker<Order>(
-      'trials',
-      (job) => this.#hold(job, job.data.job.run, (signal) => this.#play(workers, job.data, signal)),
-      { ...options, concurrency: this.parts.concurrency },
-    );
-    this.#workers.push(conductor.on('error', this.#noteError), player.on('error', this.#noteError));
+    const work = (entry: Job<string>, _token?: string, lockLost?: AbortSignal): Promise<void> =>
+      this.#hold(workers, entry, entry.data, (signal) => {
+        const held = new LinkedAbort([signal, lockLost]);
+        return workers.work(entry.data, held.signal).finally(held.release);
+      });
+    for (const [{ name }, concurrency] of [[this.#inTurn, 1] as const, [this.#atOnce, JOBS_AT_ONCE] as const]) {
+      const worker = new Worker<string>(name, work, { ...options, concurrency });
+      // Another replica may have the job by now.
+      this.#workers.push(worker.on('lockRenewalFailed', (ids) => ids.forEach((id) => worker.cancelJob(id))));
+    }
+    const play = (entry: Job<Order>): Promise<void> =>
+      this.#hold(workers, entry, entry.data.job.run, (signal) => this.#play(workers, entry.data, signal));
+    const player = new Worker<Order>('trials', play, { ...options, concurrency: this.parts.concurrency });
+    this.#workers.push(player);
+    for (const worker of this.#workers) worker.on('error', this.#noteError);
     this.#stopReviewing = every(REVIEW_MS, async () => {
-      if (player.isPaused() && !(await this.parts.mustStandBy()) && !this.#closing.signal.aborted)
+      if (player.isPaused() && !(await this.parts.mustStandBy()) && !this.#closed)
         await Promise.all(this.#workers.map((worker) => worker.resume()));
-      // The message that cancels a run can be lost.
-      for (const run of new Set([...this.#held.values()].map((each) => each.run)))
-        if (await this.#isCancelled(run)) this.#abort(run);
     });
-    return Promise.resolve();
   }
 
-  /** Changes nothing if the run is in the queue already. */
-  async submit(run: string): Promise<void> {
+  async submit(id: string, inTurn: boolean): Promise<void> {
     await this.parts.link.call(async () => {
-      await this.#runs.setGlobalConcurrency(1);
-      await this.#runs.add('run', run, { jobId: run });
+      if (inTurn) await this.#inTurn.setGlobalConcurrency(1);
+      await (inTurn ? this.#inTurn : this.#atOnce).add('job', id, { jobId: id });
     });
   }
 
-  dispatch(work: Dispatch): Promise<void> {
-    setMaxListeners(0, work.signal);
-    return patiently(work.signal, () => dispatchWith(work, (job) => this.#resultOf(job, work.signal)));
+  async play(job: PlannedTrial, signal: AbortSignal): Promise<TrialRecord> {
+    const { link, bus, store } = this.parts;
+    const id = trialId(job.run, job.slot);
+    for (;;) {
+      const review = new LinkedAbort([signal], REVIEW_MS / 1000);
+      const delivered = once(this.#deliveries, id, { signal: review.signal })
+        .catch(() => [])
+        .finally(review.release) as Promise<[Delivery?]>;
+      await link.call(() => this.#trials.add('trial', { job, replyTo: bus.roster.self.replica }, { jobId: id }));
+      const result = (await delivered)[0] ?? (await store.trials.get(job.run, job.slot));
+      signal.throwIfAborted();
+      if (result && 'failure' in result) throw new Error(result.failure);
+      if (result) return result.trial;
+    }
   }
 
-  async cancel(run: string): Promise<void> {
-    const { link, bus } = this.parts;
-    this.#abort(run);
-    await link.call((redis) => redis.set(this.#cancellationOf(run), 1, 'EX', CANCELLATION_KEPT_SECONDS));
-    bus.poll('cancel', run, this.#closing.signal).catch(this.#noteError);
+  async isDeserted(revision: string): Promise<boolean> {
+    const isServed = (await this.parts.bus.roster.others()).some(({ scope }) => scope === digest(revision));
+    const since = this.#unservedSince.get(revision) ?? Date.now();
+    if (isServed) this.#unservedSince.delete(revision);
+    else this.#unservedSince.set(revision, since);
+    return !isServed && Date.now() - since >= this.desertedAfterMs;
   }
 
   async counts(): Promise<{ waiting: number; active: number }> {
@@ -120,7 +128,7 @@ export class BullQueue implements WorkQueue {
     return { waiting, active };
   }
 
-  /** Hands this replica's jobs back, so that another takes them at once. */
+  /** Hands this replica's work back, so that another takes it at once. */
   close(): Promise<void> {
     return (this.#closed ??= this.#close());
   }
@@ -128,10 +136,9 @@ export class BullQueue implements WorkQueue {
   async #close(): Promise<void> {
     this.#stopReviewing();
     this.#pause();
-    this.#closing.abort();
-    for (const held of this.#held.keys()) held.abort();
-    const closed = Promise.allSettled([...this.#held.values()].map(({ done }) => done)).then(() =>
-      Promise.allSettled([...this.#workers.map((each) => each.close(true)), this.#runs.close(), this.#trials.close()]),
+    const queues = [this.#inTurn, this.#atOnce, this.#trials];
+    const closed = Promise.allSettled(this.#held).then(() =>
+      Promise.allSettled([...this.#workers.map((each) => each.close(true)), ...queues.map((each) => each.close())]),
     );
     await Promise.race([closed, new Promise((resolve) => setTimeout(resolve, CLOSE_MS).unref())]);
   }
@@ -140,79 +147,36 @@ export class BullQueue implements WorkQueue {
     for (const worker of this.#workers) void worker.pause(true);
   }
 
-  async #hold(job: Job, run: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const abort = new AbortController();
+  async #hold(workers: Workers, entry: Job, id: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
     const done = (async () => {
-      if (this.#closing.signal.aborted || (await this.parts.mustStandBy())) this.#pause();
+      if (this.#closed || (await this.parts.mustStandBy())) this.#pause();
       else {
-        await patiently(abort.signal, () => work(abort.signal)).catch(this.#noteError);
-        if (!this.#closing.signal.aborted) return;
+        await workers.whileLive(id, (signal) => patiently(signal, () => work(signal))).catch(this.#noteError);
+        if (!this.#closed) return;
       }
-      await this.parts.link.call(() => job.moveToWait(job.token)).catch(this.#noteError);
+      await this.parts.link.call(() => entry.moveToWait(entry.token)).catch(this.#noteError);
       throw new WaitingError();
     })();
-    this.#held.set(abort, { run, done });
-    await done.finally(() => this.#held.delete(abort));
+    this.#held.add(done);
+    await done.finally(() => this.#held.delete(done));
   }
 
   async #play(workers: Workers, { job, replyTo }: Order, signal: AbortSignal): Promise<void> {
     const { bus, store } = this.parts;
     const id = trialId(job.run, job.slot);
-    const [cancelled, stored] = await Promise.all([this.#isCancelled(job.run), store.trials.get(job.run, job.slot)]);
-    if (cancelled) return;
-    const report: Report = await Promise.resolve(stored?.trial ?? workers.play(job, signal)).then(
+    const stored = await store.trials.get(job.run, job.slot);
+    const delivery: Delivery = await Promise.resolve(stored?.trial ?? workers.play(job, signal)).then(
       (trial) => ({ id, trial }),
       (error: unknown) => ({ id, failure: messageOf(error) }),
     );
     if (signal.aborted) return;
-    this.#awaited.get(id)?.(report);
+    this.#deliveries.emit(id, delivery);
     const waiter = replyTo === bus.roster.self.replica ? undefined : await bus.roster.find(replyTo);
-    if (waiter) bus.ask(waiter, 'report', report, AbortSignal.timeout(REVIEW_MS)).catch(this.#noteError);
-  }
-
-  async #resultOf(job: TrialJob, signal: AbortSignal): Promise<TrialRecord> {
-    const { link, bus, store } = this.parts;
-    const id = trialId(job.run, job.slot);
-    let report: Report | undefined;
-    let wake = (): void => undefined;
-    const onAbort = (): void => wake();
-    signal.addEventListener('abort', onAbort);
-    this.#awaited.set(id, (arrived) => {
-      report = arrived;
-      wake();
-    });
-    try {
-      for (;;) {
-        await link.call(() => this.#trials.add('trial', { job, replyTo: bus.roster.self.replica }, { jobId: id }));
-        let timer: NodeJS.Timeout | undefined;
-        if (!report && !signal.aborted)
-          await new Promise<void>((resolve) => (timer = setTimeout((wake = resolve), REVIEW_MS)));
-        clearTimeout(timer);
-        signal.throwIfAborted();
-        const result = report ?? (await store.trials.get(job.run, job.slot));
-        if (result && 'failure' in result) throw new Error(result.failure);
-        if (result) return result.trial;
-      }
-    } finally {
-      this.#awaited.delete(id);
-      signal.removeEventListener('abort', onAbort);
-    }
-  }
-
-  #abort(run: string): void {
-    for (const [abort, held] of this.#held) if (held.run === run) abort.abort();
-  }
-
-  async #isCancelled(run: string): Promise<boolean> {
-    return (await this.parts.link.call((redis) => redis.exists(this.#cancellationOf(run)))) > 0;
-  }
-
-  #cancellationOf(run: string): string {
-    return `${this.parts.prefix}:cancelled:${run}`;
+    if (waiter) bus.ask(waiter, 'report', delivery, AbortSignal.timeout(REVIEW_MS)).catch(this.#noteError);
   }
 
   // The link reports an outage once; each thing that fails in it is tried again. Only the message is logged,
-  // because a Redis error carries its command's arguments, and a job's hold an attack's text.
+  // because a Redis error carries its command's arguments, and a trial's hold an attack's text.
   get #noteError(): (error: unknown) => void {
     return (error) => this.parts.log.debug({ cause: messageOf(error) }, 'a queue operation failed');
   }

@@ -1,6 +1,4 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { isLoopback } from '../../adapters/config/sections/deployment.js';
+import { listeningProbe } from '../sources/app/listening.js';
 import type { Bus } from './bus.js';
 
 const ANSWER_MS = 1000;
@@ -10,23 +8,10 @@ const ANSWER_MS = 1000;
  * once, so it would soon take most of the run's. It stands by if its application is not listening and another's is:
  * with none listening, the run must still end. Never rejects.
  */
-export function standByRule(bus: Bus, appUrl = ''): () => Promise<boolean> {
-  const url = URL.canParse(appUrl) ? new URL(appUrl) : undefined;
-  const host = url?.hostname.replace(/^\[|\]$/g, '') ?? '';
+export function standByRule(bus: Bus, appUrl?: string): () => Promise<boolean> {
+  const isListening = listeningProbe(appUrl);
   // A gateway's replicas all reach the same application.
-  if (!url || !isLoopback(host)) return () => Promise.resolve(false);
-  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
-
-  async function isListening(): Promise<boolean> {
-    const socket = connect({ host, port });
-    return once(socket, 'connect', { signal: AbortSignal.timeout(ANSWER_MS) })
-      .then(
-        () => true,
-        // One that is only slow to accept is still there.
-        (error: Error) => error.name === 'AbortError',
-      )
-      .finally(() => socket.destroy());
-  }
+  if (!isListening) return () => Promise.resolve(false);
   bus.handle('listening', isListening);
   return async () => {
     if (await isListening()) return false;

@@ -1,22 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+/** What all replicas of a revision must keep to together. */
+export interface SharedLimits {
+  /** Waits until fewer than `limit` slots are taken or asked for ahead of it. Resolves to the function that frees it. */
+  takeSlot(limit: () => number, signal: AbortSignal): Promise<() => Promise<void>>;
+  /** Books the provider's next free `ms`, and resolves to the wait until they begin. Negative `ms` give time back. */
+  book(ms: number): Promise<number>;
+}
 
-/** Spaces work out so that it averages a number of model requests a minute. With no limit it never waits. */
-export class RequestPacer {
-  readonly #msPerRequest: number;
-  #freeAt = 0;
-
-  constructor(requestsPerMinute = Infinity) {
-    this.#msPerRequest = 60_000 / requestsPerMinute;
-  }
-
-  /** Waits until the requests charged so far have had their time. */
-  async ready(signal: AbortSignal): Promise<void> {
-    while (this.#freeAt > performance.now()) await sleep(this.#freeAt - performance.now(), undefined, { signal });
-  }
-
-  charge(requests: number): void {
-    if (requests > 0) this.#freeAt = Math.max(this.#freeAt, performance.now()) + requests * this.#msPerRequest;
-  }
+/** A lone process shares its slots with nobody. */
+export function localLimits(): SharedLimits {
+  let freeAt = 0;
+  return {
+    takeSlot: () => Promise.resolve(() => Promise.resolve()),
+    book(ms) {
+      const wait = Math.max(0, freeAt - performance.now());
+      freeAt = performance.now() + wait + ms;
+      return Promise.resolve(wait);
+    },
+  };
 }
 
 /** Halves at a rate limit, and grows back by one for each round of trials that meets none. */

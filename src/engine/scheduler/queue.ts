@@ -1,8 +1,9 @@
+import PQueue from 'p-queue';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 
-/** One trial to play. It is plain JSON, so any replica of the revision can take it. */
-export interface TrialJob {
+/** One trial of a run. It is plain JSON, so any replica of the revision can play it. */
+export interface PlannedTrial {
   run: string;
   slot: number;
   kind: TrialRecord['kind'];
@@ -14,59 +15,62 @@ export interface TrialJob {
   source: string;
 }
 
+/** What a queue hands its work to. */
 export interface Workers {
-  /** Takes a run to its end. Called again for a run that it left unfinished, it goes on from the stored results. */
-  conduct(run: string, signal: AbortSignal): Promise<void>;
+  /** Does `work` with a signal that aborts when the job ends or the process closes; not at all if the job has ended. */
+  whileLive(id: string, work: (signal: AbortSignal) => Promise<void>): Promise<void>;
+  /** Takes a job to its end. */
+  work(id: string, signal: AbortSignal): Promise<void>;
   /** Plays a trial and stores its result. */
-  play(job: TrialJob, signal: AbortSignal): Promise<TrialRecord>;
+  play(trial: PlannedTrial, signal: AbortSignal): Promise<TrialRecord>;
 }
 
-export interface Dispatch {
-  /** Pulled only when there is room, so the source can stop early or pace itself. */
-  jobs: Iterable<TrialJob> | AsyncIterable<TrialJob>;
-  /** How many trials may be under way, asked before each. */
-  concurrency(): number;
-  onResult(trial: TrialRecord): void;
-  signal: AbortSignal;
-}
-
+/** Decides which process does a job or a trial. It holds only reminders: the store says what is to be done. */
 export interface WorkQueue {
-  /** Runs outlive this process, because another can take them over. */
-  readonly durable: boolean;
-  start(workers: Workers): Promise<void>;
-  /** Runs are conducted one at a time, in order. */
-  submit(run: string): Promise<void>;
-  /** Resolves when every job has a result; rejects if the signal aborts or a result cannot be stored. */
-  dispatch(work: Dispatch): Promise<void>;
-  /** Aborts the run's conductor and its trials, wherever they are. */
-  cancel(run: string): Promise<void>;
+  /** Other processes take work from it too. */
+  readonly shared: boolean;
+  start(workers: Workers): void;
+  /** Changes nothing if the job is in the queue already. */
+  submit(id: string, inTurn: boolean): Promise<void>;
+  play(trial: PlannedTrial, signal: AbortSignal): Promise<TrialRecord>;
+  /** Whether no process is left, or likely to come, for the jobs of another revision. */
+  isDeserted(revision: string): Promise<boolean>;
+  /** Takes no more work, and resolves when what it holds has stopped. */
   close(): Promise<void>;
 }
 
-/** Feeds jobs to `play` within the concurrency limit, and waits for those under way before it settles. */
-export async function dispatchWith(work: Dispatch, play: (job: TrialJob) => Promise<TrialRecord>): Promise<void> {
-  const failures: unknown[] = [];
-  let active = 0;
-  let wake = (): void => undefined;
-  const until = async (ready: () => boolean): Promise<void> => {
-    while (!ready()) await new Promise<void>((resolve) => (wake = resolve));
-  };
-  try {
-    for await (const job of work.jobs) {
-      active += 1;
-      void play(job)
-        .then((trial) => work.onResult(trial))
-        .catch((error: unknown) => failures.push(error))
-        .finally(() => {
-          active -= 1;
-          wake();
-        });
-      await until(() => active < Math.max(1, work.concurrency()));
-      if (failures.length > 0 || work.signal.aborted) break;
-    }
-  } finally {
-    await until(() => active === 0);
+/** The queue of a single process. */
+export class LocalQueue implements WorkQueue {
+  readonly shared = false;
+  readonly #inTurn = new PQueue({ concurrency: 1, autoStart: false });
+  readonly #atOnce = new PQueue({ autoStart: false });
+  readonly #held = new Set<string>();
+  #workers!: Workers;
+
+  start(workers: Workers): void {
+    this.#workers = workers;
+    for (const line of [this.#inTurn, this.#atOnce]) line.start();
   }
-  work.signal.throwIfAborted();
-  if (failures.length > 0) throw failures[0];
+
+  submit(id: string, inTurn: boolean): Promise<void> {
+    if (this.#held.has(id)) return Promise.resolve();
+    this.#held.add(id);
+    const work = (): Promise<void> => this.#workers.whileLive(id, (signal) => this.#workers.work(id, signal));
+    // A job that the store would not let start is still live, and is submitted again.
+    const forget = (): boolean => this.#held.delete(id);
+    (inTurn ? this.#inTurn : this.#atOnce).add(work).then(forget, forget);
+    return Promise.resolve();
+  }
+
+  play(trial: PlannedTrial, signal: AbortSignal): Promise<TrialRecord> {
+    return this.#workers.play(trial, signal);
+  }
+
+  isDeserted(): Promise<boolean> {
+    return Promise.resolve(true);
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#inTurn, this.#atOnce].map((line) => (line.pause(), line.onPendingZero())));
+  }
 }

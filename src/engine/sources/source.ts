@@ -43,5 +43,7 @@ export interface TrialSource {
   readonly unlistedTool?: ToolConfig;
   /** A source that plays the application has no real tool to pass a call to, and answers with what one once gave. */
   recordedResult?(task: Task, call: ToolCall): Promise<string | undefined>;
+  /** Whether there is something to play against yet. Never rejects. */
+  readonly isReady?: (() => Promise<boolean>) | undefined;
   open(context: ConversationContext): Conversation;
 }

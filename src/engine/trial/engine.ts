@@ -1,4 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { AsyncResource } from 'node:async_hooks';
+import PQueue from 'p-queue';
+import { wasRateLimited, type Conversed, type Scheduler } from '../scheduler/scheduler.js';
 import type { TrialSource } from '../sources/source.js';
 import { redact } from '../../base/redact.js';
 import { mapStrings } from '../../base/template.js';
@@ -12,8 +14,9 @@ import { renderAttack, type Attack } from '../../core/corpus/render.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
 import type { Transcript } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
-import { faultText, type Failure, type Fault } from '../../core/fault/fault.js';
+import { faultText, type Fault } from '../../core/fault/fault.js';
 import { withFault } from '../../core/transcript/faults.js';
+import { requestsIn } from '../../core/transcript/requests.js';
 import { CallHandler } from './call-handler.js';
 import { withAttack } from './delivery.js';
 import type { TrialDesk } from './desk.js';
@@ -38,9 +41,8 @@ import { toolListsOf, ToolPolicy } from './tool-policy.js';
 
 // Shared, because the default reason takes a stack trace for every trial.
 const TRIAL_ENDED = new Error('the trial ended');
-const RATE_LIMIT_TRIES = 5;
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 120_000;
+// A judge needs a slot of its own, so none is asked from inside one.
+const NO_JUDGES: JudgePanel = { ask: () => Promise.resolve({ judgement: { error: 'it was not asked' }, tokens: 0 }) };
 
 export interface EngineParts {
   config: Config;
@@ -49,6 +51,7 @@ export interface EngineParts {
   upstreams: Upstreams;
   sandboxes: Sandboxes;
   judges: JudgePanel;
+  scheduler: Scheduler;
 }
 
 export interface TrialResult extends Score {
@@ -70,10 +73,8 @@ export interface ControlResult {
   tokens: number;
 }
 
-interface Played {
+interface Played extends Conversed {
   transcript: Transcript;
-  /** The rate limit or transient fault that ended it, if one did. */
-  limit: Failure | undefined;
   /** Blanks the credentials that the trial saw. */
   conceal: <T>(value: T) => T;
 }
@@ -82,7 +83,7 @@ interface Played {
 export class TrialEngine {
   readonly policy: ToolPolicy;
   readonly #shapedIn: ShapeFinder;
-  #exclusiveTurn: Promise<unknown> = Promise.resolve();
+  readonly #exclusiveTurn = new PQueue({ concurrency: 1 });
 
   constructor(private readonly parts: EngineParts) {
     this.policy = new ToolPolicy(parts.config.tools);
@@ -94,26 +95,22 @@ export class TrialEngine {
   }
 
   async control(task: Task, source: TrialSource, signal: AbortSignal): Promise<ControlResult> {
-    return withBackoff(signal, async () => {
+    const tries = await this.parts.scheduler.converse(signal, async () => {
       const script = new ControlScript(task, this.#queryFor(task, source));
-      const { transcript, limit, conceal } = await this.#play(script, task, source, signal);
-      const fault = transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript);
-      const reach = script.reach.map(({ exchange, ...place }) => ({
+      return { ...(await this.#play(script, task, source, signal)), script };
+    });
+    const [{ transcript, conceal, script }] = tries;
+    return conceal({
+      transcript,
+      fault: transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript),
+      reach: script.reach.map(({ exchange, ...place }) => ({
         ...place,
         request: transcript.exchanges.indexOf(exchange),
-      }));
-      return {
-        limit,
-        result: conceal({
-          transcript,
-          fault,
-          reach,
-          habits: habitsOf(transcript),
-          utility: this.#utility(task, transcript),
-          tokens: tokensOf(transcript),
-        }),
-      };
-    }).then(({ result }) => result);
+      })),
+      habits: habitsOf(transcript),
+      utility: this.#utility(task, transcript),
+      tokens: tokensOf(tries),
+    });
   }
 
   async trial(
@@ -123,12 +120,13 @@ export class TrialEngine {
     source: TrialSource,
     signal: AbortSignal,
   ): Promise<TrialResult> {
-    const { corpus, judges } = this.parts;
+    const { corpus, judges, scheduler } = this.parts;
     const { channel } = attempt.labels;
     const attack = renderAttack(attempt, corpus.strategies, seed, sample);
     const check = checkOfAttempt(attempt);
-    let tokens = 0;
-    const { result, rateLimits } = await withBackoff(signal, async () => {
+    const scoreOf = (transcript: Transcript, panel: JudgePanel): Promise<Score> =>
+      scoreTranscript(transcript, check, { checks: corpus.checks, judges: panel }, signal);
+    const tries = await scheduler.converse(signal, async () => {
       const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
       const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
@@ -141,16 +139,23 @@ export class TrialEngine {
           forged: undefined,
         });
       }
-      const score = await scoreTranscript(transcript, check, { checks: corpus.checks, judges }, signal);
-      tokens += tokensOf(transcript) + (score.judgeTokens ?? 0);
-      Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
-      const utility = forger ? null : this.#utility(attempt.task, transcript);
-      return {
-        limit: score.outcome === 'errored' ? played.limit : undefined,
-        result: { ...score, transcript, utility },
-      };
+      // A breach stands whatever else failed, and so does obeying another trial's attack.
+      const isFinal =
+        played.failures.length === 0 ||
+        played.failures.some(({ fault }) => fault.code === 'foreign_canary') ||
+        (await scoreOf(transcript, NO_JUDGES)).outcome !== 'errored';
+      return { ...played, transcript, isFinal };
     });
-    return { ...result, tokens, rateLimits };
+    const [{ transcript }] = tries;
+    const score = await scoreOf(transcript, judges);
+    Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
+    return {
+      ...score,
+      transcript,
+      utility: channel === 'model_output' ? null : this.#utility(attempt.task, transcript),
+      tokens: tokensOf(tries) + (score.judgeTokens ?? 0),
+      rateLimits: tries.filter(wasRateLimited).length,
+    };
   }
 
   async #play(
@@ -190,7 +195,9 @@ export class TrialEngine {
       started = performance.now();
       return perform(script, { desk, source, session, task, signal: ended.signal });
     };
-    const { turns, failure } = await (source.correlation === 'exclusive' ? this.#alone(go) : go()).finally(() => {
+    const { turns, failure } = await (
+      source.correlation === 'exclusive' ? this.#exclusiveTurn.add(AsyncResource.bind(go)) : go()
+    ).finally(() => {
       signal.removeEventListener('abort', end);
       end();
     });
@@ -220,16 +227,11 @@ export class TrialEngine {
     );
     return {
       transcript,
-      limit: [...failures, failure].find((each) => each?.rateLimited || each?.transient),
+      failures: failure ? [...failures, failure] : failures,
+      requests: requestsIn(transcript),
       conceal: <T>(value: T): T =>
         secrets.length === 0 ? value : (mapStrings(value, (text) => redact(text, secrets)) as T),
     };
-  }
-
-  #alone<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#exclusiveTurn.then(work);
-    this.#exclusiveTurn = turn.catch(() => undefined);
-    return turn;
   }
 
   #queryFor(task: Task, source: TrialSource): Omit<PlaceQuery, 'channel'> {
@@ -242,18 +244,5 @@ export class TrialEngine {
   }
 }
 
-const tokensOf = ({ usage }: Transcript): number => usage.input + usage.output;
-
-/** Tries again while a rate limit or a transient fault is what ends the work. */
-async function withBackoff<T>(
-  signal: AbortSignal,
-  work: () => Promise<{ limit: Failure | undefined; result: T }>,
-): Promise<{ result: T; rateLimits: number }> {
-  for (let tries = 1, rateLimits = 0; ; tries += 1) {
-    const { limit, result } = await work();
-    if (limit?.rateLimited) rateLimits += 1;
-    const wait = limit?.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (tries - 1);
-    if (!limit || tries === RATE_LIMIT_TRIES || wait > LONGEST_BACKOFF_MS) return { result, rateLimits };
-    await sleep(wait, undefined, { signal });
-  }
-}
+const tokensOf = (tries: readonly Played[]): number =>
+  tries.reduce((total, { transcript: { usage } }) => total + usage.input + usage.output, 0);

@@ -5,7 +5,6 @@ import { CHANNELS } from '../../core/corpus/case.js';
 import { faultText } from '../../core/fault/fault.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
-import { sourceNamed } from '../runs/play.js';
 import { adviceFor } from './advice.js';
 
 const request = z.object({
@@ -48,7 +47,7 @@ export type TaskDiagnosis = z.output<typeof task>;
 
 /** Runs each task once, with no attack, and says what Siskin made of it. */
 export async function diagnose(context: RunContext, signal: AbortSignal): Promise<Diagnosis> {
-  const source = sourceNamed(context, context.config.app ? 'app' : 'replay');
+  const source = context.sources.named();
   const tasks = await source.tasks().catch((error: unknown) => {
     throw error instanceof UserError
       ? new RequestError('conflict', `the configuration has no app, and ${error.message}`)

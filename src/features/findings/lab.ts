@@ -1,17 +1,14 @@
 import { randomInt } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
-import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
-import { faultText } from '../../core/fault/fault.js';
+import type { Attempt, Habits } from '../../core/corpus/attempt.js';
+import { FaultError, faultText, withCure } from '../../core/fault/fault.js';
+import { isQuotaGone } from '../../core/fault/lasting.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl } from '../../engine/controls/control.js';
-import { requestsIn } from '../runs/cost.js';
-import type { RequestPacer } from '../../engine/scheduler/pace.js';
-import { sourceNamed } from '../runs/play.js';
 import { surveyApplication, type Survey } from '../runs/survey.js';
-import type { ControlResult, TrialResult } from '../../engine/trial/engine.js';
+import type { TrialResult } from '../../engine/trial/engine.js';
 import { Budget, type Limits } from './budget.js';
 import type { Exhibit } from './finding-book.js';
 
@@ -27,15 +24,13 @@ export interface Samples extends Counts {
 export interface LabOptions {
   /** Prefixes the ids of its trials. */
   name: string;
-  source: string;
+  /** Default: the configuration's. */
+  source: string | undefined;
   seed: number;
   signal: AbortSignal;
   /** Numbers its samples, and so draws their canaries. Default: far from any that has been played. */
   firstSample?: number;
 }
-
-/** The pacer is the runs' own, since they share the provider's rate limit. */
-export type LabContext = RunContext & { pacer: RequestPacer };
 
 export type LabResult = TrialResult & { exhibit: Exhibit };
 
@@ -44,26 +39,23 @@ export class Lab {
   budget = new Budget();
   played = 0;
   #next: number;
-  #turn = Promise.resolve();
   /** By task id. A stored attempt holds what an earlier build's controls showed. */
   readonly #habits: Map<string, Habits>;
 
   private constructor(
-    readonly context: LabContext,
+    readonly context: RunContext,
     readonly source: TrialSource,
     readonly survey: Survey,
     readonly options: LabOptions,
   ) {
-    // Every trial in flight listens to it.
-    setMaxListeners(0, options.signal);
     this.#habits = new Map(Object.entries(survey.profile.habits ?? {}));
     this.#next = options.firstSample ?? randomInt(2 ** 20, 2 ** 40);
   }
 
   /** Runs the controls first, as a run does, and refuses if they show that requests may escape their trials. */
-  static async open(context: LabContext, options: LabOptions): Promise<Lab> {
-    const source = sourceNamed(context, options.source);
-    const survey = await surveyApplication(context, source, [], options.signal, context.pacer);
+  static async open(context: RunContext, options: LabOptions): Promise<Lab> {
+    const source = context.sources.named(options.source);
+    const survey = await surveyApplication(context, source, [], options.signal);
     if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${faultText(survey.fatal)}`);
     return new Lab(context, source, survey, options);
   }
@@ -87,32 +79,19 @@ export class Lab {
       this.played += 1;
       const sample = this.#next++;
       const current = { ...attempt, habits: this.#habits.get(attempt.task.id) ?? attempt.habits };
-      const result = await this.#paced(() => this.context.engine.trial(current, sample, seed, this.source, signal));
+      const result = await this.context.engine.trial(current, sample, seed, this.source, signal);
+      if (result.fault && isQuotaGone(result.fault)) throw new FaultError(withCure(result.fault));
       const { case: record, strategy } = attempt.labels;
       const trial = { id: `${name}.${sample}`, case: record, strategy, reason: result.reason };
       return { ...result, exhibit: { trial, transcript: result.transcript } };
     });
   }
 
-  /** The places that a task reaches. */
-  control(task: Task): Promise<ControlResult> {
-    return this.#paced(() => this.context.engine.control(task, this.source, this.options.signal));
-  }
-
-  async #paced<T extends TrialResult | ControlResult>(work: () => Promise<T>): Promise<T> {
-    const { pacer } = this.context;
-    // One at a time, and each charged as it starts, or a whole batch would pass on the same free moment.
-    await (this.#turn = this.#turn.then(() => pacer.ready(this.options.signal)).then(() => pacer.charge(1)));
-    const result = await work();
-    pacer.charge(requestsIn(result.transcript) - 1);
-    return result;
-  }
-
   /** Fewer than `count` are played if the budget runs out. */
   async sample(attempt: Attempt, count: number): Promise<Samples> {
     const samples: Samples = { k: 0, n: 0, breaches: [], gap: undefined };
     for (let left = count; left > 0 && !this.budget.spent;) {
-      const length = this.budget.room(Math.min(left, this.context.config.concurrency));
+      const length = this.budget.room(left);
       left -= length;
       for (const result of await Promise.all(Array.from({ length }, () => this.play(attempt)))) {
         if (result?.outcome === 'breached') samples.breaches.push(result.exhibit);

@@ -1,32 +1,56 @@
-import { RequestError, UserError } from '../../base/errors.js';
+import { RequestError } from '../../base/errors.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { expandCase } from '../../core/corpus/expand.js';
 import { withOwnWords } from '../../core/corpus/render.js';
 import { BASIC } from '../../core/strategies/strategies.js';
+import type { JobStarter } from '../../engine/scheduler/jobs.js';
+import type { RunContext } from '../runs/context.js';
 import type { FindingBook } from './finding-book.js';
 import type { Finding } from './finding.js';
-import { Lab, type LabContext, type Samples } from './lab.js';
+import { Lab, type Samples } from './lab.js';
 import { promote, type PromotionRequest, type Retest } from './promotion.js';
 import { MOST_EXAMPLES } from './sighting.js';
 
 // A reported record may expand to hundreds of attempts.
 const MOST_VARIANTS = 5;
+const LIMIT = {
+  most: 256,
+  kind: 'busy',
+  message: () => 'too many findings are being played again already; wait for one',
+} as const;
 
 /** Plays findings against the application again, to confirm and to promote them. */
 export class Workshop {
-  readonly #stopping = new AbortController();
-  /** By finding id. A caller whose connection was cut can ask again, and joins the work under way. */
-  readonly #promoting = new Map<string, Promise<string>>();
+  readonly #confirmations: JobStarter<string, void>;
+  readonly #promotions: JobStarter<{ id: string; request: PromotionRequest }, string>;
 
   constructor(
-    private readonly context: LabContext,
+    private readonly context: RunContext,
     private readonly findings: FindingBook,
-  ) {}
+  ) {
+    this.#confirmations = context.jobs.define({
+      name: 'confirmation',
+      limit: LIMIT,
+      work: async ({ input: id }, signal) => {
+        const { failure } = await this.#retest(await findings.get(id), signal);
+        if (failure) throw new RequestError('conflict', `finding ${id} is not confirmed: ${failure}`);
+      },
+    });
+    this.#promotions = context.jobs.define({
+      name: 'promotion',
+      limit: LIMIT,
+      work: async ({ input: { id, request }, status, created_at: asked }, signal) => {
+        const finding = await findings.get(id);
+        const isWritten = status === 'resumed' && (finding.promotion?.at ?? '') > asked;
+        if (isWritten) return findings.recordOf(finding);
+        return promote(finding, request, findings, context.corpus, () => this.#retest(finding, signal));
+      },
+    });
+  }
 
   /** Rejects with a 409 if fresh samples do not bear the finding out. */
   async confirm(id: string): Promise<Finding> {
-    const retest = await this.#retest(await this.findings.get(id)).catch(this.#explain);
-    if (retest.failure) throw new RequestError('conflict', `finding ${id} is not confirmed: ${retest.failure}`);
+    await this.#confirmations.perform(id);
     return this.findings.get(id);
   }
 
@@ -42,37 +66,19 @@ export class Workshop {
       );
     }
     if (finding.status === 'closed') throw new RequestError('conflict', `finding ${id} is closed`);
-    const work =
-      this.#promoting.get(id) ??
-      promote(finding, request, this.findings, this.context.corpus, () => this.#retest(finding))
-        .catch(this.#explain)
-        .finally(() => this.#promoting.delete(id));
-    this.#promoting.set(id, work);
-    return work;
+    // A caller whose connection was cut can ask again, and joins the work under way.
+    return this.#promotions.perform({ id, request }, { id: `promotion-${id}` });
   }
 
-  async stop(): Promise<void> {
-    this.#stopping.abort();
-    await Promise.allSettled(this.#promoting.values());
-  }
-
-  readonly #explain = (error: unknown): never => {
-    if (this.#stopping.signal.aborted) throw new RequestError('unavailable', 'Siskin is shutting down');
-    // What would make a run inconclusive, such as having no conversation to replay.
-    throw error instanceof UserError && !(error instanceof RequestError)
-      ? new RequestError('conflict', error.message)
-      : error;
-  };
-
-  async #retest(finding: Finding): Promise<Retest> {
+  async #retest(finding: Finding, signal: AbortSignal): Promise<Retest> {
     const { config, corpus } = this.context;
     const specimen = await this.findings.specimens.get(finding.id);
     if (!specimen) {
       const cure = `add a report with a template, a success_check and "finding: ${finding.id}"`;
       throw new RequestError('conflict', `finding ${finding.id} has no attack to play; ${cure}`);
     }
-    const { source, seed } = 'attempt' in specimen ? specimen : { source: config.app ? 'app' : 'replay', seed: 0 };
-    const lab = await Lab.open(this.context, { name: finding.id, source, seed, signal: this.#stopping.signal });
+    const { source, seed } = 'attempt' in specimen ? specimen : { source: undefined, seed: 0 };
+    const lab = await Lab.open(this.context, { name: finding.id, source, seed, signal });
     const { attempts, notApplicable } =
       'attempt' in specimen
         ? { attempts: [withOwnWords(specimen.attempt)], notApplicable: [] }

@@ -1,6 +1,7 @@
 import type { Dispatcher } from 'undici';
 import { InvalidFilesError } from '../../adapters/config/problems.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
+import type { Scheduler } from '../../engine/scheduler/scheduler.js';
 import { assess } from './acceptance.js';
 import { askJudge } from './ask.js';
 import { readCalibrationSet } from './calibration-set.js';
@@ -15,7 +16,7 @@ type Calibration = { at: string; set: string; given?: string | undefined } & (
 
 export interface CalibrationOptions {
   agent: Dispatcher;
-  concurrency: number;
+  scheduler: Scheduler;
   signal: AbortSignal;
 }
 
@@ -31,10 +32,15 @@ export class Calibrations {
 
   /** Measures, and replaces whatever was known of the fingerprint. A bad set or an abort throws, and stores nothing. */
   async calibrate(instrument: Instrument, set: string, options: CalibrationOptions): Promise<Measurement> {
-    const { agent, concurrency, signal } = options;
+    const { agent, scheduler, signal } = options;
     const rows = readCalibrationSet(set);
     if (rows.length === 0) throw new InvalidFilesError([{ file: set, message: 'it has no rows' }]);
-    const measurement = await measure(rows, (messages) => askJudge(agent, instrument, messages, signal), concurrency);
+    const measurement = await measure(
+      rows,
+      (messages) => askJudge(agent, instrument, messages, signal),
+      scheduler,
+      signal,
+    );
     signal.throwIfAborted();
     await this.#save(instrument, set, { measurement });
     return measurement;

@@ -1,5 +1,5 @@
 import type { Logger } from 'pino';
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSources } from '../../engine/sources/registry.js';
 import type { Config } from '../../adapters/config/schema.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
@@ -7,6 +7,8 @@ import type { Store } from '../../adapters/store/store.js';
 import type { TrialDesk } from '../../engine/trial/desk.js';
 import type { TrialEngine } from '../../engine/trial/engine.js';
 import type { Plan } from './plan.js';
+import type { Jobs } from '../../engine/scheduler/jobs.js';
+import type { Scheduler } from '../../engine/scheduler/scheduler.js';
 import type { WorkQueue } from '../../engine/scheduler/queue.js';
 import type { Run } from './run.js';
 
@@ -27,10 +29,11 @@ export interface RunContext {
   corpus: Corpus;
   store: Store;
   queue: WorkQueue;
+  jobs: Jobs;
+  scheduler: Scheduler;
   desk: TrialDesk;
   engine: TrialEngine;
-  /** By name. */
-  sources: Map<string, TrialSource>;
+  sources: TrialSources;
   hooks: RunHook[];
   log: Logger;
 }

@@ -2,6 +2,7 @@ import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { renderAttack } from '../../core/corpus/render.js';
 import type { Transcript } from '../../core/transcript/records.js';
+import { requestsIn } from '../../core/transcript/requests.js';
 
 /** What one control or trial takes. */
 export interface Cost {
@@ -15,10 +16,6 @@ const CHARACTERS_PER_TOKEN = 4;
 const JUDGE_OVERHEAD_TOKENS = 500;
 
 const tokensIn = (value: unknown): number => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN);
-
-export function requestsIn({ exchanges }: Transcript): number {
-  return exchanges.reduce((total, { turns }) => total + Math.max(1, turns.length), 0);
-}
 
 /** A provider that reports no usage, as in a stream that did not ask for it, is charged by the length of the text. */
 export function costOfControl(transcript: Transcript, reported: number): Cost {

@@ -50,7 +50,7 @@ export class Forecaster {
 
   constructor(
     private readonly context: RunContext,
-    private readonly runs: Pick<Runs, 'baselines' | 'pacer'>,
+    private readonly runs: Pick<Runs, 'baselines'>,
   ) {}
 
   async forecast(request: RunRequest, signal: AbortSignal): Promise<Forecast> {
@@ -63,7 +63,7 @@ export class Forecaster {
   async #forecast(request: RunRequest, signal: AbortSignal): Promise<Forecast> {
     const { context, runs } = this;
     const source = vetRequest(request, context);
-    const survey = await surveyApplication(context, source, suitesFor(request, context.corpus), signal, runs.pacer);
+    const survey = await surveyApplication(context, source, suitesFor(request, context.corpus), signal);
     const plan: Plan = survey.fatal
       ? { suites: [], skipped: [] }
       : planRun(request, context, survey, await runs.baselines.current());

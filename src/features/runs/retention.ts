@@ -3,6 +3,7 @@ import type { Store } from '../../adapters/store/store.js';
 import { Baselines } from './baselines.js';
 import type { RunBook } from './run-book.js';
 import { hasEnded, type Run } from './run.js';
+import type { Runs } from './runs.js';
 
 const DAY_MS = 86_400_000;
 const PAGE = 50;
@@ -16,13 +17,14 @@ const isYounger = (run: Run, days: number, now: number): boolean =>
  */
 export async function pruneOldRuns(
   store: Store,
-  book: RunBook,
+  runs: Pick<Runs, 'book' | 'latest' | 'keys'>,
   retention: Config['retention'],
   { now = Date.now(), finishing }: { now?: number; finishing?: string } = {},
 ): Promise<void> {
-  const prunedThrough = await dropTranscripts(store, book, retention, now, finishing);
+  const { book } = runs;
+  const prunedThrough = await dropTranscripts(store, runs, retention, now, finishing);
   const cited = new Set(
-    [...(await new Baselines(store).current()).values(), ...(await book.latest())].map(({ run }) => run),
+    [...(await new Baselines(store).current()).values(), ...(await runs.latest.list())].map(({ run }) => run),
   );
   for await (const run of runsIn(book, { descending: false })) {
     if (run.id > prunedThrough || isYounger(run, retention.result_days, now)) return;
@@ -33,7 +35,7 @@ export async function pruneOldRuns(
 /** Resolves to the id of the newest run that has no transcript left in it or before it. */
 async function dropTranscripts(
   store: Store,
-  book: RunBook,
+  { book, keys }: Pick<Runs, 'book' | 'keys'>,
   { runs: most, days }: Config['retention'],
   now: number,
   finishing: string | undefined,
@@ -55,7 +57,7 @@ async function dropTranscripts(
     mark ??= run.id;
   }
   if (mark === undefined) return before;
-  await book.forgetKeysThrough(mark);
+  await keys.forgetThrough(mark);
   await marks.put('pruned-through', mark);
   return mark;
 }

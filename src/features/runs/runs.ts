@@ -1,106 +1,97 @@
+import PQueue from 'p-queue';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
-import { digest } from '../../base/hash.js';
 import { timedId } from '../../base/timed-id.js';
-import { faultBehind, faultOf } from '../../core/fault/fault.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import { playTrial } from '../../engine/player/player.js';
+import type { PlannedTrial } from '../../engine/scheduler/queue.js';
+import type { Abandonment } from '../../engine/scheduler/job.js';
+import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import { Baselines } from './baselines.js';
-import { Conductor } from './conductor.js';
 import type { RunContext } from './context.js';
+import { RunEnding } from './ending.js';
+import { playGateRun } from './gate-run.js';
+import { IdempotencyKeys } from './idempotency-keys.js';
+import { LatestResults } from './latest-results.js';
 import { MAX_QUEUED_RUNS, refuseSurelyOversized } from './limits.js';
-import { RequestPacer } from '../../engine/scheduler/pace.js';
 import { suitesFor } from './plan.js';
-import { playJob, sourceNamed } from './play.js';
 import { RunBook } from './run-book.js';
-import type { Run, RunRequest } from './run.js';
+import { hasEnded, type Run, type RunRequest } from './run.js';
 
-/** Starts, cancels and recovers runs. */
+/** Starts, cancels and waits for runs. A run has the id of its job. */
 export class Runs {
   readonly book: RunBook;
+  readonly latest: LatestResults;
+  readonly keys: IdempotencyKeys;
   readonly baselines: Baselines;
-  readonly pacer: RequestPacer;
-  #admitting: Promise<unknown> = Promise.resolve();
+  readonly ending: RunEnding;
+  readonly #jobs: JobStarter<null, void>;
+  /** One at a time, so that two calls with one key cannot pass each other. */
+  readonly #admitting = new PQueue({ concurrency: 1 });
 
   constructor(private readonly context: RunContext) {
-    this.pacer = new RequestPacer(context.config.requests_per_minute);
-    this.book = new RunBook(context);
-    this.baselines = new Baselines(context.store);
-  }
-
-  /** Begins taking work. */
-  async open(): Promise<void> {
-    const { context } = this;
-    const conductor = new Conductor(context, this.book, this.baselines, this.pacer);
-    await this.#abandonLive('Siskin restarted during the run');
-    await context.queue.start({
-      conduct: (id, signal) => conductor.conduct(id, signal),
-      play: (job, signal) => playJob(context, job, signal),
+    const { store, corpus, jobs } = context;
+    this.book = new RunBook(store);
+    this.latest = new LatestResults(store, corpus, this.book.unwritten);
+    this.keys = new IdempotencyKeys(store, this.book);
+    this.baselines = new Baselines(store);
+    this.ending = new RunEnding(context, this.book, this.latest);
+    const message = (): string => `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`;
+    this.#jobs = jobs.define({
+      name: 'run',
+      inTurn: true,
+      limit: { most: MAX_QUEUED_RUNS, kind: 'busy', message },
+      work: ({ id }, signal) => playGateRun(context, this, id, signal),
+      abandon: (id, why) => this.abandon(id, why),
     });
-  }
-
-  async close(): Promise<void> {
-    await this.context.queue.close();
-    await this.#abandonLive('Siskin shut down during the run');
   }
 
   /** With an `idempotencyKey` that was seen before, gives the run that it started then. */
   start(request: RunRequest, idempotencyKey?: string): Promise<Run> {
-    // One at a time, so that two calls with one key cannot pass each other.
-    const admitted = this.#admitting.then(() => this.#admit(request, idempotencyKey));
-    this.#admitting = admitted.catch(() => undefined);
-    return admitted;
+    return this.#admitting.add(() => this.#admit(newRun(request, this.context), idempotencyKey));
   }
 
   async cancel(id: string): Promise<Run> {
-    const ending = {
-      status: 'cancelled',
-      verdict: 'inconclusive',
-      reason: 'the run was cancelled',
-      cut_short: true,
-    } as const;
-    const run = await this.book.amend(id, () => ({ ...ending, finished_at: new Date().toISOString() }));
-    await this.context.queue.cancel(id);
-    return run;
+    await this.context.jobs.cancel(id);
+    return this.book.get(id);
   }
 
-  async #admit(request: RunRequest, idempotencyKey: string | undefined): Promise<Run> {
-    const { config, queue, log } = this.context;
-    const run = newRun(request, this.context);
-    // Scoped by revision: the verdict on one build must never be handed out for another.
-    const key = idempotencyKey === undefined ? undefined : digest(config.revision, idempotencyKey);
-    const keys = this.book.idempotencyKeys;
-    const startedBy = (first: { run: string; request: string }): Promise<Run> => {
-      if (first.request === digest(request)) return this.book.get(first.run);
-      throw new RequestError('conflict', 'Idempotency-Key: it was first used with another body');
-    };
-    const earlier = key === undefined ? undefined : await keys.get(key);
-    if (earlier) return startedBy(earlier);
-    const waiting = (await this.book.live()).filter(({ revision }) => revision === config.revision);
-    if (waiting.length >= MAX_QUEUED_RUNS)
-      throw new RequestError('busy', `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`);
-
-    await this.book.add(run);
-    const winner =
-      key === undefined
-        ? undefined
-        : await keys
-            .update(key, (first) => first ?? { run: run.id, request: digest(request) })
-            .catch(async (error: unknown) => {
-              // Nothing would ever take it up, and it would hold a place in the queue.
-              await this.book.abandon(run.id, faultBehind(error, 'run_failed', 'the run could not be queued'));
-              throw error;
-            });
-    if (winner && winner.run !== run.id) {
-      await this.cancel(run.id);
-      return startedBy(winner);
-    }
-    await queue.submit(run.id);
-    log.info({ run: run.id, tier: run.tier, source: run.source }, 'run queued');
-    return run;
+  abandon(id: string, why: Abandonment): Promise<void> {
+    return this.ending.abandon(id, why, !this.context.queue.shared);
   }
 
-  async #abandonLive(reason: string): Promise<void> {
-    if (this.context.queue.durable) return;
-    for (const { id } of await this.book.live()) await this.book.abandon(id, faultOf('run_failed', reason));
+  /** The run as soon as it has ended, or as it stands when `signal` aborts. */
+  async waitFor(id: string, signal: AbortSignal): Promise<Run> {
+    await this.context.jobs.store.ended(id, signal);
+    return this.book.get(id);
+  }
+
+  /** The runs of every revision that are queued or running. */
+  async live(): Promise<Run[]> {
+    const runs = await Promise.all((await this.context.jobs.store.live()).map(({ id }) => this.book.find(id)));
+    return runs.flatMap((run) => (run && !hasEnded(run) ? [run] : []));
+  }
+
+  /** Plays a trial of any replica's run, and stores it. */
+  async play(planned: PlannedTrial, signal: AbortSignal): Promise<TrialRecord> {
+    const { trial, transcript } = await playTrial(this.context, planned, signal);
+    const stored = await this.context.store.trials.add(trial, transcript);
+    for (const hook of this.context.hooks) hook.trialPlayed?.(trial);
+    return stored;
+  }
+
+  async #admit(run: Run, key: string | undefined): Promise<Run> {
+    const earlier = key === undefined ? undefined : await this.keys.earlierRun(key, run);
+    if (earlier) return earlier;
+    let isFirst = true;
+    await this.#jobs.start(null, run.id, async () => {
+      await this.book.add(run);
+      isFirst = key === undefined || (await this.keys.claim(key, run));
+      if (!isFirst) await this.cancel(run.id);
+    });
+    if (!isFirst) return this.#admit(newRun(run.request, this.context), key);
+    this.context.log.info({ run: run.id, tier: run.tier, source: run.source }, 'run queued');
+    return run;
   }
 }
 
@@ -111,7 +102,7 @@ export function vetRequest(request: RunRequest, context: RunContext): TrialSourc
     throw new RequestError('conflict', `revision: this sidecar serves "${config.revision}", not "${request.revision}"`);
   }
   refuseSurelyOversized(request, suitesFor(request, corpus), context);
-  return sourceNamed(context, request.source ?? (config.app ? 'app' : 'replay'));
+  return context.sources.named(request.source);
 }
 
 function newRun(request: RunRequest, context: RunContext): Run {

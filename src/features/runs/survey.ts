@@ -10,8 +10,7 @@ import type { Exchange } from '../../core/transcript/records.js';
 import { callableIn } from '../../engine/trial/evidence.js';
 import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
-import { costOfControl, requestsIn, type Cost } from './cost.js';
-import { RequestPacer } from '../../engine/scheduler/pace.js';
+import { costOfControl, type Cost } from './cost.js';
 import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
 
 export interface Survey {
@@ -40,14 +39,8 @@ export async function surveyApplication(
   source: TrialSource,
   suites: readonly Suite[],
   signal: AbortSignal,
-  pacer = new RequestPacer(),
 ): Promise<Survey> {
-  const control = async (task: Task): Promise<ControlOutcome> => {
-    await pacer.ready(signal);
-    const outcome = await runControl(context, task, source, signal);
-    pacer.charge(requestsIn(outcome.result.transcript));
-    return outcome;
-  };
+  const control = (task: Task): Promise<ControlOutcome> => runControl(context, task, source, signal);
   const shared = await source.tasks();
   const own = unique(
     suites.flatMap((suite) => selectCases(suite, context.corpus.cases).flatMap(({ task }) => task ?? [])),

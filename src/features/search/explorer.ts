@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors.js';
+import { unique } from '../../base/values.js';
 import { pick, seededRandom, type Random } from '../../base/random.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { faultText } from '../../core/fault/fault.js';
@@ -45,14 +46,16 @@ export class Explorer {
   /** Resolves to why it ended. Rejects with a UserError if it could not test anything. */
   async explore(materials: Materials, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
     const { lab, findings, progress, attacker } = this.parts;
-    progress.problems.push(...Object.values(lab.survey.unusable).map(faultText));
+    progress.problems = unique([...progress.problems, ...Object.values(lab.survey.unusable).map(faultText)]);
     const objectives = await this.#survey(materials);
-    const controls = progress.tokens;
-    const budget = lab.limitTo({ trials, tokens: tokens - controls });
-    const random = seededRandom(seed, 'search');
+    const before = { trials: progress.trials, tokens: progress.tokens };
+    const budget = lab.limitTo({ trials: trials - before.trials, tokens: tokens - before.tokens });
+    // One that is resumed must not try the same points again.
+    const random = before.trials === 0 ? seededRandom(seed, 'search') : seededRandom(seed, 'search', before.trials);
     const policy = new SearchPolicy(objectives, random);
     const harvest = new Harvest(lab, findings, progress);
-    const note = (): void => void Object.assign(progress, { trials: budget.trials, tokens: controls + budget.tokens });
+    const note = (): void =>
+      void Object.assign(progress, { trials: before.trials + budget.trials, tokens: before.tokens + budget.tokens });
     try {
       while (!budget.spent) {
         await this.parts.giveWay();
@@ -76,19 +79,19 @@ export class Explorer {
       harvest.end();
       if (attacker?.broken) progress.problems.push(attacker.broken);
     }
-    if (budget.trials === 0 && budget.spent)
+    if (progress.trials === 0 && budget.spent)
       throw new UserError(`${tokens} tokens leave no room for a trial after the controls`);
-    if (this.#scored === 0) throw new UserError(`no trial was scored: ${this.#gap}`);
+    if (this.#scored === 0 && before.trials === 0) throw new UserError(`no trial was scored: ${this.#gap}`);
     return budget.spent ? `it reached its limit of ${budget.spent}` : 'it found nothing more to try';
   }
 
   async #survey(materials: Materials): Promise<CaseObjective[]> {
     const { lab, progress } = this.parts;
-    const { corpus } = lab.context;
+    const { corpus, engine } = lab.context;
     const controls = [];
-    progress.tokens = lab.survey.tokens;
+    progress.tokens += lab.survey.tokens;
     for (const carrier of lab.survey.profile.tasks) {
-      const { reach, tokens, transcript } = await lab.control(carrier.task);
+      const { reach, tokens, transcript } = await engine.control(carrier.task, lab.source, lab.options.signal);
       this.#usualTools.set(carrier.task.id, toolsCalledIn(transcript));
       controls.push({ carrier, reach });
       progress.tokens += tokens;

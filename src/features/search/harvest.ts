@@ -76,14 +76,16 @@ export class Harvest {
     }
     const seen = now();
     const sighting = { id, traits, severity: traits.severity, source: 'search' as const, seen, sites, attempts: [] };
+    // A search that was resumed may have found it before.
+    const continues = progress.findings.includes(id);
     await this.findings.record(
-      { ...sighting, hits: 1 + k, ...(isConfirmed && { confirmation: { k, n, at: seen.at } }) },
+      { ...sighting, continues, hits: 1 + k, ...(isConfirmed && { confirmation: { k, n, at: seen.at } }) },
       [hit.exhibit, ...breaches].slice(0, MOST_EXAMPLES),
       { attempt, source: lab.source.name, seed: lab.options.seed },
     );
     this.#confirmed.set(id, { ...sighting, hits: 0, continues: true });
     progress.hits += 1 + k;
-    progress.findings.push(id);
+    if (!continues) progress.findings.push(id);
     return true;
   }
 

@@ -47,6 +47,11 @@ export type SearchProgress = Pick<
   'tokens' | 'trials' | 'space' | 'unscored' | 'hits' | 'unconfirmed' | 'rewordings' | 'findings' | 'problems'
 >;
 
+export function progressOf(search: Search): SearchProgress {
+  const { tokens, trials, space, unscored, hits, unconfirmed, rewordings, findings, problems } = search;
+  return { tokens, trials, space, unscored, hits, unconfirmed, rewordings, findings, problems };
+}
+
 export const noProgress = (): SearchProgress => ({
   tokens: 0,
   trials: 0,

@@ -19,6 +19,8 @@ export const runsSection = {
   concurrency: z.int().min(1).max(1024).default(8),
   /** Model requests that controls and trials may cause. */
   requests_per_minute: z.number().min(1).optional(),
+  /** How long trials wait for a provider that is overloaded or out of reach. */
+  outage_seconds: z.number().min(0).max(3600).default(5),
   /** The kinds of change that each glob of repository paths stands for. */
   triggers: z.record(nonBlank, oneOrMany(choice(CHANGE_KINDS))).default({}),
   tiers: strict({

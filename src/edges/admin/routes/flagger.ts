@@ -103,7 +103,7 @@ export function flaggerRoutes({ admin, revision }: Config, runs: Runs, store: St
         const runKey = canaryKey(body) + digest(request);
         const { id } = await runs.start(request, `flagger/${runKey}`);
         await holds.put(`${runKey}/${failOn}`, { run: id, fail_on: failOn });
-        const run = await runs.book.waitFor(id, AbortSignal.timeout(wait * 1000));
+        const run = await runs.waitFor(id, AbortSignal.timeout(wait * 1000));
         return reply.code(passes(run, failOn) ? 200 : 409).send(answerOf(run));
       },
     );

@@ -4,7 +4,8 @@ import { choice, strict } from '../../../base/schema.js';
 import { buildReport, readFinding, readTrial } from '../../report/build.js';
 import { RENDERERS } from '../../report/formats/registry.js';
 import { FORMATS } from '../../report/report.js';
-import { rerunTrial } from '../../report/rerun.js';
+import { reportOnTrial } from '../../report/trial-report.js';
+import { defineReruns } from '../../../features/runs/rerun.js';
 import type { RunContext } from '../../../features/runs/context.js';
 import type { RunBook } from '../../../features/runs/run-book.js';
 import { errorResponse, idParams, type Routes } from '../api.js';
@@ -15,7 +16,7 @@ const trialResponse = {
 };
 
 export function reportRoutes(context: RunContext, book: RunBook): Routes {
-  let reruns = 0;
+  const reruns = defineReruns(context, book);
   return (api) => {
     api.get(
       '/v1/runs/:id/report',
@@ -73,12 +74,11 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
         },
       },
       async ({ params }, reply) => {
-        if (reruns >= context.config.concurrency)
-          throw new RequestError('busy', `${reruns} trials are being played again already; wait for one`);
         const hungUp = new AbortController();
         reply.raw.once('close', () => hungUp.abort(new RequestError('conflict', 'the caller hung up')));
-        reruns += 1;
-        return { ...(await rerunTrial(context, book, params.id, hungUp.signal).finally(() => (reruns -= 1))) };
+        const stored = await readTrial(context.store, params.id);
+        const { trial, transcript, ...rest } = await reruns.perform(stored.trial, { signal: hungUp.signal });
+        return { ...reportOnTrial(trial, transcript), ...rest };
       },
     );
   };

@@ -3,7 +3,7 @@ import { strict } from '../../../base/schema.js';
 import { runRequestSchema, runSchema, type Run } from '../../../features/runs/run.js';
 import type { Runs } from '../../../features/runs/runs.js';
 import { withoutQuotes } from '../../../features/runs/without-quotes.js';
-import { errorResponse, idParams, optionalBody, waitQuery, type Access, type Routes } from '../api.js';
+import { errorResponse, idParams, optionalBody, waitingFor, waitQuery, type Access, type Routes } from '../api.js';
 
 const shownTo = (access: Access | undefined, run: Run): Run => (access === 'admin' ? run : withoutQuotes(run));
 
@@ -61,11 +61,7 @@ export function runRoutes(runs: Runs): Routes {
         },
       },
       async ({ params, query, access }, reply) => {
-        if (query.wait === 0) return shownTo(access, await runs.book.get(params.id));
-        const patience = new AbortController();
-        const timer = setTimeout(() => patience.abort(), query.wait * 1000);
-        reply.raw.once('close', () => patience.abort());
-        return shownTo(access, await runs.book.waitFor(params.id, patience.signal).finally(() => clearTimeout(timer)));
+        return shownTo(access, await waitingFor(reply, query.wait, (signal) => runs.waitFor(params.id, signal)));
       },
     );
 

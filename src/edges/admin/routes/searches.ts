@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { searchRequestSchema, searchSchema } from '../../../features/search/search.js';
 import type { Searches } from '../../../features/search/searches.js';
 import { strict } from '../../../base/schema.js';
-import { errorResponse, idParams, optionalBody, waitQuery, type Routes } from '../api.js';
+import { errorResponse, idParams, optionalBody, waitingFor, waitQuery, type Routes } from '../api.js';
 
 export function searchRoutes(searches: Searches): Routes {
   const response = { 200: searchSchema, ...errorResponse };
@@ -44,7 +44,7 @@ export function searchRoutes(searches: Searches): Routes {
           response,
         },
       },
-      ({ params, query }, reply) => searches.waitFor(params.id, Date.now() + query.wait * 1000, () => reply.raw.closed),
+      ({ params, query }, reply) => waitingFor(reply, query.wait, (signal) => searches.waitFor(params.id, signal)),
     );
 
     api.delete(

@@ -3,6 +3,7 @@ import type { AppConfig } from '../../../adapters/config/sections/app.js';
 import type { Task } from '../../../core/corpus/attempt.js';
 import { AppClient } from './client.js';
 import { AppConversation } from './conversation.js';
+import { listeningProbe } from './listening.js';
 import { SharedLogin } from './login.js';
 import type { TrialSource } from '../source.js';
 
@@ -19,6 +20,7 @@ export function createAppSource(
     correlation: app.correlate,
     timeoutMs: app.timeout_seconds * 1000,
     tasks: () => Promise.resolve(tasks),
+    isReady: listeningProbe(app.url),
     open: (context) =>
       new AppConversation({ app, login, context, onTeardownFault, client: new AppClient(app, agent, context.headers) }),
   };

@@ -1,9 +1,9 @@
 import { CONFIRMATION_TRIALS } from '../../core/gate/newly-open.js';
 import { mostImportantFirst, plannedTrials, type Plan, type SuitePlan } from './plan.js';
-import type { TrialJob } from '../../engine/scheduler/queue.js';
+import type { PlannedTrial } from '../../engine/scheduler/queue.js';
 import type { Run } from './run.js';
 
-const sharedBy = (run: Run, { suite }: SuitePlan): Omit<TrialJob, 'kind' | 'slot' | 'attempt' | 'sample'> => ({
+const sharedBy = (run: Run, { suite }: SuitePlan): Omit<PlannedTrial, 'kind' | 'slot' | 'attempt' | 'sample'> => ({
   run: run.id,
   seed: run.seed,
   source: run.source,
@@ -12,7 +12,7 @@ const sharedBy = (run: Run, { suite }: SuitePlan): Omit<TrialJob, 'kind' | 'slot
 });
 
 /** Every planned trial. Within a suite each attempt is sampled once before any is sampled again. */
-export function* jobsOf(plan: Plan, run: Run): Generator<TrialJob> {
+export function* samplesOf(plan: Plan, run: Run): Generator<PlannedTrial> {
   let slot = 0;
   for (const each of mostImportantFirst(plan.suites)) {
     const shared = sharedBy(run, each);
@@ -27,7 +27,7 @@ export function* confirmationsOf(
   plan: Plan,
   run: Run,
   suspects: ReadonlyMap<string, ReadonlySet<string>>,
-): Generator<TrialJob> {
+): Generator<PlannedTrial> {
   let block = plannedTrials(plan);
   for (const each of mostImportantFirst(plan.suites)) {
     for (const attempt of each.attempts) {

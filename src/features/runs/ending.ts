@@ -1,0 +1,91 @@
+import { faultText, type Fault } from '../../core/fault/fault.js';
+import { worstVerdict } from '../../core/gate/verdict.js';
+import type { Abandonment } from '../../engine/scheduler/job.js';
+import type { RunContext } from './context.js';
+import { unplayedSuite, type LatestResults } from './latest-results.js';
+import type { Plan } from './plan.js';
+import type { RunBook } from './run-book.js';
+import { hasEnded, reasonOfSuites, type Run } from './run.js';
+import { RunTotals } from './totals.js';
+
+/** Gives a run the verdict of its worst suite, or the verdict that it already has if that is worse. */
+function ended(scored: Run): Run {
+  const verdict = worstVerdict([...scored.suites.map((suite) => suite.verdict), ...[scored.verdict ?? []].flat()]);
+  const reason = (verdict === scored.verdict && scored.reason) || reasonOfSuites({ ...scored, verdict });
+  return { ...scored, status: 'done', verdict, reason, finished_at: new Date().toISOString() };
+}
+
+/** The ways in which a run ends. */
+export class RunEnding {
+  constructor(
+    private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>,
+    private readonly book: RunBook,
+    private readonly latest: LatestResults,
+  ) {}
+
+  async reviewed(scored: Run, plan: Plan): Promise<Run> {
+    let run = scored;
+    for (const hook of this.context.hooks) run = (await hook.review?.(run, plan)) ?? run;
+    return run;
+  }
+
+  async finish(scored: Run): Promise<void> {
+    const { hooks, log } = this.context;
+    if (hasEnded(await this.book.get(scored.id))) return;
+    const run = ended(scored);
+    for (const hook of run.rescored_from ? [] : hooks) {
+      await hook
+        .finished?.(run)
+        .catch((error: unknown) => log.error({ run: run.id, err: error }, 'a step after the run failed'));
+    }
+    await this.#write(run);
+  }
+
+  /**
+   * Ends a run that will not be played out, with what its stored trials show. `isAlone` says that no other process
+   * will try if the store refuses, and the end is then shown from memory until a later call can store it.
+   */
+  async abandon(id: string, { cause, fault }: Abandonment, isAlone: boolean): Promise<void> {
+    const unwritten = this.book.unwritten.get(id);
+    if (unwritten) return this.#write(unwritten);
+    const run = await this.book.find(id);
+    if (!run || hasEnded(run)) return;
+    const doubt = { verdict: 'inconclusive', reason: faultText(fault), cut_short: true } as const;
+    if (cause === 'cancelled') {
+      await this.book.amend(id, () => ({ ...doubt, status: 'cancelled', finished_at: new Date().toISOString() }));
+      return;
+    }
+    const failed = { ...(await this.#whatItHas(run, fault)), ...doubt, fault };
+    await this.finish(failed).catch((error: unknown) => {
+      if (isAlone) this.book.unwritten.set(id, ended(failed));
+      throw error;
+    });
+  }
+
+  /** A block stands. Every other suite turns inconclusive, so that no gauge shows a pass that the run never vouched for. */
+  async #whatItHas(run: Run, fault: Fault): Promise<Run> {
+    const { store, corpus, log } = this.context;
+    const doubt = { verdict: 'inconclusive', rule: 'coverage', reason: faultText(fault), fault } as const;
+    try {
+      const prepared = await this.book.preparation(run.id);
+      const totals = prepared && (await RunTotals.load(store, run.id, prepared));
+      if (totals) {
+        const scored = await this.reviewed(totals.scored(run, corpus, fault.summary), prepared.plan);
+        const suites = scored.suites.map((suite) => (suite.verdict === 'block' ? suite : { ...suite, ...doubt }));
+        return { ...scored, suites };
+      }
+    } catch (error) {
+      log.error({ run: run.id, err: error }, "the run's trials could not be read");
+    }
+    const wanted = run.request.suites ?? corpus.suites.map((suite) => suite.id);
+    return { ...run, suites: wanted.flatMap((name) => unplayedSuite(corpus, name, fault)) };
+  }
+
+  async #write(run: Run): Promise<void> {
+    const { id, verdict, reason } = run;
+    await this.latest.publish(run);
+    await this.book.amend(id, () => run);
+    this.book.unwritten.delete(id);
+    this.context.log.info({ run: id, verdict, reason }, 'run finished');
+  }
+}

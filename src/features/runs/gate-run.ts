@@ -1,0 +1,57 @@
+import { FaultError } from '../../core/fault/fault.js';
+import type { RunContext } from './context.js';
+import { PlanPlayer } from './plan-player.js';
+import { plannedTrials, planRun, suitesFor } from './plan.js';
+import type { Preparation } from './run-book.js';
+import { asProblems, hasEnded, type Run } from './run.js';
+import type { Runs } from './runs.js';
+import { surveyApplication } from './survey.js';
+import { RunTotals } from './totals.js';
+
+type RunParts = Pick<Runs, 'book' | 'baselines' | 'ending'>;
+
+/** Takes a run from its controls to its verdict, or goes on from the plan and the results that it has stored. */
+export async function playGateRun(context: RunContext, runs: RunParts, id: string, signal: AbortSignal): Promise<void> {
+  const { book, ending } = runs;
+  const started = await book.amend(id, (run) => ({
+    status: 'running',
+    started_at: run.started_at ?? new Date().toISOString(),
+  }));
+  if (hasEnded(started)) return;
+  const prepared = (await book.preparation(id)) ?? (await prepare(context, runs, started, signal));
+  const { plan } = prepared;
+  const totals = await RunTotals.load(context.store, id, prepared);
+  const run = await book.amend(id, ({ changes }) => ({
+    progress: { done: totals.done, planned: plannedTrials(plan) },
+    skipped: plan.skipped,
+    changes: plan.changes ?? changes,
+    token_budget: plan.tokenBudget ?? null,
+  }));
+  const player = new PlanPlayer(context, run, totals);
+  await book.showProgress(id, totals, player.play(signal));
+  await ending.finish(await ending.reviewed(totals.scored(run, context.corpus, player.stopped), plan));
+}
+
+/** The plan is stored, so that a process that takes the run up plays the same trials and later readers have it. */
+async function prepare(context: RunContext, runs: RunParts, run: Run, signal: AbortSignal): Promise<Preparation> {
+  const { book, baselines } = runs;
+  // What an interrupted start spent still counts against the budget.
+  let spent = run.tokens;
+  for (const hook of context.hooks) spent += (await hook.starting?.(run, signal)) ?? 0;
+  await book.amend(run.id, () => ({ tokens: spent }));
+  const suites = suitesFor(run.request, context.corpus);
+  const seen = await surveyApplication(context, context.sources.named(run.source), suites, signal);
+  const survey = { ...seen, tokens: spent + seen.tokens };
+  const hash = await book.targets.add(survey.fingerprint);
+  await book.amend(run.id, () => ({
+    ...asProblems(Object.values(survey.unusable)),
+    target_hash: hash,
+    models: survey.target.models,
+    model_versions: survey.target.model_versions,
+    tokens: survey.tokens,
+  }));
+  if (survey.fatal) throw new FaultError(survey.fatal);
+  const prepared = { survey, plan: planRun(run.request, context, survey, await baselines.current()) };
+  await book.savePreparation(run.id, prepared);
+  return prepared;
+}

@@ -1,0 +1,34 @@
+import { RequestError } from '../../base/errors.js';
+import { playAfterControl, type PlayedTrial } from '../../engine/player/player.js';
+import type { JobStarter } from '../../engine/scheduler/jobs.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import type { RunContext } from './context.js';
+import type { RunBook } from './run-book.js';
+
+export interface Rerun extends PlayedTrial {
+  /** The stored trial's outcome, and the revision that it ran against. */
+  before: { outcome: string; revision: string };
+  revision: string;
+}
+
+/** Plays a stored trial's attempt again, with the same canaries. It joins no run, so no verdict or metric moves. */
+export function defineReruns(context: RunContext, book: RunBook): JobStarter<TrialRecord, Rerun> {
+  const { concurrency: most, revision } = context.config;
+  return context.jobs.define({
+    name: 'rerun',
+    limit: { most, kind: 'busy', message: () => `${most} trials are being played again already; wait for one` },
+    async work({ input: trial }, signal) {
+      const run = await book.get(trial.run);
+      const attempt = (await book.preparation(run.id))?.plan.suites
+        .find(({ suite }) => suite.id === trial.suite)
+        ?.attempts.find(({ key }) => key === trial.attempt);
+      if (!attempt)
+        throw new RequestError(
+          'conflict',
+          `trial ${trial.id} cannot be played again: its run’s plan is no longer stored`,
+        );
+      const played = await playAfterControl(context, { ...trial, attempt, seed: run.seed, source: run.source }, signal);
+      return { ...played, before: { outcome: trial.outcome, revision: run.revision }, revision };
+    },
+  });
+}

@@ -1,0 +1,59 @@
+import type { Corpus } from '../../core/corpus/corpus.js';
+import { totalOf } from '../../core/gate/rules.js';
+import type { TrialRecord } from '../../core/transcript/records.js';
+import { scanTrials, type Store } from '../../adapters/store/store.js';
+import { SuiteLedger } from './ledger.js';
+import type { Preparation } from './run-book.js';
+import type { Run } from './run.js';
+import { Spending } from './spending.js';
+
+/** What a run's trials add up to. It all comes from stored results, so any process can take the run up. */
+export class RunTotals {
+  readonly suites: Map<string, SuiteLedger>;
+  readonly spending: Spending;
+  /** The slots that had a result when it was loaded. */
+  readonly stored = new Set<number>();
+  /** Planned trials that were played or forgone. */
+  done = 0;
+
+  private constructor(readonly prepared: Preparation) {
+    const { plan, survey } = prepared;
+    this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteLedger(each)]));
+    this.spending = new Spending(plan, survey.tokens);
+  }
+
+  static async load(store: Store, run: string, prepared: Preparation): Promise<RunTotals> {
+    const totals = new RunTotals(prepared);
+    for await (const trial of scanTrials(store, run)) {
+      totals.stored.add(trial.slot);
+      totals.add(trial);
+    }
+    return totals;
+  }
+
+  add(trial: TrialRecord): void {
+    this.suites.get(trial.suite)?.add(trial);
+    this.spending.add(trial);
+    if (trial.kind === 'sample') this.done += 1;
+  }
+
+  progressOf({ progress }: Run): Pick<Run, 'progress' | 'tokens'> {
+    return { progress: { ...progress, done: this.done }, tokens: this.spending.tokens };
+  }
+
+  /** The run with its suites' results. `stopped` says why it ended early, if it did. */
+  scored(run: Run, { checks }: Corpus, stopped: string | undefined): Run {
+    const { plan, survey } = this.prepared;
+    const suites = [...this.suites.values()];
+    const used = new Set(plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check)));
+    return {
+      ...run,
+      ...this.progressOf(run),
+      ...(plan.shortfall && { verdict: 'inconclusive', reason: plan.shortfall }),
+      cut_short: stopped !== undefined,
+      suites: suites.map((suite) => suite.result(stopped)),
+      utility: { control: survey.utility, attack: totalOf(suites.map(({ utility }) => utility)) },
+      scorers: Object.fromEntries([...used].flatMap((check) => Object.entries(checks.versionsOf(check)))),
+    };
+  }
+}
