@@ -12,6 +12,8 @@ const FORMAT_KEY = 'siskin:format';
 const RETRY_MS = 250;
 // A server that is frozen, or cut off without a reset, looks connected until a reply is overdue.
 const SILENCE_MS = 5000;
+// A queue's worker blocks for up to ten seconds on purpose.
+const BLOCKED_SILENCE_MS = 12_000;
 const UNANSWERED = 'it has not answered yet';
 
 /** A front end that routes by name needs the name in the TLS handshake, and Node sends none unless it is told to. */
@@ -61,6 +63,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
     const client = new Redis(this.url, {
       retryStrategy: () => RETRY_MS,
       connectTimeout: SILENCE_MS,
+      socketTimeout: BLOCKED_SILENCE_MS,
       // After a failover, the old primary is still there and takes no writes.
       reconnectOnError: ({ message }) => message.startsWith('READONLY') && 2,
       ...tlsFor(this.url),

@@ -86,9 +86,9 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
     });
   }
 
-  /** Rejects unless the store can be written. */
+  /** Rejects unless the store is open for writing. It changes nothing. */
   async check(): Promise<void> {
-    await this.write('document', [`PRAGMA user_version = ${MIGRATIONS.length}`]);
+    await this.write('document', []);
   }
 
   async close(): Promise<void> {

@@ -3,7 +3,7 @@ import type { Row, Script, Statement } from './sql-thread.js';
 import { PAGE_BYTES, type SqliteFile } from './sqlite-file.js';
 import type { Collection, Store, StoreSize, TrialLog } from './store.js';
 import { trialLogOn, type TrialRows } from './trial-log.js';
-import { stepSize } from './volume.js';
+import { capacityOf, stepSize } from './volume.js';
 
 const DOCUMENTS = 'FROM documents WHERE target = ? AND collection = ?';
 const OF_RUN = 'WHERE target = ? AND run = ?';
@@ -61,8 +61,7 @@ export class SqliteStore implements Store {
 
   async size(): Promise<StoreSize> {
     const { pages, unused } = await this.#pages();
-    const { file, free, total } = await this.file.volume.space();
-    return { bytes: (pages - unused) * PAGE_BYTES, capacity: file > total / 2 ? file + free : undefined };
+    return { bytes: (pages - unused) * PAGE_BYTES, capacity: capacityOf(await this.file.volume.space()) };
   }
 
   close(): Promise<void> {

@@ -57,10 +57,17 @@ export class Volume {
   }
 }
 
+const leftFree = ({ total }: Space, purpose: 'trial' | 'document'): number =>
+  Math.min(LEFT_FREE[purpose], total / (purpose === 'trial' ? 4 : 8));
+
+/** The most that the database can hold. Undefined where other files take most of the volume, so pruning would not help. */
+export const capacityOf = (space: Space): number | undefined =>
+  space.file > space.total / 2 ? space.file + space.free - leftFree(space, 'trial') : undefined;
+
 /** How large the database may become by a write. A new page is in the log and then in the file, so it counts twice. */
-export function largestSize({ file, free, total }: Space, purpose: Purpose): number {
+export function largestSize(space: Space, purpose: Purpose): number {
   if (purpose === 'freeing') return Infinity;
-  return file + Math.max(0, free - Math.min(LEFT_FREE[purpose], total / (purpose === 'trial' ? 4 : 8))) / 2;
+  return space.file + Math.max(0, space.free - leftFree(space, purpose)) / 2;
 }
 
 /** The log must then be emptied after every write, or it would take the room that its own pages need in the file. */

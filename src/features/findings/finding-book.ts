@@ -4,6 +4,7 @@ import type { Config } from '../../adapters/config/schema.js';
 import { SEVERITIES } from '../../core/corpus/case.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
+import { transcriptCollection, type TranscriptCollection } from '../../adapters/store/transcript-collection.js';
 import type { Example, Finding, Promotion } from './finding.js';
 import { findingIdOf, type Traits } from './fingerprint.js';
 import { withSighting, type Sighting } from './sighting.js';
@@ -24,7 +25,7 @@ export class FindingBook {
   /** Called when a finding has a notification to send. */
   onPending: (() => void) | undefined;
   readonly #findings: Collection<Finding>;
-  readonly #transcripts: Collection<Transcript>;
+  readonly #transcripts: TranscriptCollection;
   /** By finding id. */
   readonly specimens: Collection<Specimen>;
   /** Promoted records as YAML, by case id. */
@@ -35,7 +36,7 @@ export class FindingBook {
     private readonly config: Config,
   ) {
     this.#findings = store.collection('findings');
-    this.#transcripts = store.collection('finding-transcripts');
+    this.#transcripts = transcriptCollection(store, 'finding-transcripts');
     this.specimens = store.collection('finding-specimens');
     this.#records = store.collection('finding-records');
   }
