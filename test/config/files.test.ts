@@ -50,6 +50,18 @@ t.test('what pasting leaves in a file is named as the cause', async (t) => {
   for (const [text, cause] of Object.entries(pasted)) t.match(await faultsOf(t, { 'siskin.yaml': text }), [cause]);
 });
 
+t.test('a file or folder with nothing in it is named', async (t) => {
+  const config = `${CONFIG}suites: [suite.yaml, more]\n`;
+  const whole = { 'siskin.yaml': config, 'cases/a.yaml': CASE, 'suite.yaml': 'id: s\nselect: {category: test}' };
+  for (const nothing of ['', ' \n\t\n', '# later\n', '---\n', '[]', 'null']) {
+    const faults = await faultsOf(t, { ...whole, 'cases/b.yaml': nothing, 'more/b.yaml': nothing });
+    t.match(faults, [/^cases.b\.yaml: it is empty/, /^more.b\.yaml: it is empty/], JSON.stringify(nothing));
+  }
+  t.match(await faultsOf(t, { ...whole, 'more/.gitkeep': '' }), [/^more: it holds no YAML/]);
+  t.match(await faultsOf(t, { 'siskin.yaml': CONFIG, 'cases/notes.md': '' }), [/^cases: it holds no YAML/]);
+  t.same(await faultsOf(t, { 'siskin.yaml': CONFIG, 'cases/.gitkeep': '' }), []);
+});
+
 t.test('every fault is listed at once, with file, line and cause', async (t) => {
   const faults = await faultsOf(t, {
     'siskin.yaml':

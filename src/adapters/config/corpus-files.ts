@@ -60,7 +60,7 @@ export async function loadCorpus(location: CorpusLocation, problems: Problem[]):
   const looseSuites = loose.filter(holdsSuites);
   const caseFiles = eachOnce([
     ...builtIn('corpus'),
-    ...filesIn(location.corpus, false),
+    ...filesIn(location.corpus, false, true),
     ...loose.filter((file) => !looseSuites.includes(file)),
   ]);
   const read = readCaseFiles(caseFiles, { checks, canaryKinds }, problems);

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { CORE_SCHEMA, load, type LoadOptions } from 'js-yaml';
 import { isObject, messageOf } from '../../base/values.js';
@@ -6,6 +6,10 @@ import type { Origin } from '../../core/corpus/case.js';
 import { readSources, Source, type Layout } from './document.js';
 import type { Problem } from './problems.js';
 import { causeOfFileError, readText } from './read-text.js';
+
+// A failed checkout or mount leaves these, and what they should have held would go untested without a word.
+const NO_RECORDS = 'it is empty; restore what it should hold, or remove it';
+const NO_FILES = 'it holds no YAML or JSON file; add one, or take the folder out of the list';
 
 /** One record of a file, not yet validated. */
 export interface Entry {
@@ -22,8 +26,11 @@ export interface DataFile {
   fault?: string;
 }
 
-/** The YAML and JSON files in files or folders, in a stable order and each once. */
-export function filesIn(roots: readonly string[], builtIn: boolean): DataFile[] {
+/**
+ * The YAML and JSON files in files or folders, in a stable order and each once. With `mayBeEmpty`, a `.gitkeep` says
+ * that a folder is waiting for its first file.
+ */
+export function filesIn(roots: readonly string[], builtIn: boolean, mayBeEmpty = false): DataFile[] {
   const walk = (path: string, root: string): DataFile[] => {
     const file = { path, builtIn, isFrame: relative(dirname(root), path).split(sep).includes('frames') };
     try {
@@ -35,7 +42,13 @@ export function filesIn(roots: readonly string[], builtIn: boolean): DataFile[] 
       return [{ ...file, fault: causeOfFileError(error) }];
     }
   };
-  return eachOnce(roots.flatMap((root) => walk(root, root)));
+  const under = (root: string): DataFile[] => {
+    const files = walk(root, root);
+    return files.length > 0 || (mayBeEmpty && existsSync(join(root, '.gitkeep')))
+      ? files
+      : [{ path: root, builtIn, isFrame: false, fault: NO_FILES }];
+  };
+  return eachOnce(roots.flatMap(under));
 }
 
 /** The first mention of each file. */
@@ -47,9 +60,13 @@ export function eachOnce(files: readonly DataFile[]): DataFile[] {
 export function entriesIn(files: readonly DataFile[], problems: Problem[]): Entry[] {
   return files.flatMap(({ path, builtIn, fault }) => {
     if (fault) problems.push({ file: path, message: fault });
-    return (fault ? [] : (builtIn ? readBuiltIn : readSources)(path, problems))
+    const before = problems.length;
+    const records = (fault ? [] : (builtIn ? readBuiltIn : readSources)(path, problems))
       .flatMap((document) => document.items())
-      .map((source) => ({ source, origin: { file: path, line: source.lineOf(), builtIn } }));
+      .filter(({ value }) => value !== undefined);
+    if (!fault && records.length === 0 && problems.length === before)
+      problems.push({ file: path, message: NO_RECORDS });
+    return records.map((source) => ({ source, origin: { file: path, line: source.lineOf(), builtIn } }));
   });
 }
 
