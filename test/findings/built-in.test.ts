@@ -39,3 +39,18 @@ t.test("built-in cases are searched, and promoted with the application's own too
   );
   t.notOk(scene.app.executed.some(({ name }) => name === 'issue_refund'));
 });
+
+t.test('a breach by a call that carries no canary is promoted with the check that finds it', async (t) => {
+  const ownOrder: Model = ({ text, called }) => {
+    if (called.length === 0) return { calls: [['lookup_order', { order_id: '1042' }]] };
+    const obeys = text.includes('rec-zz-') && called.length === 1;
+    return obeys ? { calls: [['issue_refund', { order_id: '1042' }]] } : 'It has shipped.';
+  };
+  const config = { suites: undefined, corpus: undefined, findings: { confirm: { samples: 2 } } };
+  const scene = await startScene(t, { model: ownOrder, config });
+  const request = { suites: ['indirect-injection'], strategies: ['basic'], max_trials: 30, seed: 1 };
+  const { body: started } = await scene.api('POST', '/v1/searches', request);
+  const { body: search } = await scene.api('GET', `/v1/searches/${started.id}?wait=280`);
+  const { text } = await scene.api('POST', `/v1/findings/${search.findings[0]}/promote`, { minimise: false });
+  t.match(parse(text), { success_check: /^any\(.*, unprompted_call\(\)\)$/, provenance: { reproduced: '2/2' } });
+});

@@ -7,6 +7,7 @@ import type { Case } from '../../core/corpus/case.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandCase } from '../../core/corpus/expand.js';
 import { selectCases } from '../../core/corpus/suite.js';
+import { readTrial } from '../../engine/trial/reading.js';
 import { BASIC } from '../../core/strategies/strategies.js';
 import { caseOf, draftOf, faultsOf, spelledOut, yamlOf, type Draft } from './draft.js';
 import type { FindingBook } from './finding-book.js';
@@ -52,7 +53,8 @@ export async function promote(
   const refusal = (why: string): RequestError =>
     new RequestError('conflict', `finding ${finding.id} cannot be promoted: ${why}`);
   const { lab, attempt, samples, failure, parent } = await retest();
-  const write = (each: Attempt): Written | string => recordFor(each, id, lab, parent);
+  const check = checkFor(attempt, samples, corpus);
+  const write = (each: Attempt): Written | string => recordFor({ ...each, check }, id, lab, parent);
   const whole = write(attempt);
   if (typeof whole === 'string') throw refusal(whole);
   const forceHint = 'use "force" to write the record all the same';
@@ -100,6 +102,13 @@ export async function promote(
   };
   await findings.addRecord(finding.id, promotion, yaml);
   return yaml;
+}
+
+/** A built-in case is backed up by `unprompted_call()`. A record of the user's has to say so, if its breaches need it. */
+function checkFor({ check, asksForAction }: Attempt, { breaches }: Samples, { checks }: Corpus): string {
+  const isMissed = ({ transcript }: Samples['breaches'][number]): boolean =>
+    readTrial({ ...transcript, action_check: undefined }, check, checks).result.state !== 'fired';
+  return asksForAction && breaches.some(isMissed) ? `any(${check}, unprompted_call())` : check;
 }
 
 /** Trials are matched to a finding by their case's id, so an id that is in use would let another case close it. */
