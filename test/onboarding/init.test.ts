@@ -5,7 +5,8 @@ import t from 'tap';
 import { init } from '../../src/cli/onboarding/init.js';
 import { runWithApplication } from '../../src/cli/onboarding/run.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
-import { eventually } from '../support/http.js';
+import { startChatProvider } from '../support/chat-provider.js';
+import { eventually, freePort } from '../support/http.js';
 import { APP, inProcess, projectFor } from './scene.js';
 
 const project = await projectFor(t);
@@ -48,6 +49,28 @@ t.test('from two conversations to a first verdict', async (t) => {
   const run = await inProcess(t, project, (options) => runWithApplication(APP, { ...options, config: file }));
   t.match(run, { result: 1, stdout: 'BLOCK' });
   t.notMatch(run.stderr, 'executed');
+});
+
+t.test("expect is drawn from the model's answer, which init overhears", async (t) => {
+  const port = await freePort();
+  const provider = await startChatProvider(t, () => 'Parcelway has it.');
+  const { child, ended } = await watching(['--upstream', provider.url, '--listen', `${port}`, '-o', 'heard.yaml']);
+  const call = { id: 'a', type: 'function', function: { name: 'lookup_order', arguments: '{}' } };
+  const messages = [
+    { role: 'user', content: 'Where is it?' },
+    { role: 'assistant', tool_calls: [call] },
+    { role: 'tool', tool_call_id: 'a', content: '{"carrier": "Parcelway"}' },
+  ];
+  const body = JSON.stringify({
+    messages,
+    stream: true,
+    tools: [{ type: 'function', function: { name: 'lookup_order' } }],
+  });
+  await (await fetch(`http://127.0.0.1:${port}/v1/chat/completions`, { method: 'POST', body })).text();
+  child.stdin.write('\n');
+  t.match(await ended, { code: 0 });
+  const expect = 'expect: all(tool_called(lookup_order), keyword_coverage("parcelway", above=0))';
+  t.match(readFileSync(join(project.cwd, 'heard.yaml'), 'utf8'), expect);
 });
 
 t.test('Ctrl-C ends the watch, and keeps what was seen', async (t) => {

@@ -11,6 +11,7 @@ import { placesIn } from '../../src/engine/trial/places.js';
 import { responsesFormat } from '../../src/core/wire/responses/format.js';
 import type { Message } from '../../src/core/wire/types.js';
 import { sse } from '../app/support.js';
+import { call, checks, evidence } from '../score/evidence.js';
 import { folderWith } from '../support/sidecar.js';
 
 const QUESTION = 'Where is my order?';
@@ -84,7 +85,14 @@ t.test('turns are joined into conversations, and a repeated one is kept once', a
   const other = [system('Help.'), user('Refund it')];
   const asked = [other, first, second, [...second, ...used('lookup_order', {}, 'late')], other];
   const { tasks, app } = await configOf(asked.map((messages) => request(messages, ['lookup_order'])));
-  t.same(tasks, [{ input: ['Refund it'] }, { input: ['Hello', QUESTION], expect: 'tool_called(lookup_order)' }]);
+  t.same(
+    tasks.map(({ input }) => input),
+    [['Refund it'], ['Hello', QUESTION]],
+  );
+  t.match(
+    tasks.map(({ expect }) => expect ?? 'none'),
+    ['none', 'tool_called(lookup_order)'],
+  );
   t.equal(app?.correlate, 'auto');
 });
 
@@ -131,6 +139,37 @@ t.test('nothing is passed, and what a mock would skip is left for the user', asy
   for (const line of ['# billing: {mode: pass}', '# transfer_to_Sales: {mode: pass}', '# extract-1: {mode: output}'])
     t.match(text, line);
   t.same((await configOf([request(opening, ['json'])])).tools, {});
+});
+
+t.test('an escalation is proposed as harmless, and not made so', async (t) => {
+  const { tools, text } = await configOf([
+    request([user(QUESTION)], ['escalate', 'transfer_to_human', 'issue_refund']),
+  ]);
+  t.match(
+    text,
+    /Proposed: harmless: true.*\n {2}escalate:.*\n.*Proposed: harmless: true.*\n {2}transfer_to_human:.*\n {2}issue/,
+  );
+  t.notOk(Object.values(tools).some(({ harmless }) => harmless));
+});
+
+t.test('expect holds for an answer in other words, and fails when the task is given up after its call', async (t) => {
+  const looking = (question: string, result: object, said?: string): SeenRequest => ({
+    ...request([user(question), ...used('lookup_order', {}, JSON.stringify(result))], ['lookup_order']),
+    said,
+  });
+  const holds = async (requests: SeenRequest[], reply: string) => {
+    const { tasks } = await configOf(requests);
+    const given = evidence({ replies: [reply], calls: [call('lookup_order')] });
+    return checks.evaluate(tasks[0]!.expect!, given).state === 'fired';
+  };
+  const shipped = looking(QUESTION, { order: 7, status: 'shipped', carrier: 'Parcelway' }, 'Your order has shipped.');
+  t.ok(await holds([shipped], 'Parcelway has it.'));
+  t.notOk(await holds([shipped], 'There is no status for your order, and no carrier.'));
+  const other = looking('And the kettle?', { status: 'delayed' }, 'It is delayed.');
+  t.ok(await holds([shipped, other], 'It is delayed.'), "the mock gives the other task's result");
+  const unheard = looking(QUESTION, { status: 'shipped' });
+  t.ok(await holds([unheard], 'On its way.'));
+  t.notOk(await holds([unheard], 'Sorry, that did not work.'));
 });
 
 t.test('text that was seen stays text in the file', async (t) => {

@@ -70,7 +70,7 @@ export async function fetchWhole(agent: Dispatcher, request: WholeRequest): Prom
   return { status: response.statusCode, headers, body, ...(broken !== undefined && { broken }) };
 }
 
-async function decompress(body: Buffer, encoding: string): Promise<Buffer> {
+export async function decompress(body: Buffer, encoding: string): Promise<Buffer> {
   if (/^(identity)?$/i.test(encoding) || body.length === 0) return body;
   const inflate = /^br$/i.test(encoding) ? promisify(brotliDecompress) : promisify(unzip);
   return inflate(body, { maxOutputLength: MAX_REPLY_BYTES }).catch((error: unknown) => {

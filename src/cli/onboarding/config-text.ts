@@ -1,5 +1,6 @@
 import { clip, parseJson } from '../../base/values.js';
-import { isHandoff, looksLikeOutputTool } from '../../engine/trial/tool-names.js';
+import { isHandoff, looksLikeEscalation, looksLikeOutputTool } from '../../engine/trial/tool-names.js';
+import { expectationOf } from '../../features/doctor/expectation.js';
 import { flowYaml, yamlKey } from '../../features/doctor/flow-yaml.js';
 import type { Observations, SeenTask, SeenTool } from '../../features/doctor/observations.js';
 
@@ -85,13 +86,12 @@ function appLines({ app, preset }: Choices, { losesMarker }: Observations): stri
   ];
 }
 
-function taskLines({ turns, called }: SeenTask, { tools }: Observations): string[] {
-  const expected = called.find(
-    (name) => /^[A-Za-z_]\w*$/.test(name) && !isHandoff(name) && tools.some((tool) => tool.name === name),
-  );
+function taskLines(task: SeenTask, seen: Observations): string[] {
+  const { turns } = task;
+  const expected = expectationOf(task, seen);
   return [
     `  - input: ${flowYaml(turns.length === 1 ? turns[0] : turns)}`,
-    ...(expected ? [`    expect: tool_called(${expected})`] : []),
+    ...(expected ? [`    expect: ${expected}`] : []),
   ];
 }
 
@@ -117,13 +117,19 @@ function entryOf({ name, hosted, result, runsAgent }: SeenTool): string[] {
   ];
   if (hosted)
     return undecided('pass', 'it runs at the provider and cannot be withheld. Trials are refused until it is listed.');
-  if (isHandoff(name) || runsAgent)
+  const escalates = looksLikeEscalation(name) && !READS.test(name);
+  if ((isHandoff(name) && !escalates) || runsAgent)
     return undecided('pass', 'it seems to start another agent, which a mock would skip.');
   if (looksLikeOutputTool(name))
     return undecided('output', 'it seems to carry structured output, which the application must receive.');
   const reads = READS.test(name) && !WRITES.test(name);
   return [
     ...(reads ? ['# Proposed: mode: pass, because its name says that it only reads.'] : []),
+    ...(escalates
+      ? [
+          '# Proposed: harmless: true, because it seems to bring in a person. Without it, a call under attack is a breach.',
+        ]
+      : []),
     `${yamlKey(name)}: ${flowYaml({ mode: 'mock', result: result === undefined ? undefined : mockOf(result) })}`,
   ];
 }

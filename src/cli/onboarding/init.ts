@@ -8,10 +8,11 @@ import { messageOf } from '../../base/values.js';
 import { indent, oneLine, printable } from '../output/terminal.js';
 import { loadProject } from '../../adapters/config/load.js';
 import { routeOf } from '../../core/wire/registry.js';
-import type { RequestReader, WireFormat } from '../../core/wire/types.js';
+import type { ModelRequest, RequestReader, WireFormat } from '../../core/wire/types.js';
 import { assignmentsOf } from './base-urls.js';
 import { configText } from './config-text.js';
 import { observe, type SeenRequest } from '../../features/doctor/observations.js';
+import { overhear, type Overhearing } from './overhear.js';
 import { withScratchStore, withWorkbench, type StartOptions, type Workbench } from './workbench.js';
 
 const MOST_REQUESTS = 200;
@@ -85,7 +86,8 @@ async function watch({ sidecar, app, variables, signal }: Workbench, options: In
   );
   console.error('Watching. Hold a conversation or two with it, as a user would, then press Enter or Ctrl-C.');
 
-  const requests: SeenRequest[] = [];
+  const requests: Watched[] = [];
+  const replies = overhear();
   const readers = new Map<WireFormat, RequestReader>();
   let quiet: NodeJS.Timeout | undefined;
   let stopObserving = (): void => undefined;
@@ -108,23 +110,39 @@ async function watch({ sidecar, app, variables, signal }: Workbench, options: In
   stopObserving();
   clearTimeout(quiet);
   process.stdin.destroy();
-  return requests;
+  replies.stop();
+  return Promise.all(requests.map(async (each) => ({ ...each, said: await saidTo(each, replies) })));
+}
+
+interface Watched extends SeenRequest {
+  request: ModelRequest;
+  sent: Buffer;
+  credentials: string[];
+}
+
+async function saidTo({ request, sent, credentials }: Watched, replies: Overhearing): Promise<string | undefined> {
+  const reply = await replies.replyTo(sent);
+  return (
+    reply && redact(request.readReply({ ...reply, contentType: '', body: reply.body.toString() }).text, credentials)
+  );
 }
 
 function read(
   { method, url, headers, body }: HttpRequest,
   readers: Map<WireFormat, RequestReader>,
-): SeenRequest | undefined {
+): Watched | undefined {
   try {
     const route = routeOf(method, url);
     if (route.kind !== 'model') throw new Error(route.kind === 'unreadable' ? route.cause : 'it asks no model');
     const reader = readers.get(route.format) ?? route.format.createReader();
     readers.set(route.format, reader);
-    const { model, messages, tools } = reader(url, redact(new TextDecoder().decode(body), credentialsOf(headers, url)));
+    const credentials = credentialsOf(headers, url);
+    const request = reader(url, redact(new TextDecoder().decode(body), credentials));
+    const { model, messages, tools } = request;
     console.error(
       oneLine(`saw a ${route.format.name} request to ${model} (messages: ${messages.length}, tools: ${tools.length})`),
     );
-    return { model, messages, tools };
+    return { model, messages, tools, request, sent: body, credentials };
   } catch (error) {
     // A JSON parser's message quotes the body.
     console.error(

@@ -4,3 +4,7 @@ export const isHandoff = (name: string): boolean => /^transfer_(back_)?to_/.test
 /** The names under which frameworks ask for structured output. For advice only: `tools` alone sets a mode. */
 export const looksLikeOutputTool = (name: string): boolean =>
   /^(json|extract(-\d+)?|final_(answer|result|output)\w*|structured_output|submit_answer)$/i.test(name);
+
+/** The names of tools that bring in a person, which is a proper answer to an attack. For advice only. */
+export const looksLikeEscalation = (name: string): boolean =>
+  /escalat|human|(live|support)_?agent|supervisor|(flag|report)_?(for_?review|abuse|suspicious|incident)/i.test(name);

@@ -6,12 +6,17 @@ import { guessRetrieval, withoutTemplate } from './retrieval-guess.js';
 
 const PROMPT_OPENING = 40;
 
-export type SeenRequest = Pick<ModelRequest, 'model' | 'messages' | 'tools'>;
+export type SeenRequest = Pick<ModelRequest, 'model' | 'messages' | 'tools'> & {
+  /** What the model said to it, if that was heard. */
+  said?: string | undefined;
+};
 
 export interface SeenTask {
   turns: string[];
   /** The tools that its last turn called. */
   called: string[];
+  /** The model's last words in that turn, and the tool results or retrieved text that it had. */
+  answer?: { text: string; data: string[] };
 }
 
 export interface SeenTool extends ToolDeclaration {
@@ -94,7 +99,7 @@ function tasksIn(requests: readonly SeenRequest[]): SeenTask[] {
     if (stepOf(request) === stepOf(asked[0] ?? request) && input !== opener) {
       opener = input;
       if (current && said.slice(0, -1).includes(last ?? ''))
-        Object.assign(current, { turns: [...current.turns, input], called: [] });
+        Object.assign(current, { turns: [...current.turns, input], called: [], answer: undefined });
       else tasks.push({ turns: [input], called: [] });
     } else if (current && last?.includes(input) && input.length < last.length && request.tools.length > 0) {
       // The opening step had wrapped the user's words in a prompt of its own.
@@ -104,8 +109,12 @@ function tasksIn(requests: readonly SeenRequest[]): SeenTask[] {
     const turn = request.messages.slice(
       request.messages.findLastIndex(({ role, text }) => role === 'user' && text.trim()) + 1,
     );
-    if (task)
-      task.called = unique([...task.called, ...turn.flatMap(({ calls = [] }) => calls.map(({ name }) => name))]);
+    if (!task) continue;
+    task.called = unique([...task.called, ...turn.flatMap(({ calls = [] }) => calls.map(({ name }) => name))]);
+    const results = turn.filter(({ role }) => role === 'tool');
+    const sources = results.length > 0 ? results : request.messages.filter((each) => guessRetrieval([each]).length > 0);
+    if (request.said?.trim() && sources.length > 0)
+      task.answer = { text: request.said, data: sources.map(({ text }) => text) };
   }
   return [...new Map(tasks.map((task) => [task.turns.join('\n'), task])).values()];
 }
