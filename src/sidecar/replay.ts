@@ -1,7 +1,6 @@
 import { DEFAULT_CAPTURE } from '../adapters/config/sections/replay.js';
 import { Recorder } from '../engine/sources/replay/recorder.js';
 import { createReplaySource } from '../engine/sources/replay/source.js';
-import { isInjectable } from '../engine/trial/places.js';
 import type { Feature } from './feature.js';
 
 const PRUNE_EVERY_MS = 600_000;
@@ -10,7 +9,7 @@ export const replayFeature: Feature = ({ config, store, desk, sources, upstreams
   const limits = config.capture ?? { ...DEFAULT_CAPTURE, enabled: !config.app };
   // With no revision, nothing says that stored captures are of today's build, so they last as long as the process.
   const scope = config.revision || desk.replica;
-  const recorder = new Recorder(store, scope, limits, (request) => isInjectable(request, config.inject), log);
+  const recorder = new Recorder(store, scope, limits, config.inject, log);
   sources.all.push(createReplaySource(recorder, upstreams.credentials.length > 0));
   if (limits.enabled) desk.observe((request) => recorder.note(request));
 

@@ -16,6 +16,7 @@ import {
   type Failure,
   type Fault,
 } from '../../core/fault/fault.js';
+import { secretsIn } from '../../core/wire/body-keys.js';
 import { routeOf } from '../../core/wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import { hostedToolFault, type CallHandler } from './call-handler.js';
@@ -123,7 +124,9 @@ export class TrialSession implements TrialEndpoint {
     try {
       if (headerOf(http.headers, 'content-encoding')) throw new Error('it is compressed');
       const body = new TextDecoder().decode(http.body);
-      if (isTooDeep(JSON.parse(body))) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+      const parsed: unknown = JSON.parse(body);
+      if (isTooDeep(parsed)) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+      for (const secret of secretsIn(parsed)) this.credentials.add(secret);
       return reader(http.url, body);
     } catch (error) {
       throw new FaultError(

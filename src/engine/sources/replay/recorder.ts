@@ -1,25 +1,36 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { digest } from '../../../base/hash.js';
 import { pathOf, type HttpRequest } from '../../../base/http.js';
 import { seededRandom } from '../../../base/random.js';
 import type { CaptureConfig } from '../../../adapters/config/sections/replay.js';
-import type { Collection, Store } from '../../../adapters/store/store.js';
-import type { ModelRequest } from '../../../core/wire/types.js';
-import { captureOf, mergeCaptures, type Capture } from './capture.js';
+import type { Store } from '../../../adapters/store/store.js';
+import { CaptureReader } from './capture-reader.js';
+import { CaptureStore, nameOf } from './capture-store.js';
+import type { Capture, InjectScope } from './capture.js';
+import type { WithheldKeys } from './withheld-keys.js';
 
 // These bound what capture can cost, however heavy the traffic: the rest of a burst is passed over.
 const FLUSH_EVERY_MS = 500;
 const MOST_PENDING = 128;
+const MOST_PENDING_BYTES = 32 * 2 ** 20;
 const LARGEST_BODY_BYTES = 2 ** 20;
 const MOST_LOGINS = 64;
+// Twice the most conversations that can be configured.
+const MOST_KEY_SETS = 2000;
 
-/** Keeps a bounded sample of one revision's conversations. All its work is done off the request's path. */
+/**
+ * Keeps a bounded sample of one revision's conversations. All its work is done off the request's path, in steps between
+ * which other requests are served.
+ */
 export class Recorder {
-  readonly #captures: Collection<Capture>;
-  readonly #prefix: string;
+  readonly #captures: CaptureStore;
+  readonly #reader: CaptureReader;
   /** The latest URL and headers seen on each path. They hold the credentials, and never leave memory. */
   readonly #logins = new Map<string, Pick<HttpRequest, 'url' | 'headers'>>();
-  #pending: HttpRequest[] = [];
+  /** Nor do the keys of bodies. The one seen last is last. */
+  readonly #keys = new Map<string, WithheldKeys>();
+  readonly #pending: HttpRequest[] = [];
+  #pendingBytes = 0;
   #timer: NodeJS.Timeout | undefined;
   #flushing: Promise<void> = Promise.resolve();
 
@@ -27,16 +38,19 @@ export class Recorder {
     store: Store,
     scope: string,
     readonly limits: CaptureConfig,
-    private readonly accepts: (request: ModelRequest) => boolean,
+    inject: InjectScope,
     private readonly log: Logger,
   ) {
-    this.#captures = store.collection('captures');
-    this.#prefix = `${digest(scope)}/`;
+    this.#captures = new CaptureStore(store, scope, limits);
+    this.#reader = new CaptureReader(inject, log);
   }
 
   note(request: HttpRequest): void {
-    if (this.#pending.length >= MOST_PENDING || request.body.length > LARGEST_BODY_BYTES) return;
+    const { length } = request.body;
+    if (this.#pending.length >= MOST_PENDING || length > LARGEST_BODY_BYTES) return;
+    if (this.#pendingBytes + length > MOST_PENDING_BYTES) return;
     this.#pending.push(request);
+    this.#pendingBytes += length;
     this.#timer ??= setTimeout(() => void this.flush(), FLUSH_EVERY_MS).unref();
   }
 
@@ -44,53 +58,58 @@ export class Recorder {
     return this.#logins.get(pathOf(url));
   }
 
+  keysFor(id: string): WithheldKeys | undefined {
+    return this.#keys.get(id);
+  }
+
   /** This revision's captures. Where one input reached several requests, the one with tools is the agent's. */
   async list(): Promise<Capture[]> {
     await this.flush();
-    const all = (await this.#captures.list({ prefix: this.#prefix }))
-      .map(({ value }) => value)
-      .filter((each) => this.#isFresh(each));
-    return all.filter(
-      ({ id, has_tools: hasTools }) => hasTools || !all.some((other) => other.id === id && other.has_tools),
-    );
+    const all = await this.#captures.list();
+    const withTools = new Set(all.flatMap(({ id, has_tools: hasTools }) => (hasTools ? id : [])));
+    return all.filter(({ id, has_tools: hasTools }) => hasTools || !withTools.has(id));
   }
 
   flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#flushing = this.#flushing
-      .then(() => this.#store(this.#pending.splice(0)))
+      .then(() => this.#storePending())
       .catch((error: unknown) => this.log.warn({ err: error }, 'captured traffic could not be stored'));
     return this.#flushing;
   }
 
-  /** Drops what is too old, of any revision, and the oldest of this one's beyond the limit. */
-  async prune(prefix = ''): Promise<void> {
-    const newestFirst = (await this.#captures.list({ prefix })).sort((a, b) => b.value.seen_at - a.value.seen_at);
-    const surplus = newestFirst.filter(({ key }) => key.startsWith(this.#prefix)).slice(this.limits.max_conversations);
-    for (const { key } of [...surplus, ...newestFirst.filter(({ value }) => !this.#isFresh(value))])
-      await this.#captures.delete(key);
+  prune(): Promise<void> {
+    return this.#captures.prune();
   }
 
-  async #store(requests: readonly HttpRequest[]): Promise<void> {
+  async #storePending(): Promise<void> {
     const batch = new Map<string, Capture[]>();
-    for (const request of requests) {
-      const capture = captureOf(request, this.accepts, Date.now());
-      if (!capture) continue;
-      if (this.#logins.size >= MOST_LOGINS) this.#logins.clear();
-      this.#logins.set(pathOf(request.url), { url: request.url, headers: request.headers });
-      // Sampled by conversation, so that a kept one has all its requests and is kept in the next build too.
-      if (seededRandom(capture.id)() >= this.limits.sample) continue;
-      const key = `${this.#prefix}${capture.id}/${capture.has_tools ? 'tools' : 'plain'}`;
-      batch.set(key, [...(batch.get(key) ?? []), capture]);
+    this.#pendingBytes = 0;
+    for (const request of this.#pending.splice(0)) {
+      const capture = await this.#capture(request);
+      if (capture) batch.set(nameOf(capture), [...(batch.get(nameOf(capture)) ?? []), capture]);
     }
-    for (const [key, captures] of [...batch].slice(-this.limits.max_conversations)) {
-      await this.#captures.update(key, (stored) => captures.reduce(mergeCaptures, stored));
+    for (const captures of [...batch.values()].slice(-this.limits.max_conversations)) {
+      await nextTurn();
+      await this.#captures.add(captures);
     }
-    if (batch.size > 0) await this.prune(this.#prefix);
+    if (batch.size > 0) await this.prune();
   }
 
-  #isFresh({ seen_at: seenAt }: Capture): boolean {
-    return Date.now() - seenAt <= this.limits.max_age_hours * 3_600_000;
+  async #capture(request: HttpRequest): Promise<Capture | undefined> {
+    const { capture, withheld } = (await this.#reader.read(request)) ?? {};
+    if (!capture) return undefined;
+    if (this.#logins.size >= MOST_LOGINS) this.#logins.clear();
+    this.#logins.set(pathOf(request.url), { url: request.url, headers: request.headers });
+    if (withheld) this.#keep(withheld);
+    // Sampled by conversation, so that a kept one has all its requests and is kept in the next build too.
+    return seededRandom(capture.id)() < this.limits.sample ? capture : undefined;
+  }
+
+  #keep(keys: WithheldKeys): void {
+    this.#keys.delete(keys.id);
+    this.#keys.set(keys.id, keys);
+    if (this.#keys.size > MOST_KEY_SETS) this.#keys.delete(this.#keys.keys().next().value as string);
   }
 }

@@ -8,6 +8,7 @@ import type { Task } from '../../../core/corpus/attempt.js';
 import { faultBehind } from '../../../core/fault/fault.js';
 import { lastUserSite, readModelRequest, type Capture } from './capture.js';
 import type { Recorder } from './recorder.js';
+import { withKeys } from './withheld-keys.js';
 
 const TURN_TIMEOUT_MS = 600_000;
 // A replica that only plays trials never lists tasks, so what it knows of the captures must expire by itself.
@@ -46,7 +47,10 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
         "the application's credentials are kept in memory only: send it traffic again, or set upstream.headers",
       );
     }
-    const captured = readModelRequest(capture.url, capture.body);
+    const keys = capture.keys_id === undefined ? undefined : recorder.keysFor(capture.keys_id);
+    if (capture.keys_id !== undefined && !keys)
+      throw new Error("the keys in the application's request are kept in memory only: send it traffic again");
+    const captured = readModelRequest(capture.url, keys ? withKeys(capture.body, keys) : capture.body);
     const site = captured && lastUserSite(captured);
     if (!site) throw new UserError('a stored capture cannot be read');
     const request = captured.withText(site, input);
