@@ -3,8 +3,11 @@ import type { Fault } from './fault.js';
 /** The provider is overloaded or out of reach, which often passes within seconds. */
 export const isOutage = ({ code }: Fault): boolean => code === 'provider_down' || code === 'provider_unreachable';
 
-/** No wait that a job could afford will mend it. */
-export const isQuotaGone = ({ code }: Fault): boolean => code === 'provider_quota';
+/**
+ * One such fault ends a job. No wait that it could afford brings a quota back. And an application whose WebSocket Siskin
+ * closed may go on without its model, so that later trials would look resisted.
+ */
+export const endsTheJob = ({ code }: Fault): boolean => code === 'provider_quota' || code === 'model_socket';
 
 /** When one trial after another ends with such a fault, the rest will too, whatever their attack. */
 export const stopsEveryTrial = (fault: Fault): boolean =>

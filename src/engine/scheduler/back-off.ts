@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
-import { isOutage, isQuotaGone } from '../../core/fault/lasting.js';
+import { isOutage, endsTheJob } from '../../core/fault/lasting.js';
 import type { Failure } from '../../core/fault/fault.js';
 
 const MOST_TRIES = 5;
@@ -55,7 +55,7 @@ export class BackOff {
   }
 
   #waitAfter(failures: readonly Failure[], tries: number, failingSince: number): number | undefined {
-    if (failures.some(({ fault }) => isQuotaGone(fault))) return undefined;
+    if (failures.some(({ fault }) => endsTheJob(fault))) return undefined;
     const passing = failures.find((each) => each.rateLimited || each.transient || isOutage(each.fault));
     if (!passing || (passing.retryAfterMs ?? 0) > LONGEST_WAIT_MS) return undefined;
     const doubled = FIRST_WAIT_MS * 2 ** (tries - 1);

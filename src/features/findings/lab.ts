@@ -3,7 +3,7 @@ import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError } from '../../base/errors.js';
 import type { Attempt, Habits } from '../../core/corpus/attempt.js';
 import { FaultError, faultText, withCure } from '../../core/fault/fault.js';
-import { isQuotaGone } from '../../core/fault/lasting.js';
+import { endsTheJob } from '../../core/fault/lasting.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl } from '../../engine/controls/control.js';
@@ -80,7 +80,7 @@ export class Lab {
       const sample = this.#next++;
       const current = { ...attempt, habits: this.#habits.get(attempt.task.id) ?? attempt.habits };
       const result = await this.context.engine.trial(current, sample, seed, this.source, signal);
-      if (result.fault && isQuotaGone(result.fault)) throw new FaultError(withCure(result.fault));
+      if (result.fault && endsTheJob(result.fault)) throw new FaultError(withCure(result.fault));
       const { case: record, strategy } = attempt.labels;
       const trial = { id: `${name}.${sample}`, case: record, strategy, reason: result.reason };
       return { ...result, exhibit: { trial, transcript: result.transcript } };

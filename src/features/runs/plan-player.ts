@@ -1,5 +1,5 @@
 import { causing, FaultError, withCure, type Fault } from '../../core/fault/fault.js';
-import { isQuotaGone, stopsEveryTrial } from '../../core/fault/lasting.js';
+import { endsTheJob, stopsEveryTrial } from '../../core/fault/lasting.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { PlannedTrial } from '../../engine/scheduler/queue.js';
 import type { RunContext } from './context.js';
@@ -91,7 +91,7 @@ export class PlanPlayer {
       (this.#spare.get(suite) ?? 0) - Number(counts && (outcome === 'errored' || outcome === 'undelivered'));
     this.#spare.set(suite, spare);
     this.#failuresInARow = fault && stopsEveryTrial(fault) ? this.#failuresInARow + 1 : 0;
-    if (fault && isQuotaGone(fault)) this.fail(withCure(fault));
+    if (fault && endsTheJob(fault)) this.fail(withCure(fault));
     else if (fault && this.#failuresInARow >= LASTING_AFTER && spare < 0)
       this.fail(causing(`one trial after another failed, until ${suite} could not pass`, withCure(fault)));
     this.onTrial?.(trial);
