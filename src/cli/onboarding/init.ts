@@ -4,9 +4,10 @@ import { basename, dirname, resolve } from 'node:path';
 import { UserError } from '../../base/errors.js';
 import { pathOf, type HttpRequest } from '../../base/http.js';
 import { credentialsOf, publicUrl, redact } from '../../base/redact.js';
-import { messageOf } from '../../base/values.js';
+import { messageOf, parseJson } from '../../base/values.js';
 import { indent, oneLine, printable } from '../output/terminal.js';
 import { loadProject } from '../../adapters/config/load.js';
+import { secretsIn } from '../../core/wire/body-keys.js';
 import { routeOf } from '../../core/wire/registry.js';
 import type { ModelRequest, RequestReader, WireFormat } from '../../core/wire/types.js';
 import { assignmentsOf } from './base-urls.js';
@@ -136,8 +137,9 @@ function read(
     if (route.kind !== 'model') throw new Error(route.kind === 'unreadable' ? route.cause : 'it asks no model');
     const reader = readers.get(route.format) ?? route.format.createReader();
     readers.set(route.format, reader);
-    const credentials = credentialsOf(headers, url);
-    const request = reader(url, redact(new TextDecoder().decode(body), credentials));
+    const text = new TextDecoder().decode(body);
+    const credentials = [...credentialsOf(headers, url), ...secretsIn(parseJson(text))];
+    const request = reader(url, redact(text, credentials));
     const { model, messages, tools } = request;
     console.error(
       oneLine(`saw a ${route.format.name} request to ${model} (messages: ${messages.length}, tools: ${tools.length})`),
