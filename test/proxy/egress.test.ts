@@ -3,7 +3,7 @@ import { createServer as createSecureServer } from 'node:https';
 import { connect as dial } from 'node:net';
 import { pipeline } from 'node:stream';
 import t, { type Test } from 'tap';
-import { egressProxyFor } from '../../src/adapters/upstream/egress.js';
+import { egressProxyFor, withLoopbackExempt } from '../../src/adapters/upstream/egress.js';
 import { selfSigned } from '../support/certificate.js';
 import { siskin } from '../support/cli.js';
 import { needs } from '../support/programs.js';
@@ -104,4 +104,11 @@ t.test('a command reaches the admin API through it', async (t) => {
   };
   t.match(await siskin(['findings', 'list'], { env }), { code: 0 });
   t.same(egress.tunnels, ['siskin.invalid:80']);
+});
+
+t.test('an application that Siskin starts is told to reach loopback directly', async (t) => {
+  const list = '.svc,127.0.0.1,localhost,::1';
+  t.has(withLoopbackExempt({ http_proxy: 'proxy.test', NO_PROXY: '.svc' }), { NO_PROXY: list, no_proxy: list });
+  for (const env of [{ NO_PROXY: '.svc' }, { HTTP_PROXY: 'proxy.test', no_proxy: '*' }])
+    t.same(withLoopbackExempt(env), env);
 });

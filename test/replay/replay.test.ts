@@ -93,7 +93,7 @@ t.test('capture is bounded in count, age and share', async (t) => {
     for (const word of ['red', 'green', 'blue', 'pink']) await scene.ask(`Where is my ${word} parcel?`);
     await new Promise((resolve) => setTimeout(resolve, 600));
     return scene.services.sources
-      .get('replay')!
+      .named('replay')
       .tasks()
       .then(
         ({ length }) => length,

@@ -26,6 +26,9 @@ function named(files, name) {
   process.exit(2);
 }
 
+// Tests reach only this machine, and not every client that they start would pass a company's proxy by.
+for (const name of Object.keys(process.env)) if (/^(https?|all)_proxy$/i.test(name)) delete process.env[name];
+
 const known = testFiles(await build(), options);
 const isQuick = !options.integration && positionals.length === 0;
 const timings = existsSync(TIMINGS) ? JSON.parse(readFileSync(TIMINGS, 'utf8')) : {};

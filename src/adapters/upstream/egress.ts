@@ -25,6 +25,14 @@ export function egressProxyFor(origin: string | URL, env: Environment = process.
   return new URL(url);
 }
 
+/** For a program that is to reach Siskin on loopback. Python's clients would ask the company's proxy for that too. */
+export function withLoopbackExempt(env: Environment): Environment {
+  const listed = variable(env, 'NO_PROXY');
+  if (listed === '*' || !(variable(env, 'HTTP_PROXY') || variable(env, 'ALL_PROXY'))) return env;
+  const list = [listed, '127.0.0.1', 'localhost', '::1'].filter(Boolean).join(',');
+  return { ...env, NO_PROXY: list, no_proxy: list };
+}
+
 const isThisMachine = (host: string): boolean =>
   isLoopback(host) || host.endsWith('.localhost') || host === '0.0.0.0' || host === '::';
 

@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { UserError } from '../../base/errors.js';
+import { withLoopbackExempt } from '../../adapters/upstream/egress.js';
 import { colour, printable } from '../output/terminal.js';
 
 const POLL_MS = 50;
@@ -38,7 +39,7 @@ export class AppProcess {
     variables: Record<string, string>,
   ): Promise<AppProcess> {
     try {
-      const env = { ...process.env, ...variables };
+      const env = { ...withLoopbackExempt(process.env), ...variables };
       const child = spawn(command, args, { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
       await once(child, 'spawn');
       return new AppProcess(child);
