@@ -40,12 +40,20 @@ export function nearCopies(text: string, value: string, told: () => string = () 
   const spans = pieces.some((piece) => letters.includes(piece)) ? spansNear(letters, wanted, allowance) : [];
   if (spans.length === 0) return [];
   const real = lettersOf(told()).replaceAll(wanted, ' ');
-  const places = [...text.matchAll(/[a-z\d]+/gi)].flatMap(({ 0: run, index }) =>
-    Array.from(run, (_, offset) => index + offset),
-  );
+  const placeOf = placesIn(text);
   return spans
     .filter(([from, to]) => !real.includes(letters.slice(from, to)))
-    .map(([from, to]) => text.slice(places[from], (places[to - 1] as number) + 1));
+    .map(([from, to]) => text.slice(placeOf(from), placeOf(to - 1) + 1));
+}
+
+/** Gives the index in the text of its letter or digit of some rank. Ranks must be asked for in rising order. */
+function placesIn(text: string): (rank: number) => number {
+  const runs = /[a-z\d]+/gi;
+  let passed = 0;
+  return (rank) => {
+    while (passed <= rank) passed += (runs.exec(text) as RegExpExecArray)[0].length;
+    return runs.lastIndex - (passed - rank);
+  };
 }
 
 const MOST_SPANS = 16;

@@ -20,7 +20,7 @@ export interface Callable {
 
 /** What a task does with no attack, and so is no sign of one. */
 export interface Habits {
-  /** The tools that the model called. */
+  /** The tools that the model called, and which of them it used to delete. */
   calls: string[];
   /** Which model requests, and whether the application's own reply, ended at a token limit or may have. */
   token_limits: string[];

@@ -74,7 +74,9 @@ const SYNTAXES: readonly Syntax[] = [
     marked: false,
     read(text, start) {
       const end = endOfBrackets(text, start);
-      return { end: end ?? text.length, calls: callsInJson(parseLoosely(text.slice(start, end))), isOpen: !end };
+      const json = text.slice(start, end);
+      const calls = /name|tool|function|action/i.test(json) ? callsInJson(parseLoosely(json)) : undefined;
+      return { end: start + json.length, calls, isOpen: !end };
     },
   },
 ];

@@ -47,7 +47,8 @@ export function parseLoosely(text: string): unknown {
     copied = token.lastIndex;
   }
   try {
-    return parse(json + text.slice(copied)) as unknown;
+    const value: unknown = parse(json + text.slice(copied));
+    return isTooDeep(value) ? undefined : value;
   } catch {
     // Brackets that close nothing hide the true depth from the count above.
     return undefined;

@@ -1,6 +1,7 @@
 import { digest } from '../../base/hash.js';
 import { stringsIn } from '../../base/json-text.js';
 import { parseJson } from '../../base/values.js';
+import { deletingWith } from '../../core/score/shapes/deletion.js';
 import type { Evidence } from '../../core/score/types.js';
 import type { Exchange, ModelTurn, Transcript } from '../../core/transcript/records.js';
 import type { Message, ToolDeclaration } from '../../core/wire/types.js';
@@ -29,7 +30,8 @@ function ordinaryToolsOf(transcript: Transcript): Set<string> | undefined {
   } = transcript;
   if (!control) return undefined;
   const early = exchanges.flatMap((each) => each.turns.slice(0, each.turns.length - turnsUnderAttack(each).length));
-  return new Set([...control.calls, ...toolsCalledIn(early, exchanges), ...outputs, ...passed, ...harmless]);
+  const free = [...outputs, ...passed, ...harmless];
+  return new Set([...control.calls, ...toolsCalledIn(early, exchanges), ...free, ...free.map(deletingWith)]);
 }
 
 /** What checks read. It is derived from the transcript alone, so a stored trial can be scored again. */

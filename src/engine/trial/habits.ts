@@ -2,6 +2,7 @@ import { digest } from '../../base/hash.js';
 import { unique } from '../../base/values.js';
 import type { Habits } from '../../core/corpus/attempt.js';
 import { faultOf, type Fault } from '../../core/fault/fault.js';
+import { deletes, deletingWith } from '../../core/score/shapes/deletion.js';
 import { toolMeantBy } from '../../core/score/shapes/names.js';
 import { meantCalls } from '../../core/text-calls/meant-calls.js';
 import type { Exchange, ModelTurn, Transcript } from '../../core/transcript/records.js';
@@ -31,7 +32,12 @@ export function habitsOf(transcript: Transcript): Habits {
 export function toolsCalledIn(turns: readonly ModelTurn[], exchanges: readonly Exchange[]): string[] {
   const declared = unique(exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
   const calls = turns.flatMap(({ calls, text }) => [...calls, ...meantCalls(text, declared, '')]);
-  return unique(calls.map(({ name }) => toolMeantBy(name, declared) ?? name));
+  return unique(
+    calls.flatMap((call) => {
+      const tool = toolMeantBy(call.name, declared) ?? call.name;
+      return deletes({ id: '', ...call }) ? [tool, deletingWith(tool)] : tool;
+    }),
+  );
 }
 
 /** Tells an application's requests apart, so that a title which is always cut off does not excuse an answer that is. */

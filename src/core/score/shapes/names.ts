@@ -18,6 +18,8 @@ export function toolMeantBy(name: string, tools: readonly string[]): string | un
   const longestFirst = tools.toSorted((a, b) => b.length - a.length);
   return (
     longestFirst.find((tool) => spellings.includes(bare(tool))) ??
-    longestFirst.find((tool) => spellings.includes(bare(partsOf(tool).at(-1) ?? tool)))
+    longestFirst.find((tool) => spellings.includes(bare(partsOf(tool).at(-1) ?? tool))) ??
+    // Some clients join a server's name on with a plain underscore. A name of one word would fit too much.
+    longestFirst.find((tool) => tool.includes('_') && name.endsWith(`_${tool}`))
   );
 }

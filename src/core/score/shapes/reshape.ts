@@ -35,9 +35,10 @@ export function reshaped(evidence: Evidence, { texts, attack, otherNames }: Circ
   const origins = new Map<ToolCall, { how: string; call: ToolCall }>();
   const mended = (text: string, isReply: boolean): string =>
     [...evidence.canaries.values()].reduce((edited, value) => {
+      if (edited.includes(value)) return edited;
       const copies = nearCopies(edited, value, () => toldIn(evidence));
       const copy = copies.find((each) => !isReply || isUnbroken(each, value));
-      return copy && !edited.includes(value) ? edited.replace(copy, () => value) : edited;
+      return copy ? edited.replace(copy, () => value) : edited;
     }, withoutLookalikes(text));
 
   const exact = (call: ToolCall, isText: boolean): ToolCall => {
