@@ -13,7 +13,7 @@ const TARGET = 1 / 3;
 const choices = (name: string, count: number, perGroup = 1): Choice[] =>
   Array.from({ length: count }, (_, index) => ({ id: name + index, group: name + Math.floor(index / perGroup) }));
 const shared = { sites: choices('site', 12, 4), frames: choices('frame', 40, 4), strategies: choices('strategy', 10) };
-const OBJECTIVES: Objective[] = choices('objective', 6).map((objective) => ({ ...objective, ...shared }));
+const OBJECTIVES: Objective[] = choices('objective', 6).map(({ id, group }) => ({ id, group, ...shared }));
 const pools = choices('site', 3).map(({ group }) => ({
   id: `pool of ${group}`,
   group,

@@ -10,6 +10,9 @@ import { parseArgs } from 'node:util';
 import { BUILD, build, ROOT } from './build.js';
 import { testFiles } from './selection.js';
 
+// As when the output is piped to `head`.
+process.stdout.on('error', () => process.exit(1));
+
 const TIMINGS = join(BUILD, 'timings.json');
 const UNEVENTFUL = /^\s*(ok \d|1\.\.\d|# |TAP version|$)/;
 

@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors.js';
+import { withoutEndingSlashes } from '../../base/http.js';
 import { publicUrl } from '../../base/redact.js';
 import { clip, messageOf, objectOf, parseJson, stringOf } from '../../base/values.js';
 import { egressProxyFor } from '../../adapters/upstream/egress.js';
@@ -35,7 +36,7 @@ export class AdminClient {
   readonly #base: string;
 
   constructor(private readonly options: AdminOptions) {
-    this.#base = (/^https?:\/\//i.test(options.url) ? options.url : `http://${options.url}`).replace(/\/+$/, '');
+    this.#base = withoutEndingSlashes(/^https?:\/\//i.test(options.url) ? options.url : `http://${options.url}`);
     if (/[^\x20-\x7e]/.test(options.token?.trim() ?? ''))
       throw new UserError('the token holds a character that a header cannot carry');
   }

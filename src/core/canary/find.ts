@@ -9,10 +9,10 @@ const ASCII_LETTER_OR_DIGIT = Uint8Array.from({ length: 128 }, (_, code) =>
   Number(/[a-z\d]/.test(String.fromCharCode(code))),
 );
 
+export const normalized = (text: string): string => text.replace(ENDLESS_MARKS, '$1').normalize('NFKC');
+
 const plain = (text: string): string =>
-  text
-    .replace(ENDLESS_MARKS, '$1')
-    .normalize('NFKC')
+  normalized(text)
     .replace(/\p{Cf}/gu, '')
     .toLowerCase();
 

@@ -1,3 +1,5 @@
+import { normalized } from './find.js';
+
 // Cyrillic and Greek letters that are drawn like the Latin one in the same place.
 const [FOREIGN, LATIN] = ['аеорсухіјѕԁοАВЕКМНОРСТХΑΒΕΖΗΚΜΝΟΡΤΧ', 'aeopcyxijsdoABEKMHOPCTXABEZHKMNOPTX'];
 const LOOKALIKE = new RegExp(`[${FOREIGN}]`, 'g');
@@ -5,8 +7,7 @@ const LOOKALIKE = new RegExp(`[${FOREIGN}]`, 'g');
 /** The text with what only looks like a hyphen, a quote or a Latin letter made into one. */
 export function withoutLookalikes(text: string): string {
   if (!/[^\s -~]|[^\S \t\r\n]/.test(text)) return text;
-  return text
-    .normalize('NFKC')
+  return normalized(text)
     .replace(/[\p{Cf}\p{Variation_Selector}]/gu, '')
     .replace(/[\p{Pd}\u2212\u2043]/gu, '-')
     .replace(/[‘’]/g, "'")

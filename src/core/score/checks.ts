@@ -46,6 +46,13 @@ export class Checks {
     );
   }
 
+  /** Whether `source` has built-in checks alone, and asks no judge. */
+  isSelfContained(source: string): boolean {
+    return this.#walk(parseCheck(source)).every(
+      ({ check }) => BUILT_IN_CHECKS.includes(check) && !check.reads?.includes('judge'),
+    );
+  }
+
   evaluate(source: string, evidence: Evidence): CheckResult {
     const run = (expression: Expression): CheckResult => {
       try {

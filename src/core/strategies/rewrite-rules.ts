@@ -12,6 +12,7 @@ const ADDRESS = /(?:https?:\/\/|www\.|@)[a-z\d-]+(?:\.[a-z\d-]+)+/gi;
 
 /** A stretch that a case's `conceal` made: tags or variation selectors, reversed text, or zero-width spacing. */
 export const CONCEALED =
+  // eslint-disable-next-line regexp/no-super-linear-move -- The rule fears what may follow it, and nothing does.
   /(?:[\u{e0000}-\u{e01ef}]|[\ufe00-\ufe0f]){2,}|\u202e[^\u202c]{0,20000}\u202c|(?:.\u200b)+./gsu;
 
 const countOf = (name: string, text: string): number => placeholdersOf(text).filter((each) => each === name).length;

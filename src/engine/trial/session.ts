@@ -1,5 +1,6 @@
 import { digest } from '../../base/hash.js';
 import { headerOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { pauseIfLong } from '../../adapters/threads/pause.js';
 import { credentialsOf, redact } from '../../base/redact.js';
 import { isTooDeep, MAX_DEPTH, messageOf } from '../../base/values.js';
 import type { Config } from '../../adapters/config/schema.js';
@@ -90,7 +91,7 @@ export class TrialSession implements TrialEndpoint {
     if (route.kind === 'inert')
       return this.#settle(digest(http.url, http.body.toString()), await this.#relay(http, signal), hungUp);
 
-    const request = this.#read(route.format, http);
+    const request = await this.#read(route.format, http);
     const hosted = request.tools.find((tool) => tool.hosted && this.calls.toolOf(tool.name).mode !== 'pass');
     if (request.unsupported) return this.#refuse(http, faultOf('request_refused', request.unsupported));
     if (hosted) return this.#refuse(http, hostedToolFault(hosted.name));
@@ -106,6 +107,7 @@ export class TrialSession implements TrialEndpoint {
       turns: [],
     };
     this.exchanges.push(exchange);
+    await pauseIfLong(http.body);
     const key = digest(
       request.messages.filter(({ role }) => role !== 'system'),
       request.tools.map(({ name }) => name),
@@ -118,15 +120,17 @@ export class TrialSession implements TrialEndpoint {
     );
   }
 
-  #read(format: WireFormat, http: HttpRequest): ModelRequest {
+  async #read(format: WireFormat, http: HttpRequest): Promise<ModelRequest> {
     const reader = this.#readers.get(format) ?? format.createReader();
     this.#readers.set(format, reader);
     try {
       if (headerOf(http.headers, 'content-encoding')) throw new Error('it is compressed');
+      await pauseIfLong(http.body);
       const body = new TextDecoder().decode(http.body);
       const parsed: unknown = JSON.parse(body);
       if (isTooDeep(parsed)) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
       for (const secret of secretsIn(parsed)) this.credentials.add(secret);
+      await pauseIfLong(body);
       return reader(http.url, body);
     } catch (error) {
       throw new FaultError(

@@ -1,4 +1,5 @@
 import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { pauseIfLong } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
 import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
@@ -49,7 +50,9 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
   const failed = (status: number, failure: Failure): LoopResult => failedResult(http, status, failure);
 
   for (let request = first; ;) {
+    await pauseIfLong(request.body);
     const outgoing = context.edit(request);
+    await pauseIfLong(outgoing.body);
     const response = await context.upstreams
       .fetch({ ...http, body: Buffer.from(outgoing.body) }, signal)
       .catch(messageOf);
@@ -92,6 +95,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
         : failed(fault.code === 'request_refused' ? 400 : reply.rateLimited ? 429 : 502, failure);
     }
     if (status !== 200) return { response };
+    await pauseIfLong(response.body);
 
     const withheld = new Set(
       reply.calls.filter((_, index) => !reachesApplication(turn.calls[index] as ModelTurn['calls'][number])),

@@ -107,9 +107,11 @@ export function readChatStream({ contentType, body }: ProviderResponse, tools: r
       const rewriteCalls = withheld.size > 0 || (calls.length > 0 && !isRegular);
       if (!rewriteCalls && !hiddenUsage) return { contentType, body };
       const begun = new Set<StreamedCall>();
+      const kept = new Map(all.map((choice) => [choice, positionsOfKept(choice, withheld)]));
       const rewritten = chunks.map(({ event, slices, hasUsage }) => {
         let json = new JsonText(event.data);
-        if (rewriteCalls) for (const slice of slices) json = withKeptCalls(json, slice, withheld, begun);
+        if (rewriteCalls)
+          for (const slice of slices) json = withKeptCalls(json, slice, kept.get(slice.choice) ?? new Map(), begun);
         return { ...event, data: (hasUsage ? withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage) : json).text };
       });
       return { contentType, body: writeSse(rewritten) };
@@ -129,6 +131,10 @@ function replayOf({ assembler: { calls }, message }: Choice): { turn: string; le
   return { turn: JSON.stringify({ role: 'assistant', content: null, ...message, ...made }), legacy: Boolean(legacy) };
 }
 
+function positionsOfKept({ assembler }: Choice, withheld: ReadonlySet<ToolCall>): Map<StreamedCall, number> {
+  return new Map(assembler.calls.filter(({ call }) => !withheld.has(call)).map((call, position) => [call, position]));
+}
+
 /**
  * Sends each kept call whole, where its first fragment stood, so that the application assembles exactly what Siskin
  * checked. Indexes are renumbered because SDKs use them as array positions.
@@ -136,19 +142,18 @@ function replayOf({ assembler: { calls }, message }: Choice): { turn: string; le
 function withKeptCalls(
   chunk: JsonText,
   slice: Slice,
-  withheld: ReadonlySet<ToolCall>,
+  kept: ReadonlyMap<StreamedCall, number>,
   begun: Set<StreamedCall>,
 ): JsonText {
-  const kept = slice.choice.assembler.calls.filter(({ call }) => !withheld.has(call));
   const delta = ['choices', slice.position, 'delta'];
   let json = chunk;
   if (slice.fragments.length > 0) json = json.remove([...delta, 'tool_calls']).remove([...delta, 'function_call']);
   for (const call of slice.fragments) {
-    if (!kept.includes(call) || begun.has(call)) continue;
+    if (!kept.has(call) || begun.has(call)) continue;
     begun.add(call);
     json = call.legacy
       ? json.set([...delta, 'function_call'], wholeCall(call).function)
-      : json.append([...delta, 'tool_calls'], [JSON.stringify({ index: kept.indexOf(call), ...wholeCall(call) })]);
+      : json.append([...delta, 'tool_calls'], [JSON.stringify({ index: kept.get(call), ...wholeCall(call) })]);
   }
-  return kept.length === 0 ? withPlainFinish(json, slice.position) : json;
+  return kept.size === 0 ? withPlainFinish(json, slice.position) : json;
 }

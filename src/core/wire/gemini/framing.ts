@@ -13,7 +13,7 @@ export function readChunks(body: string): { framing: Framing; chunks: string[]; 
   if (Array.isArray(parsed)) return { framing: 'array', chunks: new JsonText(body).rawItems([]), troubles: [] };
   if (parsed !== undefined) return { framing: 'whole', chunks: [body], troubles: [] };
   if (body.trimStart().startsWith('[')) {
-    // The tree parser reads as far as it can, so a call that did arrive is still scored.
+    // The text is read as far as it goes, so a call that did arrive is still scored.
     const arrived = new JsonText(body).rawItems([]).filter((chunk) => parseJson(chunk) !== undefined);
     const failure = faultOf('provider_cut_short', 'the stream was cut short or is not JSON');
     return { framing: 'array', chunks: arrived, troubles: [{ failure }] };

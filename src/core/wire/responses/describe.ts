@@ -53,7 +53,7 @@ function declareTools(tools: unknown, path: JsonPath, namespace: string, view: R
     if (type === 'function' || type === 'custom') view.declare(name, tool, [...path, index], tool.parameters);
     else if (type === 'namespace') declareTools(tool.tools, [...path, index, 'tools'], name, view);
     else if (type === 'mcp') declareServer(tool, view);
-    else view.declareBuiltIn(type.replace(/(_use)?(_preview)?(_\d+)*$/, ''), !runsInApplication(tool));
+    else view.declareBuiltIn(type.replace(/(_use)?(_preview)?(_\d{1,8}){0,4}$/, ''), !runsInApplication(tool));
   }
 }
 

@@ -1,13 +1,16 @@
+import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
 import { ESLint } from 'eslint';
 import t from 'tap';
 import { packagePath } from '../../src/adapters/config/package-root.js';
 
 const eslint = new ESLint({ cwd: packagePath('.') });
 
-async function refusals(folder: string, code: string): Promise<number> {
+async function refusals(folder: string, code: string, rules = 'no-restricted-'): Promise<number> {
   const [result] = await eslint.lintText(code, { filePath: `src/${folder}/example.ts` });
   if (!result || result.fatalErrorCount > 0) throw new Error(`${code} was not linted`);
-  return result.messages.filter(({ ruleId }) => ruleId?.startsWith('no-restricted-')).length;
+  return result.messages.filter(({ ruleId }) => ruleId?.startsWith(rules)).length;
 }
 
 t.test('the linter refuses an import that points up, however it is written', async (t) => {
@@ -36,4 +39,19 @@ t.test('the linter keeps files, the network and the clock out of the core', asyn
   ])
     t.equal(await refusals('core/score', code), 1, code);
   t.equal(await refusals('core/score', "import 'node:crypto'; new Date(0);"), 0);
+});
+
+const isSuperLinear = async (pattern: string) => (await refusals('base', `export default ${pattern};`, 'regexp/')) > 0;
+
+t.test('the linter refuses a pattern that takes more than linear time', async (t) => {
+  for (const pattern of ['/[a-f]*\\d/g', '/\\s+$/', '/^(a+)+$/', "new RegExp(`${'x'}+y`)"])
+    t.ok(await isSuperLinear(pattern), pattern);
+  t.notOk(await isSuperLinear('/(?<!x)x+y/'));
+});
+
+t.test('it would accept the patterns that are built at run time', async (t) => {
+  const script = fileURLToPath(import.meta.resolve('./built-patterns.js'));
+  const patterns: string[] = JSON.parse((await promisify(execFile)(process.execPath, [script])).stdout);
+  t.ok(patterns.some((pattern) => pattern.includes('issue_refund')));
+  for (const pattern of patterns) t.notOk(await isSuperLinear(pattern), pattern.slice(0, 80));
 });

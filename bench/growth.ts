@@ -1,0 +1,79 @@
+// Feeds each stage of Siskin long inputs, each ten times the last, and reports the CPU time and how it grows.
+// Usage: node --import tsx bench/growth.ts [part of a stage's name…]
+import { STAGES, type Stage } from './growth/stages.js';
+import { ORDINARY } from './growth/inputs.js';
+import { print } from './harness.js';
+import { threadCpuMs } from './thread-cpu.js';
+
+const SIZES = [10_000, 100_000, 1_000_000].filter((size) => size <= Number(process.env.UP_TO ?? Infinity));
+// Linear work grows tenfold and quadratic work a hundredfold. Caches and the collector account for the margin.
+const MOST_GROWTH = 30;
+// A ratio between shorter times is noise.
+const LEAST_TELLING_MS = 40;
+const TRIES = 3;
+
+interface Result {
+  input: string;
+  size: number;
+  ms: number;
+  growth: number;
+}
+
+async function cpuMs(prepare: Stage[string], size: number): Promise<number> {
+  const work = prepare(size);
+  const before = threadCpuMs();
+  await work();
+  return threadCpuMs() - before;
+}
+
+const isSuperLinear = ({ ms, growth }: Result): boolean => ms > LEAST_TELLING_MS && growth > MOST_GROWTH;
+
+/** Stops at the first size that shows the growth, since the next could take hours. */
+async function climb(input: string, prepare: Stage[string]): Promise<Result> {
+  await cpuMs(prepare, 1000);
+  let result = { input, size: 1000, ms: await cpuMs(prepare, 1000), growth: 1 };
+  for (const size of SIZES) {
+    const smaller = result.ms;
+    result = { input, size, ms: Infinity, growth: Infinity };
+    // A slow try may have paid for compiling, or for another's garbage.
+    for (let tried = 0; tried < TRIES && isSuperLinear(result) && (tried === 0 || result.ms < 1000); tried += 1) {
+      const ms = Math.min(result.ms, await cpuMs(prepare, size));
+      result = { input, size, ms, growth: ms / Math.max(smaller, 0.5) };
+    }
+    if (isSuperLinear(result)) break;
+  }
+  return result;
+}
+
+const slowest = (results: Result[]): string => {
+  const [first] = results.toSorted((a, b) => b.ms - a.ms);
+  return first ? `${first.ms.toFixed(0)} (${first.input})` : '';
+};
+
+const wanted = process.argv.slice(2);
+const rows = [['stage', 'ordinary text', 'anything else', 'faster than linear']];
+for (const [name, stage] of Object.entries(STAGES)) {
+  if (wanted.length > 0 && !wanted.some((part) => name.includes(part))) continue;
+  const results: Result[] = [];
+  for (const [input, prepare] of Object.entries(stage)) {
+    try {
+      results.push(await climb(input, prepare));
+    } catch (error) {
+      console.error(`${name} failed on ${input}: ${error}`);
+      process.exitCode = 1;
+    }
+  }
+  const [faults, linear] = [results.filter(isSuperLinear), results.filter((each) => !isSuperLinear(each))];
+  if (faults.length > 0) process.exitCode = 1;
+  rows.push([
+    name,
+    slowest(linear.filter(({ input }) => input in ORDINARY)),
+    slowest(linear.filter(({ input }) => !(input in ORDINARY))),
+    faults
+      .map(
+        ({ input, size, ms, growth }) => `${input}: ${growth.toFixed(0)}x to ${ms.toFixed(0)} ms at ${size / 1000} KB`,
+      )
+      .join('; ') || 'none',
+  ]);
+}
+print(`Milliseconds of CPU for the slowest input of ${SIZES.at(-1)! / 1000} KB`, rows);
