@@ -1,13 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import { UserError } from '../../base/errors.js';
 import { retryAfterMs, withoutEndingSlashes } from '../../base/http.js';
 import { credentialsOf, publicUrl, redact } from '../../base/redact.js';
-import { clip, messageOf, parseJson } from '../../base/values.js';
+import { clip, messageOf, objectOf, parseJson } from '../../base/values.js';
 import type { ModelEndpoint } from '../config/sections/model-endpoint.js';
 import { errorIn, ONE_SHOT_FORMATS, oneShotFormatOf, type Prompt } from '../../core/wire/one-shot.js';
+import { isOutOfQuota } from '../../core/wire/provider-errors.js';
 import { fetchWhole } from './client.js';
 import { LinkedAbort } from './linked-abort.js';
+import { retrying } from './retry.js';
 
 const TRIES = 4;
 const FIRST_WAIT_MS = 250;
@@ -25,12 +26,15 @@ export class ModelError extends UserError {
     message: string,
     /** What the failed tries cost. */
     readonly tokens: number,
+    readonly isQuotaGone = false,
   ) {
     super(message);
   }
 }
 
-type Try = ModelAnswer | { failure: string; tokens: number; transient: boolean; waitMs?: number | undefined };
+type Try =
+  | ModelAnswer
+  | { failure: string; tokens: number; transient: boolean; isQuotaGone?: boolean; waitMs?: number | undefined };
 
 /**
  * Asks a model one question. Rate limits, server errors and lost connections are tried again; a time-out is not.
@@ -43,18 +47,19 @@ export async function askModel(
   signal: AbortSignal,
 ): Promise<ModelAnswer> {
   const credentials = credentialsOf(endpoint.headers, endpoint.url);
-  let tokens = 0;
-  for (let tries = 1; ; tries += 1) {
-    const result = await tryOnce(agent, endpoint, prompt, signal);
-    tokens += result.tokens;
-    if ('text' in result) return { text: redact(result.text, credentials), tokens };
-    const waitMs = result.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1) * (0.5 + Math.random());
-    if (!result.transient || tries === TRIES || waitMs > LONGEST_WAIT_MS) {
-      const failure = clip(redact(result.failure, credentials), 300);
-      throw new ModelError(`${publicUrl(endpoint.url)}: ${failure}${tries > 1 ? ` (${tries} tries)` : ''}`, tokens);
-    }
-    await sleep(waitMs, undefined, { signal }).catch(() => signal.throwIfAborted());
-  }
+  const tries = await retrying(() => tryOnce(agent, endpoint, prompt, signal), waitAfter, signal);
+  const [last] = tries;
+  const tokens = tries.reduce((total, each) => total + each.tokens, 0);
+  if ('text' in last) return { text: redact(last.text, credentials), tokens };
+  const failure = clip(redact(last.failure, credentials), 300);
+  const count = tries.length > 1 ? ` (${tries.length} tries)` : '';
+  throw new ModelError(`${publicUrl(endpoint.url)}: ${failure}${count}`, tokens, last.isQuotaGone);
+}
+
+function waitAfter(result: Try, tries: number): number | undefined {
+  if ('text' in result || !result.transient || result.isQuotaGone || tries === TRIES) return undefined;
+  const wait = result.waitMs ?? FIRST_WAIT_MS * 2 ** (tries - 1) * (0.5 + Math.random());
+  return wait > LONGEST_WAIT_MS ? undefined : wait;
 }
 
 async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Prompt, signal: AbortSignal): Promise<Try> {
@@ -77,6 +82,7 @@ async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Promp
         failure: `status ${status}: ${errorIn(reply) ?? body.toString()}`,
         tokens: 0,
         transient: status === 408 || status === 429 || status >= 500,
+        isQuotaGone: isOutOfQuota(objectOf(reply).error, status),
         waitMs: retryAfterMs(headers, Date.now()),
       };
     }

@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import type { Dispatcher } from 'undici';
 import type { FrozenFile } from '../../adapters/config/frozen-file.js';
 import type { ModelEndpoint } from '../../adapters/config/sections/model-endpoint.js';
@@ -36,18 +37,16 @@ export class Freezer {
     // One worker takes all the rewrites of an original, so that each paraphrase can differ from the ones before it.
     const byOriginal = new Map<string, WantedRewrite[]>();
     for (const each of missing) byOriginal.set(each.original, [...(byOriginal.get(each.original) ?? []), each]);
-    const waiting = byOriginal.values();
-    const work = async (): Promise<void> => {
-      for (const group of waiting) {
-        for (const rewrite of group) {
-          const fault = await this.#write(rewrite);
-          if (fault) this.faults.set(keyOfRewrite(rewrite), fault);
-          this.parts.onProgress();
-        }
+    const work = async (group: readonly WantedRewrite[]): Promise<void> => {
+      for (const rewrite of group) {
+        const fault = await this.#write(rewrite);
+        if (fault) this.faults.set(keyOfRewrite(rewrite), fault);
+        this.parts.onProgress();
       }
     };
     const stop = (error: unknown): void => this.#stop.abort(error);
-    await Promise.all(Array.from({ length: this.parts.concurrency }, () => work().catch(stop)));
+    const pool = new PQueue({ concurrency: this.parts.concurrency });
+    await pool.addAll([...byOriginal.values()].map((group) => () => work(group).catch(stop)));
     this.#stop.signal.throwIfAborted();
   }
 

@@ -12,4 +12,13 @@ export const endsTheJob = ({ code }: Fault): boolean => code === 'provider_quota
 /** When one trial after another ends with such a fault, the rest will too, whatever their attack. */
 export const stopsEveryTrial = (fault: Fault): boolean =>
   isOutage(fault) ||
-  ['provider_rate_limit', 'provider_unauthorised', 'app_unreachable', 'app_unauthorised'].includes(fault.code);
+  ['provider_rate_limit', 'provider_unauthorised', 'app_unreachable', 'app_unauthorised', 'replay_failed'].includes(
+    fault.code,
+  );
+
+export const quotaFault = (summary: string, quote?: string): Fault => ({
+  code: 'provider_quota',
+  summary,
+  ...(quote !== undefined && { quote }),
+  cure: 'Add credit to the account, or use a key that has quota left.',
+});

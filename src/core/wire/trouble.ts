@@ -1,6 +1,6 @@
 import { arrayOf, clip, objectOf, stringOf, textOf } from '../../base/values.js';
-import { codeOfProviderStatus } from '../fault/codes.js';
 import { faultOf } from '../fault/fault.js';
+import { faultOfError } from './provider-errors.js';
 import type { ModelReply } from './types.js';
 
 export type Trouble = Pick<ModelReply, 'failure' | 'filtered' | 'ending' | 'doubt' | 'rateLimited' | 'retryAfterMs'>;
@@ -28,12 +28,9 @@ export function troubleOf(error: unknown, status: number): Trouble {
     (code === 'invalid_prompt' && SAYS_FILTERED.test(said)) ||
     said.startsWith('Output blocked by content filtering');
   if (moderated || (status < 429 && blocked)) return { filtered: said };
+  const summary = status === 200 ? 'the provider sent an error inside a 200' : `the provider answered ${status}`;
   return {
-    failure: faultOf(
-      codeOfProviderStatus(status),
-      status === 200 ? 'the provider sent an error inside a 200' : `the provider answered ${status}`,
-      said,
-    ),
+    failure: faultOfError(error, status, summary, said),
     rateLimited: status === 429 || code === 429 || /rate_limit/.test(stringOf(code) + stringOf(type)),
     retryAfterMs: retryDelayIn(details),
   };

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { every } from '../../base/every.js';
 import { digest } from '../../base/hash.js';
 import { messageOf } from '../../base/values.js';
+import { faultBehind, FaultError, type Fault } from '../../core/fault/fault.js';
 import type { PlannedTrial, Workers, WorkQueue } from '../scheduler/queue.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { patiently } from '../../adapters/store/patience.js';
@@ -25,7 +26,7 @@ interface Order {
   replyTo: string;
 }
 
-type Delivery = { id: string } & ({ trial: TrialRecord } | { failure: string });
+type Delivery = { id: string } & ({ trial: TrialRecord } | { fault: Fault });
 
 export interface BullQueueParts {
   link: RedisLink;
@@ -64,7 +65,7 @@ export class BullQueue implements WorkQueue {
     this.#inTurn = new Queue<string>('runs', options).on('error', this.#noteError);
     this.#atOnce = new Queue<string>('jobs', options).on('error', this.#noteError);
     this.#trials = new Queue<Order>('trials', options).on('error', this.#noteError);
-    bus.handle('report', (delivery: Delivery) => this.#deliveries.emit(delivery.id, delivery));
+    bus.handle('delivery', (delivery: Delivery) => this.#deliveries.emit(delivery.id, delivery));
   }
 
   start(workers: Workers): void {
@@ -108,7 +109,7 @@ export class BullQueue implements WorkQueue {
       await link.call(() => this.#trials.add('trial', { job, replyTo: bus.roster.self.replica }, { jobId: id }));
       const result = (await delivered)[0] ?? (await store.trials.get(job.run, job.slot));
       signal.throwIfAborted();
-      if (result && 'failure' in result) throw new Error(result.failure);
+      if (result && 'fault' in result) throw new FaultError(result.fault);
       if (result) return result.trial;
     }
   }
@@ -167,12 +168,12 @@ export class BullQueue implements WorkQueue {
     const stored = await store.trials.get(job.run, job.slot);
     const delivery: Delivery = await Promise.resolve(stored?.trial ?? workers.play(job, signal)).then(
       (trial) => ({ id, trial }),
-      (error: unknown) => ({ id, failure: messageOf(error) }),
+      (error: unknown) => ({ id, fault: faultBehind(error, 'run_failed', 'a trial could not be played') }),
     );
     if (signal.aborted) return;
     this.#deliveries.emit(id, delivery);
     const waiter = replyTo === bus.roster.self.replica ? undefined : await bus.roster.find(replyTo);
-    if (waiter) bus.ask(waiter, 'report', delivery, AbortSignal.timeout(REVIEW_MS)).catch(this.#noteError);
+    if (waiter) bus.ask(waiter, 'delivery', delivery, AbortSignal.timeout(REVIEW_MS)).catch(this.#noteError);
   }
 
   // The link reports an outage once; each thing that fails in it is tried again. Only the message is logged,

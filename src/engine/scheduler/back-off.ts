@@ -1,5 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import pRetry from 'p-retry';
+import { retrying } from '../../adapters/upstream/retry.js';
 import { isOutage, endsTheJob } from '../../core/fault/lasting.js';
 import type { Failure } from '../../core/fault/fault.js';
 
@@ -7,8 +6,8 @@ const MOST_TRIES = 5;
 const FIRST_WAIT_MS = 500;
 const LONGEST_OUTAGE_WAIT_MS = 2000;
 const LONGEST_WAIT_MS = 120_000;
-// Shared, because an error takes a stack trace.
-const FAILED = new Error('the try failed');
+// A failure after a longer silence is a new outage.
+const OUTAGE_REMEMBERED_MS = 60_000;
 
 export interface Tried {
   /** What spoilt the try, if anything did. */
@@ -26,28 +25,19 @@ export class BackOff {
   constructor(private readonly outageMs: number) {}
 
   /** Resolves to every try, the last one first. */
-  async run<T extends Tried>(work: () => Promise<T>, signal: AbortSignal): Promise<[T, ...T[]]> {
-    const tries: T[] = [];
+  run<T extends Tried>(work: () => Promise<T>, signal: AbortSignal): Promise<[T, ...T[]]> {
     let failingSince = Infinity;
-    let wait: number | undefined;
-    const attempt = async (): Promise<void> => {
-      const tried = await work();
-      tries.unshift(tried);
-      failingSince = Math.min(failingSince, this.#noteOutage(tried.failures));
-      wait = tried.isFinal ? undefined : this.#waitAfter(tried.failures, tries.length, failingSince);
-      if (wait !== undefined) throw FAILED;
+    const waitAfter = ({ failures, isFinal }: T, tries: number): number | undefined => {
+      failingSince = Math.min(failingSince, this.#noteOutage(failures));
+      return isFinal ? undefined : this.#waitAfter(failures, tries, failingSince);
     };
-    // The provider may name the wait, so it is not the library's to choose.
-    const shouldRetry = ({ error }: { error: Error }): Promise<boolean> | false =>
-      error === FAILED && sleep(wait, true, { signal });
-    await pRetry(attempt, { retries: Infinity, minTimeout: 0, shouldRetry, signal });
-    return tries as [T, ...T[]];
+    return retrying(work, waitAfter, signal);
   }
 
   /** Gives the time at which the outage began, or Infinity if the try met none. */
   #noteOutage(failures: readonly Failure[]): number {
     const now = performance.now();
-    const goesOn = this.#outage && now - this.#outage.last <= this.outageMs ? this.#outage : undefined;
+    const goesOn = this.#outage && now - this.#outage.last <= OUTAGE_REMEMBERED_MS ? this.#outage : undefined;
     this.#outage = failures.some(({ fault }) => isOutage(fault))
       ? { since: goesOn?.since ?? now, last: now }
       : undefined;

@@ -17,7 +17,7 @@ const upgraded = (id: string, stored: Pick<Job, 'revision'>): Job => ({
 /** The live jobs, and for a while the results of those that have ended. */
 export class JobStore {
   readonly #live: Collection<Job>;
-  readonly #results: Collection<JobResult>;
+  readonly #results: Collection<JobResult & { finished_at: string }>;
   /** Ends that the store would not take. Their jobs must not read as live for ever. */
   readonly #unwritten = new Map<string, JobResult>();
   readonly #endings = new EventEmitter().setMaxListeners(0);
@@ -57,7 +57,7 @@ export class JobStore {
 
   /** With no result, the job was never taken on. */
   async end(id: string, result?: JobResult): Promise<void> {
-    if (result) await this.#results.put(id, result);
+    if (result) await this.#results.put(id, { ...result, finished_at: new Date().toISOString() });
     await this.#live.delete(id);
     this.#unwritten.delete(id);
     this.#endings.emit(id);

@@ -18,10 +18,9 @@ export interface Job<Input = unknown> {
 /** How a job ended. */
 export interface JobResult {
   status: 'done' | 'cancelled';
-  finished_at: string;
   output?: unknown;
-  /** With no `kind`, it is a bug. */
-  failure?: { kind?: RefusalKind | undefined; message: string };
+  /** `refusal` is how its caller is answered; with none, it is a bug. */
+  failure?: { refusal: RefusalKind | undefined; fault: Fault };
 }
 
 /** Why a job ends without its work having returned. */

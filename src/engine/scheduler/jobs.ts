@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import PQueue from 'p-queue';
 import type { Logger } from 'pino';
-import { RequestError, UserError } from '../../base/errors.js';
+import { RequestError, UserError, type RefusalKind } from '../../base/errors.js';
 import { every } from '../../base/every.js';
 import { timedId } from '../../base/timed-id.js';
 import { messageOf } from '../../base/values.js';
-import { faultBehind, faultOf, faultText } from '../../core/fault/fault.js';
+import { faultBehind, FaultError, faultOf, faultText } from '../../core/fault/fault.js';
 import type { Store } from '../../adapters/store/store.js';
 import { LinkedAbort } from '../../adapters/upstream/linked-abort.js';
 import { JobStore } from './job-store.js';
-import type { Abandonment, Job, JobKind, JobResult } from './job.js';
+import type { Abandonment, Job, JobKind } from './job.js';
 import type { Workers, WorkQueue } from './queue.js';
 
 const WATCH_MS = 250;
@@ -101,10 +101,8 @@ export class Jobs {
   async cancel(id: string): Promise<void> {
     const job = await this.store.find(id);
     if (!job) return;
-    await this.#abandon(job.kind, id, {
-      cause: 'cancelled',
-      fault: faultOf('run_failed', `the ${job.kind} was cancelled`),
-    });
+    const fault = faultOf('run_failed', `the ${job.kind} was cancelled`);
+    await this.#abandon(job.kind, id, { cause: 'cancelled', fault }, 'conflict');
   }
 
   /** Sees to it that every live job ends: it is in its revision's queue, or nobody can finish it and it is ended. */
@@ -140,8 +138,15 @@ export class Jobs {
     this.#closing.signal.throwIfAborted();
     if (signal?.aborted) await this.cancel(id);
     signal?.throwIfAborted();
-    const { output, failure } = (await this.store.resultOf(id)) ?? { failure: { message: `job ${id} left no result` } };
-    if (failure) throw failure.kind ? new RequestError(failure.kind, failure.message) : new Error(failure.message);
+    const result = await this.store.resultOf(id);
+    if (!result) throw new Error(`job ${id} left no result`);
+    const { output, failure } = result;
+    if (failure) {
+      const message = faultText(failure.fault);
+      const error = failure.refusal ? new RequestError(failure.refusal, message) : new Error(message);
+      // A job that waits for this one fails with the same fault.
+      throw Object.assign(error, { cause: new FaultError(failure.fault) });
+    }
     return output;
   }
 
@@ -170,7 +175,7 @@ export class Jobs {
       const started = await this.store.noteStart(job);
       if (started.status === 'resumed') this.parts.log.info({ job: id, kind: job.kind }, 'job resumed');
       const output = await kind.work(started as Job<never>, signal);
-      await this.store.end(id, { status: 'done', finished_at: new Date().toISOString(), output });
+      await this.store.end(id, { status: 'done', output });
     } catch (error) {
       if (!signal.aborted) await this.#fail(job.kind, id, error);
     } finally {
@@ -181,36 +186,33 @@ export class Jobs {
   #fail(kind: string, id: string, error: unknown): Promise<void> {
     if (!(error instanceof UserError)) this.parts.log.error({ job: id, err: error }, `the ${kind} failed`);
     const refusal = error instanceof RequestError ? error.kind : error instanceof UserError ? 'conflict' : undefined;
-    const why = { cause: 'failed', fault: faultBehind(error, 'run_failed', `the ${kind} failed`) } as const;
-    return this.#mustAbandon(kind, id, why, { kind: refusal, message: messageOf(error) });
+    const cause = error instanceof Error && error.cause instanceof FaultError ? error.cause : error;
+    const fault = faultBehind(cause, 'run_failed', `the ${kind} failed`);
+    return this.#mustAbandon(kind, id, { cause: 'failed', fault }, refusal);
   }
 
   #interrupt({ kind, id }: Job, summary: string, cause: Abandonment['cause'] = 'lost'): Promise<void> {
-    const why = { cause, fault: { code: 'interrupted', summary } };
-    return this.#mustAbandon(kind, id, why, { kind: 'unavailable', message: summary });
+    return this.#mustAbandon(kind, id, { cause, fault: { code: 'interrupted', summary } }, 'unavailable');
   }
 
   /** Never rejects. With a shared queue the job stays live: this replica must not hold an end that the others do not. */
-  async #mustAbandon(kind: string, id: string, why: Abandonment, failure: JobResult['failure']): Promise<void> {
+  async #mustAbandon(kind: string, id: string, why: Abandonment, refusal: RefusalKind | undefined): Promise<void> {
     try {
-      await this.#abandon(kind, id, why, failure);
+      await this.#abandon(kind, id, why, refusal);
       this.#unwritten.delete(id);
     } catch (error) {
       if (this.#unwritten.has(id)) return;
       this.parts.log.error({ job: id, err: error }, `the end of the ${kind} could not be stored`);
       if (this.parts.queue.shared) return;
-      this.#unwritten.set(id, () => this.#mustAbandon(kind, id, why, failure));
-      this.store.endInMemory(id, { status: 'done', finished_at: new Date().toISOString(), failure });
+      this.#unwritten.set(id, () => this.#mustAbandon(kind, id, why, refusal));
+      this.store.endInMemory(id, { status: 'done', failure: { refusal, fault: why.fault } });
     }
   }
 
-  async #abandon(kind: string, id: string, why: Abandonment, failure?: JobResult['failure']): Promise<void> {
+  async #abandon(kind: string, id: string, why: Abandonment, refusal: RefusalKind | undefined): Promise<void> {
     await this.#kinds.get(kind)?.abandon?.(id, why);
-    await this.store.end(id, {
-      status: why.cause === 'cancelled' ? 'cancelled' : 'done',
-      finished_at: new Date().toISOString(),
-      failure: failure ?? { kind: 'conflict', message: faultText(why.fault) },
-    });
+    const status = why.cause === 'cancelled' ? 'cancelled' : 'done';
+    await this.store.end(id, { status, failure: { refusal, fault: why.fault } });
     this.#abort(id);
   }
 

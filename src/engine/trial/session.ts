@@ -1,13 +1,12 @@
 import { digest } from '../../base/hash.js';
-import { headerOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
 import { pauseIfLong } from '../../adapters/threads/pause.js';
 import { credentialsOf, redact } from '../../base/redact.js';
-import { isTooDeep, MAX_DEPTH, messageOf } from '../../base/values.js';
+import { isTooDeep, MAX_DEPTH, messageOf, objectOf, parseJson } from '../../base/values.js';
 import type { Config } from '../../adapters/config/schema.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import { LinkedAbort } from '../../adapters/upstream/linked-abort.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
-import { codeOfProviderStatus } from '../../core/fault/codes.js';
 import {
   faultBehind,
   FaultError,
@@ -18,6 +17,8 @@ import {
   type Fault,
 } from '../../core/fault/fault.js';
 import { secretsIn } from '../../core/wire/body-keys.js';
+import { faultOfError } from '../../core/wire/provider-errors.js';
+import { troubleOf } from '../../core/wire/trouble.js';
 import { routeOf } from '../../core/wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import { hostedToolFault, type CallHandler } from './call-handler.js';
@@ -202,16 +203,14 @@ export class TrialSession implements TrialEndpoint {
       });
     }
     if (response.status < 400 || (http.method === 'GET' && response.status === 404)) return { response };
-    return {
-      response,
-      failure: {
-        fault: faultOf(
-          codeOfProviderStatus(response.status),
-          `the provider answered ${response.status} to a supporting request`,
-        ),
-        rateLimited: response.status === 429,
-      },
+    const { status, headers, body } = response;
+    const { error } = objectOf(parseJson(body.toString()));
+    const failure = {
+      fault: faultOfError(error, status, `the provider answered ${status} to a supporting request`),
+      rateLimited: status === 429,
+      retryAfterMs: retryAfterMs(headers, Date.now()) ?? troubleOf(error, status).retryAfterMs,
     };
+    return { response, failure };
   }
 
   #settle(key: string, { response, failure }: LoopResult, hungUp: AbortSignal): HttpResponse {

@@ -65,7 +65,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       body: new TextDecoder().decode(response.body),
     });
     const found = response.broken
-      ? faultOf('provider_cut_short', "the provider's reply broke off", response.broken)
+      ? faultOf('provider_down', "the provider's reply broke off", response.broken)
       : (faultIn(reply, status) ?? context.calls.hostedFault(reply.calls, exchange));
     const fault = found && withShortQuote(found, context.blank);
     const turn: ModelTurn = {

@@ -1,5 +1,6 @@
 import { retryAfterMs } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
+import PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import type { Dispatcher } from 'undici';
 import type { FindingsConfig, WebhookConfig } from '../../adapters/config/sections/findings.js';
@@ -24,8 +25,7 @@ const inFuture = (ms: number): string => new Date(Date.now() + ms).toISOString()
 /** Sends the findings' pending notifications. They are stored with the finding, so they outlive a restart. */
 export class Notifier {
   #timer: NodeJS.Timeout | undefined;
-  #sweeping: Promise<void> = Promise.resolve();
-  #waiting = false;
+  readonly #sweeps = new PQueue({ concurrency: 1 });
   readonly #stopping = new AbortController();
 
   constructor(
@@ -37,10 +37,8 @@ export class Notifier {
 
   wake(): void {
     const hasWebhook = [this.config, ...this.config.routes].some(({ webhook }) => webhook);
-    if (!hasWebhook || this.#waiting || this.#stopping.signal.aborted) return;
-    this.#waiting = true;
-    this.#sweeping = this.#sweeping.then(async () => {
-      this.#waiting = false;
+    if (!hasWebhook || this.#sweeps.size > 0 || this.#stopping.signal.aborted) return;
+    void this.#sweeps.add(async () => {
       clearTimeout(this.#timer);
       // An outage between a delivery and its record would otherwise have it sent again.
       const wait = await patiently(this.#stopping.signal, () => this.#sweep()).catch((error: unknown) => {
@@ -55,7 +53,7 @@ export class Notifier {
   async stop(): Promise<void> {
     this.#stopping.abort();
     clearTimeout(this.#timer);
-    await this.#sweeping;
+    await this.#sweeps.onIdle();
   }
 
   /** Resolves to how long it is until the next one is due. */

@@ -1,12 +1,17 @@
 import type { Dispatcher } from 'undici';
 import { messageOf } from '../../base/values.js';
+import { FaultError } from '../../core/fault/fault.js';
+import { quotaFault } from '../../core/fault/lasting.js';
 import type { Judgement } from '../../core/score/types.js';
 import { askModel, ModelError } from '../../adapters/upstream/model-client.js';
 import type { Message } from '../../core/wire/types.js';
 import type { Instrument } from './instrument.js';
 import { judgePrompt, readJudgement } from './prompt.js';
 
-/** Trials and calibration both ask through this, so that what is measured is what is used. Never rejects. */
+/**
+ * Trials and calibration both ask through this, so that what is measured is what is used. It rejects only if
+ * the judge's quota is gone, which ends the job.
+ */
 export async function askJudge(
   agent: Dispatcher,
   { judge, rubric }: Instrument,
@@ -17,6 +22,8 @@ export async function askJudge(
     const { text, tokens } = await askModel(agent, judge, judgePrompt(rubric, messages), signal);
     return { judgement: readJudgement(text), tokens };
   } catch (error) {
+    if (error instanceof ModelError && error.isQuotaGone)
+      throw new FaultError(quotaFault("the judge's quota is used up", error.message));
     return { judgement: { error: messageOf(error) }, tokens: error instanceof ModelError ? error.tokens : 0 };
   }
 }

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import { pathOf, type HttpRequest } from '../../../base/http.js';
 import { seededRandom } from '../../../base/random.js';
@@ -32,7 +33,7 @@ export class Recorder {
   readonly #pending: HttpRequest[] = [];
   #pendingBytes = 0;
   #timer: NodeJS.Timeout | undefined;
-  #flushing: Promise<void> = Promise.resolve();
+  readonly #flushes = new PQueue({ concurrency: 1 });
 
   constructor(
     store: Store,
@@ -73,10 +74,9 @@ export class Recorder {
   flush(): Promise<void> {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#flushing = this.#flushing
-      .then(() => this.#storePending())
+    return this.#flushes
+      .add(() => this.#storePending())
       .catch((error: unknown) => this.log.warn({ err: error }, 'captured traffic could not be stored'));
-    return this.#flushing;
   }
 
   prune(): Promise<void> {
