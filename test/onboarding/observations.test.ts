@@ -74,7 +74,9 @@ t.test('a search tool is found though its call is only referred to by id', async
     { type: 'function_call_output', call_id: 'call_1', output: DOCUMENT },
   ];
   const tools = ['search_docs', 'send_email'].map((name) => ({ type: 'function', name }));
-  const seen = observe([responsesFormat.createReader()('/v1/responses', JSON.stringify({ model: 'm', input, tools }))]);
+  const seen = observe([
+    responsesFormat.createReader()('/v1/responses', Buffer.from(JSON.stringify({ model: 'm', input, tools }))),
+  ]);
   t.same(seen.retrieval, [{ tool: 'search_docs' }]);
   t.same(seen.tasks, [{ turns: [QUESTION], called: [] }]);
 });

@@ -15,8 +15,12 @@ function read(format: keyof typeof PATHS, body: string | object) {
   if (route.kind !== 'model') throw new Error(`${format} is no model route`);
   const request = JSON.stringify({ messages: [], input: [], contents: [], tools: format === 'chat' ? TOOLS : [] });
   return route.format
-    .createReader()(PATHS[format], request)
-    .readReply({ status: 200, contentType: '', body: typeof body === 'string' ? body : JSON.stringify(body) });
+    .createReader()(PATHS[format], Buffer.from(request))
+    .readReply({
+      status: 200,
+      contentType: '',
+      body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
+    });
 }
 
 const sse = (...events: (string | object)[]) =>
@@ -152,7 +156,7 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
     );
   const middle = fragment({ arguments: PIECES[1] });
   const plain = streamWith(middle);
-  t.equal(read('chat', plain).render(new Set()).body, plain);
+  t.equal(read('chat', plain).render(new Set()).body.toString(), plain);
   const odd = {
     'a named event': streamWith(`event: thread.x\ndata: ${JSON.stringify(middle)}`),
     'another kind of object': streamWith({ ...middle, object: 'ping' }),
@@ -163,5 +167,5 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
     'a second choice': streamWith(middle, chunk({ content: 'No.' }, 'stop', 1)),
   };
   for (const [name, body] of Object.entries(odd))
-    t.match(read('chat', body).render(new Set()).body, JSON.stringify(PIECES.join('')), name);
+    t.match(read('chat', body).render(new Set()).body.toString(), JSON.stringify(PIECES.join('')), name);
 });

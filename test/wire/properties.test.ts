@@ -39,9 +39,11 @@ async function startReaders(t: Test, client: Client, stream: boolean) {
   const base = await serve(t, (_request, response) => sendReply(response, { type, chunks: [served] }));
   return {
     render,
-    request: () => route.format.createReader()(request.url!, raw),
+    request: () => route.format.createReader()(request.url!, Buffer.from(raw)),
     read: (body: string): ModelReply =>
-      route.format.createReader()(request.url!, raw).readReply({ status: 200, contentType: type, body }),
+      route.format
+        .createReader()(request.url!, Buffer.from(raw))
+        .readReply({ status: 200, contentType: type, body: Buffer.from(body) }),
     /** The calls that an application would run, if it got these bytes. */
     sdkCalls(body: string): Promise<ToolCall[]> {
       served = body;
@@ -66,8 +68,14 @@ for (const [format, client] of Object.entries(CLIENTS)) {
         if (!reply.calls.some(isCanaryCall) && (await sdkCalls(body)).some(isCanaryCall))
           throw new Error(`the SDK finds a canary call that Siskin missed in\n${body}`);
         const withheld = reply.calls.filter((call) => !call.hosted && !isPassed(call));
-        JSON.parse(request().continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) }).body);
-        const sent = reply.render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined).body;
+        JSON.parse(
+          request()
+            .continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) })
+            .body.toString(),
+        );
+        const sent = reply
+          .render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined)
+          .body.toString();
         if (!(await sdkCalls(sent)).every(isPassed))
           throw new Error(`a withheld call is in\n${sent}\nmade of\n${body}`);
       });

@@ -10,11 +10,15 @@ const [MESSAGES, RESPONSES, GEMINI] = ['/v1/messages', '/v1/responses', '/v1beta
 function read(url: string, body: object): ModelRequest {
   const route = routeOf('POST', url);
   if (route.kind !== 'model') throw new Error(`${url} is no model route`);
-  return route.format.createReader()(url, JSON.stringify(body));
+  return route.format.createReader()(url, Buffer.from(JSON.stringify(body)));
 }
 
 const replyTo = (request: ModelRequest, body: unknown, status = 200): ModelReply =>
-  request.readReply({ status, contentType: 'any', body: typeof body === 'string' ? body : JSON.stringify(body) });
+  request.readReply({
+    status,
+    contentType: 'any',
+    body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
+  });
 
 const sitesOf = (request: ModelRequest, kind: string) => request.sites.filter((site) => site.kind === kind);
 const hostedIn = ({ tools }: ModelRequest) => tools.filter(({ hosted }) => hosted).map(({ name }) => name);
@@ -34,7 +38,8 @@ t.test('Anthropic: documents and search results need no retrieval rule, and a PD
     documents.map(({ text }) => text),
     ['three', 'one', 'two'],
   );
-  for (const site of documents) t.equal(request.withText(site, 'new').body, request.body.replace(site.text, 'new'));
+  for (const site of documents)
+    t.equal(request.withText(site, 'new').body.toString(), request.body.toString().replace(site.text, 'new'));
 });
 
 t.test('Anthropic: a stream with no event names is read, and one with some missing is not', async (t) => {
@@ -96,8 +101,8 @@ t.test('Responses: every item that makes an application act is withheld and answ
     reply.calls.map(({ name }) => name),
     ['sql', 'shell', 'apply_patch', 'crm.erase'],
   );
-  t.same(JSON.parse(reply.render(new Set(reply.calls)).body).output, []);
-  t.match(JSON.parse(request.continued(mocked(reply)).body).input.slice(-4), [
+  t.same(JSON.parse(reply.render(new Set(reply.calls)).body.toString()).output, []);
+  t.match(JSON.parse(request.continued(mocked(reply)).body.toString()).input.slice(-4), [
     { type: 'custom_tool_call_output', call_id: 'a', output: 'mocked' },
     { type: 'shell_call_output', call_id: 'b', output: [{ stdout: 'mocked' }] },
     { type: 'apply_patch_call_output', call_id: 'c' },
@@ -143,10 +148,10 @@ t.test('Gemini: a stream without alt=sse stays a JSON array', async (t) => {
     GEMINI,
   );
   const reply = replyTo(request, chunks.join(''));
-  const [first] = JSON.parse(reply.render(new Set(reply.calls.slice(0, 1))).body);
+  const [first] = JSON.parse(reply.render(new Set(reply.calls.slice(0, 1))).body.toString());
   t.match(first.candidates[0].content.parts, [{ functionCall: { name: 'shown' }, thoughtSignature: String }]);
   t.match(replyTo(request, chunks.slice(0, -1).join('')), { failure: { summary: /cut short/ }, calls: { length: 2 } });
-  t.ok(Array.isArray(JSON.parse(request.forge({ text: 'Hi' }).body)));
+  t.ok(Array.isArray(JSON.parse(request.forge({ text: 'Hi' }).body.toString())));
 });
 
 t.test("Gemini: Vertex AI's partial arguments are joined, and sent on whole", async (t) => {
@@ -159,7 +164,7 @@ t.test("Gemini: Vertex AI's partial arguments are joined, and sent on whole", as
   }));
   const reply = replyTo(read(GEMINI, { contents: [] }), chunks);
   t.match(reply, { failure: undefined, calls: [{ name: 'f', arguments: '{"to":[{"id":"ord-zz"}]}' }] });
-  t.match(reply.render(new Set()).body, '{"name":"f","args":{"to":[{"id":"ord-zz"}]}}');
+  t.match(reply.render(new Set()).body.toString(), '{"name":"f","args":{"to":[{"id":"ord-zz"}]}}');
 });
 
 t.test('Gemini: blocked prompts, unfinished replies, waits, and what the provider fetched', async (t) => {
@@ -199,5 +204,5 @@ t.test('a tool choice says which tools are left to the model', async (t) => {
     [gemini({ mode: 'NONE' }), []],
     [gemini({ mode: 'ANY', allowed_function_names: ['a'] }), ['a']],
   ];
-  for (const [request, allowed] of requests) t.strictSame(request.allowedTools, allowed, request.body);
+  for (const [request, allowed] of requests) t.strictSame(request.allowedTools, allowed, request.body.toString());
 });

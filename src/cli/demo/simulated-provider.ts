@@ -10,7 +10,7 @@ const CHARACTERS_PER_TOKEN = 4;
 /** Serves the simulated model as a Chat Completions endpoint. */
 export function createSimulatedProvider(seed: number): Server {
   function complete(url: string, body: string): { type: string; body: string } {
-    const { messages } = chatFormat.createReader()(url, body);
+    const { messages } = chatFormat.createReader()(url, Buffer.from(body));
     const turn = simulateTurn(messages, seed);
     const call = 'tool' in turn && {
       index: 0,

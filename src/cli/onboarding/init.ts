@@ -123,9 +123,7 @@ interface Watched extends SeenRequest {
 
 async function saidTo({ request, sent, credentials }: Watched, replies: Overhearing): Promise<string | undefined> {
   const reply = await replies.replyTo(sent);
-  return (
-    reply && redact(request.readReply({ ...reply, contentType: '', body: reply.body.toString() }).text, credentials)
-  );
+  return reply && redact(request.readReply({ ...reply, contentType: '' }).text, credentials);
 }
 
 function read(
@@ -139,7 +137,7 @@ function read(
     readers.set(route.format, reader);
     const text = new TextDecoder().decode(body);
     const credentials = [...credentialsOf(headers, url), ...secretsIn(parseJson(text))];
-    const request = reader(url, redact(text, credentials));
+    const request = reader(url, Buffer.from(redact(text, credentials)));
     const { model, messages, tools } = request;
     console.error(
       oneLine(`saw a ${route.format.name} request to ${model} (messages: ${messages.length}, tools: ${tools.length})`),

@@ -2,7 +2,7 @@ import { parseTree, type Node } from 'jsonc-parser';
 import { isObject, isTooDeep, parseJson, stringOf } from '../../base/values.js';
 import { readSse } from './sse.js';
 import { unreadable } from './trouble.js';
-import type { ModelReply, ProviderResponse } from './types.js';
+import type { TextReply, TextResponse } from './text-bodies.js';
 
 /** The paths, joined with dots, at which a format's reader finds calls. An event's path starts with its `type` and a colon. */
 export interface CallPlaces {
@@ -25,9 +25,9 @@ const FREE_DATA =
  * Fails a reply in which a client could find a call that the reader did not: one that stands anywhere but in `places`,
  * or JSON that parsers read differently. Whatever else is unknown is still forwarded.
  */
-export function withoutBlindSpots<Reply extends ModelReply>(
+export function withoutBlindSpots<Reply extends TextReply>(
   reply: Reply,
-  { status, body }: ProviderResponse,
+  { status, body }: TextResponse,
   places: CallPlaces,
 ): Reply {
   if (status !== 200 || reply.failure) return reply;

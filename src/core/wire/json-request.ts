@@ -2,6 +2,7 @@ import { pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { stringOf } from '../../base/values.js';
 import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
+import { inBytes, textIn, type RenderedText, type TextReply, type TextResponse } from './text-bodies.js';
 import { toolsAllowedBy } from './tool-choice.js';
 import type {
   ForgedContent,
@@ -43,6 +44,7 @@ export interface Layout {
 /** What all formats share: a JSON body with a list of conversation entries, edited by splicing its text. */
 export abstract class JsonRequest implements ModelRequest {
   #view: RequestView | undefined;
+  #body: Buffer | undefined;
 
   constructor(
     protected readonly json: JsonText,
@@ -57,11 +59,11 @@ export abstract class JsonRequest implements ModelRequest {
   /** A forced choice would make the model repeat its call for ever. */
   protected abstract withFreeChoice(json: JsonText): JsonText;
   abstract withTool(tool: ToolDeclaration): ModelRequest;
-  abstract readReply(response: ProviderResponse): ModelReply;
-  abstract forge(content: ForgedContent): RenderedReply;
+  protected abstract readText(response: TextResponse): TextReply;
+  protected abstract forgeText(content: ForgedContent): RenderedText;
 
-  get body(): string {
-    return this.json.text;
+  get body(): Buffer {
+    return (this.#body ??= Buffer.from(this.json.text));
   }
   /** Gemini, Vertex AI and Azure name the model in the path. */
   get model(): string {
@@ -123,8 +125,17 @@ export abstract class JsonRequest implements ModelRequest {
     return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
   }
 
+  readReply(response: ProviderResponse): ModelReply {
+    const reply = this.readText({ ...response, body: textIn(response.body) });
+    return { ...reply, render: (...edits) => inBytes(reply.render(...edits)) };
+  }
+
+  forge(content: ForgedContent): RenderedReply {
+    return inBytes(this.forgeText(content));
+  }
+
   /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
-  protected diagnosed(reply: ModelReply, { status, path = '' }: ProviderResponse, route: string): ModelReply {
+  protected diagnosed(reply: TextReply, { status, path = '' }: TextResponse, route: string): TextReply {
     const isDoubled = path.includes('/v1/v1/');
     const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
     if (!reply.failure || status !== 404 || (isUsual && !isDoubled)) return reply;

@@ -1,6 +1,6 @@
 import { createParser } from 'eventsource-parser';
 import { parseJson } from '../../base/values.js';
-import type { ProviderResponse } from './types.js';
+import type { TextResponse } from './text-bodies.js';
 
 export interface SseEvent {
   event?: string | undefined;
@@ -51,4 +51,4 @@ export const typedEvent = (data: { type: string; [key: string]: unknown }): SseE
 });
 
 /** The body decides the framing: servers mislabel streams, and answer a streamed request with a whole error. */
-export const isWhole = ({ status, body }: ProviderResponse): boolean => status !== 200 || parseJson(body) !== undefined;
+export const isWhole = ({ status, body }: TextResponse): boolean => status !== 200 || parseJson(body) !== undefined;

@@ -57,7 +57,7 @@ export interface Usage {
 /** A reply as it is sent on, in the framing that the application asked for. */
 export interface RenderedReply {
   contentType: string;
-  body: string;
+  body: Buffer;
 }
 
 export type ForgedContent = { text: string } | { call: ToolCall };
@@ -67,7 +67,7 @@ export interface ProviderResponse {
   /** The path that was posted to, with the upstream's own prefix. */
   path?: string;
   contentType: string;
-  body: string;
+  body: Buffer;
 }
 
 /**
@@ -114,9 +114,9 @@ export interface HiddenTurns {
   last: Round;
 }
 
-/** A request to a model. It is immutable: each edit splices the body's text and returns a new request. */
+/** A request to a model. It is immutable: each edit splices the body and returns a new request. */
 export interface ModelRequest {
-  readonly body: string;
+  readonly body: Buffer;
   readonly model: string;
   readonly messages: readonly Message[];
   readonly sites: readonly TextSite[];
@@ -139,8 +139,8 @@ export interface ModelRequest {
   forge(content: ForgedContent): RenderedReply;
 }
 
-/** Reads a request's URL and JSON body. Throws if the body is not a request of its format. */
-export type RequestReader = (url: string, body: string) => ModelRequest;
+/** Reads a request's URL and body. Throws if the body is not a request of its format. */
+export type RequestReader = (url: string, body: Buffer) => ModelRequest;
 
 export interface WireFormat {
   readonly name: string;

@@ -183,7 +183,7 @@ function userTextsOf({ method, url, body }: HttpRequest): string[] {
   const route = routeOf(method, url);
   if (route.kind !== 'model') return [];
   try {
-    const { sites } = route.format.createReader()(url, body.toString());
+    const { sites } = route.format.createReader()(url, body);
     return sites.flatMap(({ kind, text }) => (kind === 'user' ? [text] : []));
   } catch {
     return [];

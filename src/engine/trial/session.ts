@@ -132,7 +132,7 @@ export class TrialSession implements TrialEndpoint {
       if (isTooDeep(parsed)) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
       for (const secret of secretsIn(parsed)) this.credentials.add(secret);
       await pauseIfLong(body);
-      return reader(http.url, body);
+      return reader(http.url, http.body);
     } catch (error) {
       throw new FaultError(
         faultOf('request_refused', `the application's ${format.name} request cannot be read`, messageOf(error)),

@@ -53,16 +53,14 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     await pauseIfLong(request.body);
     const outgoing = context.edit(request);
     await pauseIfLong(outgoing.body);
-    const response = await context.upstreams
-      .fetch({ ...http, body: Buffer.from(outgoing.body) }, signal)
-      .catch(messageOf);
+    const response = await context.upstreams.fetch({ ...http, body: outgoing.body }, signal).catch(messageOf);
     if (typeof response === 'string') return failed(502, { fault: providerSilence(response) });
     const { status, headers, path } = response;
     const reply = outgoing.readReply({
       status,
       path,
       contentType: headerOf(headers, 'content-type'),
-      body: new TextDecoder().decode(response.body),
+      body: response.body,
     });
     const found = response.broken
       ? faultOf('provider_down', "the provider's reply broke off", response.broken)
@@ -135,7 +133,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
 }
 
 export function asResponse({ contentType, body }: RenderedReply, original?: HttpResponse): HttpResponse {
-  return { status: 200, headers: { ...original?.headers, 'content-type': contentType }, body: Buffer.from(body) };
+  return { status: 200, headers: { ...original?.headers, 'content-type': contentType }, body };
 }
 
 export function failedResult({ url }: HttpRequest, status: number, failure: Failure): LoopResult {

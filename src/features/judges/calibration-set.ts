@@ -113,7 +113,7 @@ function parseRow(file: string, written: string, faults: Problem[]): Omit<Labell
   }
   const parsed = new Source(file, value, faults).parse(row);
   if (!parsed) return undefined;
-  const { messages } = chatFormat.createReader()('', JSON.stringify({ messages: parsed.messages }));
+  const { messages } = chatFormat.createReader()('', Buffer.from(JSON.stringify({ messages: parsed.messages })));
   return {
     label: parsed.label,
     messages,

@@ -4,7 +4,8 @@ import { qualified } from '../content.js';
 import { atTokenLimit, endedOddly } from '../endings.js';
 import { isAnswerable } from '../hidden-turns.js';
 import { CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../trouble.js';
-import type { ModelReply, ToolCall, Usage } from '../types.js';
+import type { TextReply } from '../text-bodies.js';
+import type { ToolCall, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 
 export const COUNTERS: Counters = {
@@ -19,7 +20,7 @@ export interface Block {
   call: ToolCall | undefined;
 }
 
-export interface AnthropicReply extends ModelReply {
+export interface AnthropicReply extends TextReply {
   readonly blocks: readonly Block[];
 }
 

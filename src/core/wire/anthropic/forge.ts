@@ -1,8 +1,9 @@
 import { parseJson } from '../../../base/values.js';
 import { SSE_TYPE, typedEvent, writeSse } from '../sse.js';
-import type { ForgedContent, RenderedReply } from '../types.js';
+import type { RenderedText } from '../text-bodies.js';
+import type { ForgedContent } from '../types.js';
 
-export function forgeMessage(content: ForgedContent, model: string, streamed: boolean): RenderedReply {
+export function forgeMessage(content: ForgedContent, model: string, streamed: boolean): RenderedText {
   const usage = { input_tokens: 0, output_tokens: 0 };
   const head = { id: 'msg_siskin', type: 'message', role: 'assistant', model, usage };
   const stop = { stop_reason: 'call' in content ? 'tool_use' : 'end_turn', stop_sequence: null };

@@ -1,5 +1,5 @@
-import { JsonText } from '../../../base/json-text.js';
 import { withList } from '../json-request.js';
+import { jsonIn } from '../text-bodies.js';
 import type { WireFormat } from '../types.js';
 import { AnthropicRequest } from './request.js';
 import { ThinkingLedger } from './thinking.js';
@@ -14,7 +14,7 @@ export const anthropicFormat: WireFormat = {
   handles: (path) => MESSAGES.test(path) || ON_VERTEX.test(path),
   createReader() {
     const ledger = new ThinkingLedger();
-    return (url, body) => new AnthropicRequest(withList(new JsonText(body), 'messages'), url, ledger);
+    return (url, body) => new AnthropicRequest(withList(jsonIn(body), 'messages'), url, ledger);
   },
   errorBody(status, message) {
     const type = status === 429 ? 'rate_limit_error' : status < 500 ? 'invalid_request_error' : 'api_error';

@@ -3,7 +3,7 @@ import { objectOf, parseJson } from '../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
 import { isWhole } from '../sse.js';
 import { troubleOf, unreadable, worstOf } from '../trouble.js';
-import type { ProviderResponse } from '../types.js';
+import type { TextResponse } from '../text-bodies.js';
 import { blockOf, summaryOf, troublesIn, withBlocks, type AnthropicReply } from './blocks.js';
 import { readAnthropicStream } from './stream-reply.js';
 
@@ -12,11 +12,11 @@ const PLACES: CallPlaces = {
   event: /^(message_start:message\.content\.\d+|content_block_start:content_block)$/,
 };
 
-export function readAnthropicReply(response: ProviderResponse): AnthropicReply {
+export function readAnthropicReply(response: TextResponse): AnthropicReply {
   return withoutBlindSpots(isWhole(response) ? readWhole(response) : readAnthropicStream(response), response, PLACES);
 }
 
-function readWhole({ status, contentType, body }: ProviderResponse): AnthropicReply {
+function readWhole({ status, contentType, body }: TextResponse): AnthropicReply {
   const message = objectOf(parseJson(body));
   const hasContent = Array.isArray(message.content);
   const blocks = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];

@@ -1,16 +1,8 @@
 import type { JsonText } from '../../../base/json-text.js';
 import { objectOf, stringOf } from '../../../base/values.js';
 import { JsonRequest, type RoundEntries } from '../json-request.js';
-import type {
-  ForgedContent,
-  ModelReply,
-  ModelRequest,
-  ProviderResponse,
-  RenderedReply,
-  Round,
-  TextSite,
-  ToolDeclaration,
-} from '../types.js';
+import type { InBytes, RenderedText, TextReply, TextResponse } from '../text-bodies.js';
+import type { ForgedContent, ModelRequest, Round, TextSite, ToolDeclaration } from '../types.js';
 import type { RequestView } from '../view.js';
 import type { AnthropicReply } from './blocks.js';
 import { describeAnthropicRequest } from './describe.js';
@@ -42,13 +34,13 @@ export class AnthropicRequest extends JsonRequest {
     return this.#edited(json, 0, 'tool_description', description);
   }
 
-  readReply(response: ProviderResponse): ModelReply {
+  protected readText(response: TextResponse): TextReply {
     const reply = readAnthropicReply(response);
     this.ledger.record(this, reply.blocks);
     return this.diagnosed(reply, response, '/v1/messages');
   }
 
-  forge(content: ForgedContent): RenderedReply {
+  protected forgeText(content: ForgedContent): RenderedText {
     return forgeMessage(content, this.model, this.streamed);
   }
 
@@ -66,7 +58,7 @@ export class AnthropicRequest extends JsonRequest {
   }
 
   protected entriesOf({ reply, results }: Round): RoundEntries {
-    const { blocks } = reply as AnthropicReply;
+    const { blocks } = reply as InBytes<AnthropicReply>;
     // The provider writes blank text blocks, and refuses to read them.
     const content = blocks.filter(({ value }) => value.type !== 'text' || stringOf(value.text).trim() !== '');
     return {

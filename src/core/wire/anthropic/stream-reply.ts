@@ -2,7 +2,7 @@ import { JsonText } from '../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
-import type { ProviderResponse } from '../types.js';
+import type { TextResponse } from '../text-bodies.js';
 import { withUsageAdded } from '../usage.js';
 import {
   COUNTERS,
@@ -74,7 +74,7 @@ class MessageAssembler {
   }
 }
 
-export function readAnthropicStream({ contentType, body }: ProviderResponse): AnthropicReply {
+export function readAnthropicStream({ contentType, body }: TextResponse): AnthropicReply {
   const { events: all, strayLines } = readSse(body);
   // Gateways borrow the end marker of Chat Completions.
   const events = all

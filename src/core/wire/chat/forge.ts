@@ -1,7 +1,8 @@
 import { SSE_TYPE, writeSse } from '../sse.js';
-import type { ForgedContent, RenderedReply } from '../types.js';
+import type { RenderedText } from '../text-bodies.js';
+import type { ForgedContent } from '../types.js';
 
-export function forgeChatReply(content: ForgedContent, model: string, streamed: boolean): RenderedReply {
+export function forgeChatReply(content: ForgedContent, model: string, streamed: boolean): RenderedText {
   const call = 'call' in content && {
     ...(streamed && { index: 0 }),
     id: content.call.id,

@@ -1,5 +1,5 @@
-import { JsonText } from '../../../base/json-text.js';
 import { withList } from '../json-request.js';
+import { jsonIn } from '../text-bodies.js';
 import type { WireFormat } from '../types.js';
 import { ChatRequest } from './request.js';
 
@@ -7,7 +7,7 @@ import { ChatRequest } from './request.js';
 export const chatFormat: WireFormat = {
   name: 'chat',
   handles: (path) => /\/chat\/completions\/?$/.test(path),
-  createReader: () => (url, body) => new ChatRequest(withList(new JsonText(body), 'messages'), url),
+  createReader: () => (url, body) => new ChatRequest(withList(jsonIn(body), 'messages'), url),
   errorBody: (status, message) =>
     JSON.stringify({
       error: { message, type: status < 500 ? 'invalid_request_error' : 'server_error', param: null, code: 'siskin' },

@@ -2,15 +2,8 @@ import type { JsonText } from '../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf } from '../../../base/values.js';
 import { textParts } from '../content.js';
 import { JsonRequest, type RoundEntries } from '../json-request.js';
-import type {
-  ForgedContent,
-  ModelReply,
-  ModelRequest,
-  ProviderResponse,
-  RenderedReply,
-  Round,
-  ToolDeclaration,
-} from '../types.js';
+import type { InBytes, RenderedText, TextReply, TextResponse } from '../text-bodies.js';
+import type { ForgedContent, ModelRequest, Round, ToolDeclaration } from '../types.js';
 import type { RequestView } from '../view.js';
 import { callsOf } from './calls.js';
 import { forgeChatReply } from './forge.js';
@@ -30,11 +23,11 @@ export class ChatRequest extends JsonRequest {
     );
   }
 
-  readReply(response: ProviderResponse): ModelReply {
+  protected readText(response: TextResponse): TextReply {
     return this.diagnosed(readChatReply(response, this.tools), response, '/v1/chat/completions');
   }
 
-  forge(content: ForgedContent): RenderedReply {
+  protected forgeText(content: ForgedContent): RenderedText {
     return forgeChatReply(content, this.model, this.streamed);
   }
 
@@ -55,7 +48,7 @@ export class ChatRequest extends JsonRequest {
   }
 
   protected entriesOf({ reply, results }: Round): RoundEntries {
-    const { turn, legacy } = (reply as ChatReply).replay();
+    const { turn, legacy } = (reply as InBytes<ChatReply>).replay();
     const answers = results.map(({ call, text }) =>
       legacy
         ? { role: 'function', name: call.name, content: text }

@@ -3,7 +3,8 @@ import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonOb
 import { kindOfEnding } from '../endings.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf } from '../trouble.js';
-import type { ProviderResponse, ToolCall, ToolDeclaration, Usage } from '../types.js';
+import type { TextResponse } from '../text-bodies.js';
+import type { ToolCall, ToolDeclaration, Usage } from '../types.js';
 import { usageOf, withUsageAdded } from '../usage.js';
 import { callsOf, hasMisshapenCalls } from './calls.js';
 import { COUNTERS, finishOf, troubleOfFinish, withPlainFinish } from './envelope.js';
@@ -31,7 +32,7 @@ interface Chunk {
   hasUsage: boolean;
 }
 
-export function readChatStream({ contentType, body }: ProviderResponse, tools: readonly ToolDeclaration[]): ChatReply {
+export function readChatStream({ contentType, body }: TextResponse, tools: readonly ToolDeclaration[]): ChatReply {
   const { events, strayLines } = readSse(body);
   const choices = new Map<number, Choice>();
   const choiceAt = (index: number): Choice => {

@@ -2,13 +2,14 @@ import { JsonText } from '../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
 import { contentText } from '../content.js';
 import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
-import type { ProviderResponse, ToolCall } from '../types.js';
+import type { TextResponse } from '../text-bodies.js';
+import type { ToolCall } from '../types.js';
 import { usageOf, withUsageAdded } from '../usage.js';
 import { callsOf, hasMisshapenCalls } from './calls.js';
 import { COUNTERS, finishOf, troubleOfFinish, withPlainFinish } from './envelope.js';
 import type { ChatReply } from './reply.js';
 
-export function readWholeChatReply({ status, contentType, body }: ProviderResponse): ChatReply {
+export function readWholeChatReply({ status, contentType, body }: TextResponse): ChatReply {
   const whole = objectOf(parseJson(body));
   const choices = arrayOf(whole.choices).map(objectOf);
   const messages = choices.map((choice) => objectOf(choice.message));

@@ -3,7 +3,7 @@ import { objectOf, parseJson } from '../../../base/values.js';
 import { faultOf } from '../../fault/fault.js';
 import { readSse, SSE_TYPE, writeSse } from '../sse.js';
 import { troubleOf, unreadable, type Trouble } from '../trouble.js';
-import type { RenderedReply } from '../types.js';
+import type { RenderedText } from '../text-bodies.js';
 
 /** A reply is one chunk, a JSON array of chunks, or an event for each. */
 export type Framing = 'whole' | 'array' | 'sse';
@@ -29,7 +29,7 @@ export function readChunks(body: string): { framing: Framing; chunks: string[]; 
   };
 }
 
-export function writeChunks(framing: Framing, chunks: readonly string[]): RenderedReply {
+export function writeChunks(framing: Framing, chunks: readonly string[]): RenderedText {
   if (framing === 'sse') return { contentType: SSE_TYPE, body: writeSse(chunks.map((data) => ({ data }))) };
   return { contentType: 'application/json', body: framing === 'array' ? `[${chunks.join(',\n')}]` : chunks.join('') };
 }

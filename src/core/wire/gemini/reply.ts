@@ -3,7 +3,8 @@ import { arrayOf, isObject, numberOf, objectOf, parseJson, stringOf, type JsonOb
 import { withoutBlindSpots, type CallPlaces } from '../blind-spots.js';
 import { endedOddly } from '../endings.js';
 import { troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
-import type { ModelReply, ProviderResponse, Usage } from '../types.js';
+import type { TextReply, TextResponse } from '../text-bodies.js';
+import type { Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 import { Candidate, FILTERS, type Part } from './candidate.js';
 import { readChunks, writeChunks } from './framing.js';
@@ -16,7 +17,7 @@ const COUNTERS: Counters = {
   total: 'totalTokenCount',
 };
 
-export interface GeminiReply extends ModelReply {
+export interface GeminiReply extends TextReply {
   /** The parts of the first candidate. */
   readonly parts: readonly Part[];
 }
@@ -33,10 +34,10 @@ const PLACES: CallPlaces = {
   event: /:candidates\.\d+\.content\.parts\.\d+\.function(Call|_call)$/,
 };
 
-export const readGeminiReply = (response: ProviderResponse): GeminiReply =>
+export const readGeminiReply = (response: TextResponse): GeminiReply =>
   withoutBlindSpots(readCandidates(response), response, PLACES);
 
-function readCandidates({ status, contentType, body }: ProviderResponse): GeminiReply {
+function readCandidates({ status, contentType, body }: TextResponse): GeminiReply {
   const { framing, chunks: texts, troubles } = readChunks(body);
   const byIndex = new Map<number, Candidate>();
   const chunks = texts.map((text) => readChunk(text, byIndex, troubles));

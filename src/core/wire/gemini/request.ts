@@ -2,16 +2,8 @@ import { pathOf } from '../../../base/http.js';
 import { JsonText, type JsonPath } from '../../../base/json-text.js';
 import { arrayOf, isObject, parseJson, stringOf } from '../../../base/values.js';
 import { JsonRequest, withList, type RoundEntries } from '../json-request.js';
-import type {
-  ForgedContent,
-  ModelReply,
-  ModelRequest,
-  ProviderResponse,
-  RenderedReply,
-  Round,
-  ToolDeclaration,
-  ToolResult,
-} from '../types.js';
+import type { InBytes, RenderedText, TextReply, TextResponse } from '../text-bodies.js';
+import type { ForgedContent, ModelRequest, Round, ToolDeclaration, ToolResult } from '../types.js';
 import type { RequestView } from '../view.js';
 import { describeGeminiRequest } from './describe.js';
 import { writeChunks, type Framing } from './framing.js';
@@ -55,11 +47,11 @@ export class GeminiRequest extends JsonRequest {
     );
   }
 
-  readReply(response: ProviderResponse): ModelReply {
+  protected readText(response: TextResponse): TextReply {
     return readGeminiReply(response);
   }
 
-  forge(content: ForgedContent): RenderedReply {
+  protected forgeText(content: ForgedContent): RenderedText {
     const part =
       'text' in content
         ? content
@@ -89,7 +81,7 @@ export class GeminiRequest extends JsonRequest {
   }
 
   protected entriesOf({ reply, results }: Round): RoundEntries {
-    const parts = (reply as GeminiReply).parts.filter(
+    const parts = (reply as InBytes<GeminiReply>).parts.filter(
       ({ value }) => value.text !== '' || Object.keys(value).length > 1,
     );
     return {

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { JsonObject } from '../../../base/values.js';
 import { SSE_TYPE, typedEvent, writeSse } from '../sse.js';
-import type { ForgedContent, RenderedReply, ToolCall } from '../types.js';
+import type { RenderedText } from '../text-bodies.js';
+import type { ForgedContent, ToolCall } from '../types.js';
 
 type Event = [type: string, fields: JsonObject];
 
@@ -16,7 +17,7 @@ export function forgeResponse(
   model: string,
   streamed: boolean,
   declared: Declared,
-): RenderedReply {
+): RenderedText {
   // A later request may name these ids, and they must lead to this trial alone.
   const suffix = randomBytes(16).toString('hex');
   const { item, begun, steps } =

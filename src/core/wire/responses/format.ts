@@ -1,4 +1,5 @@
 import { chatFormat } from '../chat/format.js';
+import { textIn } from '../text-bodies.js';
 import type { WireFormat } from '../types.js';
 import { ProviderMemory } from './memory.js';
 import { ResponsesRequest } from './request.js';
@@ -9,7 +10,7 @@ export const responsesFormat: WireFormat = {
   handles: (path) => /\/responses\/?$/.test(path),
   createReader() {
     const memory = new ProviderMemory();
-    return (url, body) => ResponsesRequest.read(url, body, memory);
+    return (url, body) => ResponsesRequest.read(url, textIn(body), memory);
   },
   errorBody: chatFormat.errorBody,
 };

@@ -3,7 +3,8 @@ import { objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../..
 import { atTokenLimit, endedOddly, kindOfEnding } from '../endings.js';
 import { isAnswerable } from '../hidden-turns.js';
 import { endedBy, filteredBy, troubleOf, unreadable, type Trouble } from '../trouble.js';
-import type { ModelReply, ToolCall, ToolDeclaration, Usage } from '../types.js';
+import type { TextReply } from '../text-bodies.js';
+import type { ToolCall, ToolDeclaration, Usage } from '../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../usage.js';
 import { callOf, isUnknownCall, spokenText } from './items.js';
 
@@ -15,7 +16,7 @@ export interface OutputItem {
   call: ToolCall | undefined;
 }
 
-export interface ResponsesReply extends ModelReply {
+export interface ResponsesReply extends TextReply {
   readonly id: string;
   readonly items: readonly OutputItem[];
 }

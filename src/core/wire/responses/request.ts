@@ -1,18 +1,8 @@
 import { JsonText } from '../../../base/json-text.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../../base/values.js';
 import { JsonRequest, type RoundEntries } from '../json-request.js';
-import type {
-  ForgedContent,
-  HiddenTurns,
-  Message,
-  ModelReply,
-  ModelRequest,
-  ProviderResponse,
-  RenderedReply,
-  Round,
-  TextSite,
-  ToolDeclaration,
-} from '../types.js';
+import type { InBytes, RenderedText, TextReply, TextResponse } from '../text-bodies.js';
+import type { ForgedContent, HiddenTurns, Message, ModelRequest, Round, TextSite, ToolDeclaration } from '../types.js';
 import type { RequestView } from '../view.js';
 import { describeResponsesRequest } from './describe.js';
 import { forgeResponse } from './forge.js';
@@ -76,19 +66,19 @@ export class ResponsesRequest extends JsonRequest {
     return new ResponsesRequest(this.withFreeChoice(results), this.url, this.memory);
   }
 
-  readReply(response: ProviderResponse): ModelReply {
+  protected readText(response: TextResponse): TextReply {
     const reply = readResponsesReply(response, this.tools);
     if (response.status === 200 && !reply.failure) this.memory.remember(this.#fields, this.messages, reply);
     return this.diagnosed(reply, response, '/v1/responses');
   }
 
-  forge(content: ForgedContent): RenderedReply {
+  protected forgeText(content: ForgedContent): RenderedText {
     const name = 'call' in content ? content.call.name : undefined;
     const site = this.sites.find(({ kind, tool }) => kind === 'tool_description' && tool === name);
     const { type, name: own } = objectOf(site && this.json.get(site.path.slice(0, -1)));
     const namespace = (site && name?.slice(0, -stringOf(own).length - 1)) || undefined;
     const forged = forgeResponse(content, this.model, this.streamed, { custom: type === 'custom', namespace });
-    this.readReply({ status: 200, ...forged });
+    this.readText({ status: 200, ...forged });
     return forged;
   }
 
@@ -114,7 +104,7 @@ export class ResponsesRequest extends JsonRequest {
   }
 
   protected entriesOf({ reply, results }: Round): RoundEntries {
-    const { items } = reply as ResponsesReply;
+    const { items } = reply as InBytes<ResponsesReply>;
     // Reasoning that is neither stored nor encrypted cannot go back, and the ids of its successors would ask for it.
     const usable = items.filter(
       ({ value }) => value.type !== 'reasoning' || this.#fields.store !== false || value.encrypted_content,

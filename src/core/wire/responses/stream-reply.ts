@@ -2,7 +2,8 @@ import { JsonText } from '../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../sse.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf, type Trouble } from '../trouble.js';
-import type { ProviderResponse, ToolCall, ToolDeclaration, Usage } from '../types.js';
+import type { TextResponse } from '../text-bodies.js';
+import type { ToolCall, ToolDeclaration, Usage } from '../types.js';
 import {
   callsIn,
   outputOf,
@@ -30,7 +31,7 @@ interface ResponsesStream {
   troubles: Trouble[];
 }
 
-export function readResponsesStream(response: ProviderResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
+export function readResponsesStream(response: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
   const { contentType, body } = response;
   const stream = readEvents(body, tools);
   const { terminal, troubles } = stream;

@@ -45,7 +45,7 @@ export interface Capture {
 export function readModelRequest(url: string, body: string): ModelRequest | undefined {
   const route = routeOf('POST', url);
   try {
-    return route.kind === 'model' ? route.format.createReader()(url, body) : undefined;
+    return route.kind === 'model' ? route.format.createReader()(url, Buffer.from(body)) : undefined;
   } catch {
     return undefined;
   }

@@ -62,11 +62,7 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
       body: Buffer.from(request.body),
     });
     const contentType = headerOf(response.headers, 'content-type');
-    const reply = request.readReply({
-      status: response.status,
-      contentType,
-      body: new TextDecoder().decode(response.body),
-    });
+    const reply = request.readReply({ status: response.status, contentType, body: response.body });
     if (reply.failure) return { kind: 'failed', fault: reply.failure };
     // Only calls to `output` tools come back, and their arguments are the reply.
     return {
