@@ -8,9 +8,7 @@ import { createAdmin } from '../edges/admin/server.js';
 import { Jobs } from '../engine/scheduler/jobs.js';
 import { Scheduler } from '../engine/scheduler/scheduler.js';
 import { TrialSources } from '../engine/sources/registry.js';
-import { createAppSource } from '../engine/sources/app/driver.js';
 import type { Project } from '../adapters/config/load.js';
-import { taskOf } from '../core/corpus/expand.js';
 import { registerBackendMetrics } from '../edges/metrics/backend-metrics.js';
 import { registerProxyMetrics } from '../edges/metrics/proxy-metrics.js';
 import { createProxy } from '../edges/proxy/server.js';
@@ -29,13 +27,11 @@ import { findingsFeature } from './findings.js';
 import { createJudgePanel, judgesFeature } from './judges.js';
 import { drainServer, listen } from './listen.js';
 import { planningFeature } from './planning.js';
-import { replayFeature } from './replay.js';
 import { reportsFeature } from './reports.js';
 import { schedulesFeature } from './schedules.js';
 import { Starter } from './starter.js';
 
 const FEATURES: readonly Feature[] = [
-  replayFeature,
   planningFeature,
   judgesFeature,
   findingsFeature,
@@ -87,16 +83,10 @@ export async function launchSidecar(
     const scheduler = new Scheduler(config, backend.limits);
     const judges = createJudgePanel({ config, agent, scheduler });
     const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges, scheduler });
-    const sources = new TrialSources();
-    const { revision } = config;
-    const jobs = new Jobs({
-      store,
-      queue,
-      revision,
-      replica: desk.replica,
-      ready: (signal) => sources.ready(signal),
-      log,
-    });
+    const [{ revision }, { replica }] = [config, desk];
+    const [hasCredentials, observe] = [upstreams.credentials.length > 0, desk.observe.bind(desk)];
+    const sources = new TrialSources({ config, agent, store, replica, hasCredentials, observe, log });
+    const jobs = new Jobs({ store, queue, revision, replica, ready: (signal) => sources.ready(signal), log });
     const context: RunContext = {
       config,
       corpus,
@@ -110,9 +100,6 @@ export async function launchSidecar(
       hooks: [],
       log,
     };
-    const tasks = config.tasks.map(({ input, expect }) => taskOf(input, expect));
-    const onTeardownFault = (reason: string): void => log.warn({ reason }, 'a teardown request failed');
-    if (config.app) sources.all.push(createAppSource(config.app, tasks, agent, onTeardownFault));
     const runs = new Runs(context);
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });
@@ -140,7 +127,7 @@ export async function launchSidecar(
     await starter.start(() => jobs.open((trial, signal) => runs.play(trial, signal)));
     undo.push(() => jobs.close());
     const adminUrl = await listen(admin.server, config.listen.admin, 'admin');
-    for (const wiring of wirings) {
+    for (const wiring of [...sources.all, ...wirings]) {
       await starter.start(() => wiring.start?.());
       undo.push(async () => wiring.stop?.());
     }

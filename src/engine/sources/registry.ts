@@ -1,13 +1,22 @@
 import pRetry from 'p-retry';
 import { RequestError } from '../../base/errors.js';
-import type { TrialSource } from './source.js';
+import { appSource } from './app/driver.js';
+import { replaySource } from './replay/capturing.js';
+import type { SourceKind, SourceParts, TrialSource } from './source.js';
+
+/** In order of preference. */
+const SOURCE_KINDS: readonly SourceKind[] = [appSource, replaySource];
 
 const READY_WITHIN_MS = 120_000;
 const ASK_AGAIN_MS = 250;
 
 /** The sources that the configuration sets up, of which the first is the default. */
 export class TrialSources {
-  readonly all: TrialSource[] = [];
+  readonly all: readonly TrialSource[];
+
+  constructor(parts: SourceParts) {
+    this.all = SOURCE_KINDS.flatMap((create) => create(parts) ?? []);
+  }
 
   named(name?: string): TrialSource {
     const source = this.all.find((each) => name === undefined || each.name === name);

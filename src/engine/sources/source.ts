@@ -1,3 +1,7 @@
+import type { Logger } from 'pino';
+import type { Dispatcher } from 'undici';
+import type { Config } from '../../adapters/config/schema.js';
+import type { Store } from '../../adapters/store/store.js';
 import type { HttpRequest, HttpResponse } from '../../base/http.js';
 import type { Correlation } from '../../adapters/config/sections/app.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
@@ -46,4 +50,24 @@ export interface TrialSource {
   /** Whether there is something to play against yet. Never rejects. */
   readonly isReady?: (() => Promise<boolean>) | undefined;
   open(context: ConversationContext): Conversation;
+  /** Once the sidecar's ports are open. */
+  start?(): Promise<void>;
+  /** Once no trial is left, and before the store closes. */
+  stop?(): Promise<void>;
 }
+
+export interface SourceParts {
+  config: Config;
+  agent: Dispatcher;
+  store: Store;
+  /** Names this process. */
+  replica: string;
+  /** Whether the configuration gives Siskin credentials of its own for the provider. */
+  hasCredentials: boolean;
+  /** Shows `observer` the model requests that belong to no trial. It must return at once. */
+  observe(observer: (request: HttpRequest) => void): void;
+  log: Logger;
+}
+
+/** Gives its source if the configuration asks for it. */
+export type SourceKind = (parts: SourceParts) => TrialSource | undefined;

@@ -1,11 +1,21 @@
 import type { Dispatcher } from 'undici';
 import type { AppConfig } from '../../../adapters/config/sections/app.js';
 import type { Task } from '../../../core/corpus/attempt.js';
+import { taskOf } from '../../../core/corpus/expand.js';
 import { AppClient } from './client.js';
 import { AppConversation } from './conversation.js';
 import { listeningProbe } from './listening.js';
 import { SharedLogin } from './login.js';
-import type { TrialSource } from '../source.js';
+import type { SourceKind, TrialSource } from '../source.js';
+
+export const appSource: SourceKind = ({ config: { app, tasks }, agent, log }) =>
+  app &&
+  createAppSource(
+    app,
+    tasks.map(({ input, expect }) => taskOf(input, expect)),
+    agent,
+    (reason) => log.warn({ reason }, 'a teardown request failed'),
+  );
 
 /** Sends tasks to the application's HTTP endpoint. A teardown that fails changes no outcome, so it is only reported. */
 export function createAppSource(

@@ -76,6 +76,13 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
     correlation: 'direct',
     timeoutMs: TURN_TIMEOUT_MS,
     unlistedTool: UNLISTED_TOOL,
+    // What was kept in memory only comes back with the application's next requests.
+    isReady: async () =>
+      (await captures(0).catch(() => [])).every(
+        ({ url, needs_credentials: needsLogin, keys_id: keys }) =>
+          (!needsLogin || hasOwnCredentials || recorder.loginFor(url)) &&
+          (keys === undefined || recorder.keysFor(keys)),
+      ),
     async tasks() {
       const all = await captures(0);
       if (all.length === 0) throw new UserError(noCapture);
