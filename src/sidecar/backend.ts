@@ -14,6 +14,8 @@ export interface Backend {
   queue: WorkQueue;
   limits: SharedLimits;
   trialJobs(): Promise<{ waiting: number; active: number }>;
+  /** Deletes the queues of revisions that have neither a replica nor a live job. */
+  pruneQueues?(revisionsWithJobs: () => Promise<string[]>): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -3,6 +3,7 @@ import { digest } from '../base/hash.js';
 import { BullQueue } from '../engine/replicas/bull-queue.js';
 import { Bus } from '../engine/replicas/bus.js';
 import { ExclusiveTurn } from '../engine/replicas/exclusive-turn.js';
+import { pruneOldQueues } from '../engine/replicas/old-queues.js';
 import { RedisPeers } from '../engine/replicas/peers.js';
 import { RedisLimits } from '../engine/replicas/redis-limits.js';
 import { standByRule } from '../engine/replicas/stand-by.js';
@@ -54,6 +55,12 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
     queue,
     limits: new RedisLimits(link, prefix),
     trialJobs: () => queue.counts(),
+    pruneQueues: (revisionsWithJobs) =>
+      pruneOldQueues(link, `${namespace}:queue:`, async () => [
+        scope,
+        ...(await bus.roster.others()).map((member) => member.scope),
+        ...(await revisionsWithJobs()).map((revision) => digest(revision)),
+      ]),
     async close() {
       turn?.close();
       await queue.close();

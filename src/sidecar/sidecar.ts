@@ -28,6 +28,7 @@ import { createJudgePanel, judgesFeature } from './judges.js';
 import { drainServer, listen } from './listen.js';
 import { planningFeature } from './planning.js';
 import { reportsFeature } from './reports.js';
+import { retentionFeature } from './retention.js';
 import { schedulesFeature } from './schedules.js';
 import { Starter } from './starter.js';
 
@@ -105,7 +106,7 @@ export async function launchSidecar(
     registry.setDefaultLabels({ target: config.target });
     registerBackendMetrics(registry, store, backend.trialJobs);
     const services: Services = { ...context, runs, judges, upstreams, agent, registry };
-    const wirings = FEATURES.map((feature) => feature(services));
+    const wirings = [...FEATURES, retentionFeature(backend)].map((feature) => feature(services));
 
     const routes = [
       healthRoutes(registry, () => ready),
@@ -120,7 +121,7 @@ export async function launchSidecar(
       () => drainServer(admin.server, 1000),
       () => drainServer(proxy, config.shutdown_seconds * 1000),
     );
-    // The port comes first: a second copy started by mistake must fail before it ends the first one's live runs.
+    // The port comes first: a copy started by mistake must fail before it takes any job.
     const proxyUrl = await listen(proxy, config.listen.proxy, 'proxy');
     const starter = new Starter(log);
     stopStarting = () => starter.stop();

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { LocalQueue } from '../../src/engine/scheduler/queue.js';
 import { playGateRun } from '../../src/features/runs/gate-run.js';
-import { pruneOldRuns } from '../../src/features/runs/retention.js';
+import { pruneOldRuns } from '../../src/features/retention/old-runs.js';
 import { eventually } from '../support/http.js';
 import { obeying, startScene, startSidecarFrom } from '../support/sidecar.js';
 import { latch, numberedCases, obeyingWhen } from './support.js';

@@ -58,6 +58,13 @@ async function contract(t: Test, opener: Opener) {
     t.equal(await store.collection('counts').get('k'), 4);
   });
 
+  await t.test('a long document is read, listed and updated as any other', async (t) => {
+    const [long, text] = [store.collection<string>('long'), 'naïve '.repeat(60_000)];
+    await long.put('a', text);
+    await Promise.all([long, twin.collection<string>('long')].map((each) => each.update('a', (held) => `${held}!`)));
+    t.ok((await long.list())[0]?.value === `${text}!!`);
+  });
+
   await t.test('listing', async (t) => {
     const items = store.collection('items');
     for (const key of ['b/2', 'a', 'b/é', 'c', 'b/1']) await items.put(key, key);

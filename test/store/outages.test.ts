@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
@@ -8,8 +8,9 @@ import Database from 'libsql';
 import t, { type Test } from 'tap';
 import { loadProject } from '../../src/adapters/config/load.js';
 import { openStore } from '../../src/sidecar/backend.js';
+import { openRedisStore } from '../../src/sidecar/redis-backend.js';
 import { serveSiskin, siskin } from '../support/cli.js';
-import { eventually } from '../support/http.js';
+import { eventually, freePort } from '../support/http.js';
 import { needs } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { ANY_PORTS, folderWith, startScene, startSidecarFrom } from '../support/sidecar.js';
@@ -137,6 +138,18 @@ for (const [name, manner, error] of MANNERS) {
     t.match(await scene.run(), { progress: { done: 1 } }, 'the queue has connected too');
   });
 }
+
+t.test('a Sentinel and a node of a Cluster are named for what they are', needs('redis-server'), async (t) => {
+  const node = await startRedis(t, '--cluster-enabled', 'yes', '--cluster-port', String(await freePort()));
+  await t.rejects(openRedisStore(node.url, 'shop'), /needs one primary, not a Redis Cluster/);
+  const port = await freePort();
+  const settings = join(folderWith(t, { conf: `port ${port}\nbind 127.0.0.1\n` }), 'conf');
+  const sentinel = spawn('redis-server', [settings, '--sentinel'], { stdio: 'ignore' });
+  t.teardown(() => void sentinel.kill('SIGKILL'));
+  const refusal = () => openRedisStore(`redis://127.0.0.1:${port}`, 'shop').then(String, String);
+  await eventually(async () => !(await refusal()).includes('ECONNREFUSED'));
+  t.match(await refusal(), /it is a Sentinel/);
+});
 
 t.test('every connection to rediss:// names its server', needs('redis-server', 'openssl'), async (t) => {
   const [redis, folder] = [await startRedis(t), folderWith(t)];

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import t from 'tap';
+import { DICTIONARY } from '../../src/adapters/store/dictionary.js';
 import { compressPieces, pack, unpack } from '../../src/adapters/store/packing.js';
+import { digest } from '../../src/base/hash.js';
 import { longTranscript, words } from '../support/long-transcript.js';
 
 async function stored(transcript: any) {
@@ -32,6 +34,10 @@ t.test('size is linear in the conversation, also where one message holds all of 
     const [short, long] = [await stored(make(10)), await stored(make(40))];
     t.ok(long.bytes < 5 * short.bytes, `${short.bytes} bytes for 10 turns, and ${long.bytes} for 40`);
   }
+});
+
+t.test('the dictionary that stored data depends on has not changed', async (t) => {
+  t.equal(digest(DICTIONARY.toString()), '22d4f6080ef771bd');
 });
 
 t.test('a transcript whose text is partly gone reads as pruned, not as a shorter one', async (t) => {

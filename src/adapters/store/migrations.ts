@@ -15,7 +15,7 @@ export const MIGRATIONS: readonly string[] = [
      target TEXT NOT NULL, run TEXT NOT NULL, slot INTEGER NOT NULL, body TEXT NOT NULL,
      PRIMARY KEY (target, run, slot)
    );`,
-  // A transcript's body may now be packed bytes. No row is rewritten, so this is quick and needs next to no room.
+  // A transcript's or a document's body may now be bytes. No row is rewritten, so this is quick and needs next to no room.
   `CREATE TABLE pieces (
      target TEXT NOT NULL, run TEXT NOT NULL, id TEXT NOT NULL, body BLOB NOT NULL,
      PRIMARY KEY (target, run, id)

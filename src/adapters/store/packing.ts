@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Exchange, Transcript } from '../../core/transcript/records.js';
 import type { Message, ToolDeclaration } from '../../core/wire/types.js';
+import { DICTIONARY } from './dictionary.js';
 
 // Every request repeats the conversation before it, and every trial the tools and the prompt. So a packed transcript
 // lists each distinct message and tool list once, as a "part", and a long part is cut into pieces that a run stores once.
@@ -76,11 +77,11 @@ export async function unpack(
   readPieces: (ids: string[]) => Promise<(Uint8Array | null | undefined)[]>,
 ): Promise<Transcript | null> {
   const pause = pauser();
-  const { transcript, parts, pieces } = JSON.parse(inflateRawSync(body).toString()) as Layout;
+  const { transcript, parts, pieces } = JSON.parse(decompress(body)) as Layout;
   const texts: string[] = [];
   for (const piece of pieces.length > 0 ? await readPieces(pieces) : []) {
     if (!piece) return null;
-    const text = inflateRawSync(piece).toString();
+    const text = decompress(piece);
     texts.push(text);
     await pause(text.length);
   }
@@ -141,9 +142,12 @@ function cut(text: string): string[] {
 }
 
 /** A short text is not worth the trip to another thread. */
-async function compress(text: string): Promise<Buffer> {
-  return text.length > CHARACTERS_PER_TURN ? promisify(deflateRaw)(text) : deflateRawSync(text, { chunkSize: 2048 });
+export async function compress(text: string): Promise<Buffer> {
+  if (text.length > CHARACTERS_PER_TURN) return promisify(deflateRaw)(text, { dictionary: DICTIONARY });
+  return deflateRawSync(text, { dictionary: DICTIONARY, chunkSize: 2048 });
 }
+
+export const decompress = (bytes: Uint8Array): string => inflateRawSync(bytes, { dictionary: DICTIONARY }).toString();
 
 /** Lets other work have the event loop whenever enough text has gone by. */
 function pauser(): (characters: number) => Promise<void> | undefined {

@@ -16,6 +16,13 @@ const SILENCE_MS = 5000;
 const BLOCKED_SILENCE_MS = 12_000;
 const UNANSWERED = 'it has not answered yet';
 
+/** Says so where the address is of a kind of server that Siskin does not follow to the data. */
+function causeOf(error: unknown): string {
+  const message = messageOf(error);
+  if (/^(MOVED|CLUSTERDOWN) /.test(message)) return `${message}; Siskin needs one primary, not a Redis Cluster`;
+  return /^ERR unknown command .get/.test(message) ? "it is a Sentinel; give the primary's own address" : message;
+}
+
 /** A front end that routes by name needs the name in the TLS handshake, and Node sends none unless it is told to. */
 function tlsFor(url: string): RedisOptions {
   const { protocol, hostname } = new URL(url);
@@ -83,7 +90,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
       } catch (error) {
         const isRefusal = (error as Error).name === 'ReplyError';
         if (!isPatient() || isRefusal || this.#closed)
-          throw new RequestError('unavailable', `Redis is unavailable: ${this.#cause ?? messageOf(error)}`);
+          throw new RequestError('unavailable', `Redis is unavailable: ${this.#cause ?? causeOf(error)}`);
         await sleep(RETRY_MS);
       }
     }
@@ -117,7 +124,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
       this.#cause = undefined;
       this.emit('up');
     } catch (error) {
-      this.#drop(messageOf(error));
+      this.#drop(causeOf(error));
       if (!this.#closed) this.#client.disconnect(true);
     }
   }

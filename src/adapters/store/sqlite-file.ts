@@ -1,6 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
-import { mkdir, stat } from 'node:fs/promises';
+import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { RequestError } from '../../base/errors.js';
@@ -14,7 +14,7 @@ export const PAGE_BYTES = 4096;
 const MOST_PAGES = 0xfffffffe;
 const LOCK_WAIT_MS = 5000;
 const LOCK_RETRY_MS = 50;
-const REOPEN_MS = 1000;
+const REOPEN_MS = 2000;
 // SQLite waits for a lock only briefly, because reads queue behind it. A write that must wait longer is sent again.
 const SETTINGS = `PRAGMA busy_timeout = 20; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = ${4 * 2 ** 20}`;
 const CHECKPOINT = 'PRAGMA wal_checkpoint(TRUNCATE)';
@@ -136,7 +136,10 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
       if (faultKindOf(error) !== 'full' && !/^SQLITE_IOERR/.test(String((error as Row).code))) throw error;
       await this.volume.releaseReserve();
       await this.#run([CHECKPOINT]).catch(() => undefined);
-      return work();
+      return work().catch(async (again: unknown) => {
+        const isFull = faultKindOf(again) === 'unusable' && (await this.volume.space()).free < 16 * PAGE_BYTES;
+        throw isFull ? Object.assign(again as Error, { code: 'SQLITE_FULL' }) : again;
+      });
     }
   }
 
@@ -161,16 +164,20 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
       [this.#thread, this.#broken] = [new SqlThread(), undefined];
     }
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
-    const owning = this.#own();
-    await owning.catch((error: unknown) => {
-      if (error instanceof StoreInUseError) throw error;
-    });
-    for (let isDone = false; !isDone;) isDone = await this.#makingRoom(() => this.#migrate(owning));
+    const obstacle = await this.#own().catch((error: Error) => error);
+    if (obstacle instanceof StoreInUseError) throw obstacle;
+    try {
+      for (let isDone = false; !isDone;) isDone = await this.#makingRoom(() => this.#migrate(obstacle));
+    } catch (error) {
+      // SQLite only says that it could not open the file.
+      throw obstacle ?? error;
+    }
     this.#can = { read: true, written: true };
   }
 
   /** The lock is a transaction on an empty database. The system ends it with the process, so it is never stale. */
-  async #own(): Promise<void> {
+  async #own(): Promise<undefined> {
+    await access(this.folder, constants.W_OK);
     if (!this.options.sole || this.#isOwned) return;
     const scripts = [['PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE']];
     await this.#thread.run({ file: join(this.folder, 'siskin.lock'), scripts, transaction: false }).catch((error) => {
@@ -179,8 +186,8 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
     this.#isOwned = true;
   }
 
-  /** Resolves to false if another process got there first. */
-  async #migrate(owning: Promise<void>): Promise<boolean> {
+  /** Resolves to false if another process got there first. With an `obstacle` to writing, it only makes ready to read. */
+  async #migrate(obstacle: Error | undefined): Promise<boolean> {
     const [row] = await this.#run([SETTINGS, ['SELECT user_version FROM pragma_user_version']]);
     const version = row?.user_version as number;
     if (version > MIGRATIONS.length) {
@@ -188,7 +195,7 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
       throw Object.assign(new Error(message), { code: 'SQLITE_CANTOPEN' });
     }
     this.#can.read = version > 0;
-    await owning;
+    if (obstacle) throw obstacle;
     // Only a new file can be made able to shrink.
     await this.#run([...(version === 0 ? ['PRAGMA auto_vacuum = INCREMENTAL'] : []), 'PRAGMA journal_mode = WAL']);
     if (version === MIGRATIONS.length) return true;

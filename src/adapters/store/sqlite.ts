@@ -1,4 +1,5 @@
 import type { TrialRecord } from '../../core/transcript/records.js';
+import { compress, decompress } from './packing.js';
 import type { Row, Script, Statement } from './sql-thread.js';
 import { PAGE_BYTES, type SqliteFile } from './sqlite-file.js';
 import type { Collection, Store, StoreSize, TrialLog } from './store.js';
@@ -7,11 +8,18 @@ import { capacityOf, stepSize } from './volume.js';
 
 const DOCUMENTS = 'FROM documents WHERE target = ? AND collection = ?';
 const OF_RUN = 'WHERE target = ? AND run = ?';
+const SPARE_PAGES = 1024;
 const PAGES = `SELECT page_count AS pages, freelist_count AS unused, auto_vacuum AS shrinks
                  FROM pragma_page_count, pragma_freelist_count, pragma_auto_vacuum`;
 
-const parsed = <T>(row: Row | undefined): T | undefined => row && (JSON.parse(row.body as string) as T);
+/** A longer document, such as a run's plan, is stored compressed. */
+const LONGEST_PLAIN = 256 * 1024;
+
 const bytesOf = (blob: unknown): Uint8Array => new Uint8Array(blob as ArrayBuffer);
+const cellOf = (cell: unknown): string | Uint8Array | null =>
+  cell === undefined || cell === null ? null : typeof cell === 'string' ? cell : bytesOf(cell);
+const parsed = <T>(row: Row | undefined): T | undefined =>
+  row && (JSON.parse(typeof row.body === 'string' ? row.body : decompress(bytesOf(row.body))) as T);
 
 export class SqliteStore implements Store {
   readonly trials: TrialLog;
@@ -27,13 +35,16 @@ export class SqliteStore implements Store {
     const { file, target } = this;
     const read = async (key: string): Promise<Row | undefined> =>
       (await file.read([`SELECT body ${DOCUMENTS} AND key = ?`, target, name, key]))[0];
-    const put = (key: string, value: T): Statement => [
-      'INSERT INTO documents VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body',
-      ...[target, name, key, JSON.stringify(value)],
-    ];
+    /** Resolves to false if `guard` gave a row. */
+    const write = async (key: string, value: T, ...guard: Statement[]): Promise<boolean> => {
+      const text = JSON.stringify(value);
+      const body = text.length > LONGEST_PLAIN ? await compress(text) : text;
+      const sql = 'INSERT INTO documents VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = excluded.body';
+      return (await file.write('document', [...guard, [sql, target, name, key, body]])).length === 0;
+    };
     return {
       get: async (key) => parsed<T>(await read(key)),
-      put: async (key, value) => void (await file.write('document', [put(key, value)])),
+      put: async (key, value) => void (await write(key, value)),
       async update(key, change) {
         for (;;) {
           const current = await read(key);
@@ -41,9 +52,9 @@ export class SqliteStore implements Store {
           if (changed === undefined) return parsed<T>(current);
           const ifOvertaken: Statement = [
             `SELECT 1 WHERE (SELECT body ${DOCUMENTS} AND key = ?) IS NOT ?`,
-            ...[target, name, key, (current?.body ?? null) as string | null],
+            ...[target, name, key, cellOf(current?.body)],
           ];
-          if ((await file.write('document', [ifOvertaken, put(key, changed)])).length === 0) return changed;
+          if (await write(key, changed, ifOvertaken)) return changed;
         }
       },
       delete: async (key) =>
@@ -95,10 +106,7 @@ export class SqliteStore implements Store {
              FROM trials LEFT JOIN transcripts USING (target, run, slot) ${OF_RUN} AND slot = ?`,
           ...[target, run, slot],
         ]);
-        if (!row) return undefined;
-        const { transcript } = row;
-        const body = transcript === null || typeof transcript === 'string' ? transcript : bytesOf(transcript);
-        return { trial: parsed(row) as TrialRecord, body };
+        return row && { trial: parsed(row) as TrialRecord, body: cellOf(row.transcript) };
       },
       async pieces(run, ids) {
         const sql = `SELECT id, body FROM pieces ${OF_RUN} AND id IN (SELECT value FROM json_each(?))`;
@@ -144,11 +152,11 @@ export class SqliteStore implements Store {
     }
   }
 
-  /** Gives the volume back the unused pages beyond a quarter of the file. The next runs will want the rest. */
+  /** Gives the volume back the unused pages beyond a quarter of the file, or 4 MiB. The next runs will want the rest. */
   async #shrink(): Promise<void> {
     for (;;) {
       const { pages, unused, shrinks } = await this.#pages();
-      if (!shrinks || unused <= pages / 4) return;
+      if (!shrinks || unused <= Math.max(pages / 4, SPARE_PAGES)) return;
       await this.file.write('freeing', [`PRAGMA incremental_vacuum(${stepSize(await this.file.volume.space())})`]);
     }
   }

@@ -20,7 +20,7 @@ export interface CalibrationOptions {
   signal: AbortSignal;
 }
 
-const keyOf = ({ name, fingerprint }: Instrument): string => `${name}/${fingerprint}`;
+export const calibrationKeyOf = ({ name, fingerprint }: Instrument): string => `${name}/${fingerprint}`;
 
 /** Nothing is cached: a calibration by another process or replica counts at once. */
 export class Calibrations {
@@ -64,14 +64,14 @@ export class Calibrations {
 
   /** The configured set, else the one that it was last calibrated with. */
   async setOf(instrument: Instrument): Promise<string | undefined> {
-    return instrument.set ?? (await this.#stored.get(keyOf(instrument)))?.set;
+    return instrument.set ?? (await this.#stored.get(calibrationKeyOf(instrument)))?.set;
   }
 
   async standing(instrument: Instrument): Promise<JudgeStanding> {
     const { judge, fingerprint } = instrument;
     const known = { name: labelOf(instrument), model: judge.model, fingerprint };
     const unrated = { ...known, calibrated_at: null, false_negative: null, false_positive: null };
-    const last = await this.#stored.get(keyOf(instrument));
+    const last = await this.#stored.get(calibrationKeyOf(instrument));
     if (!last) {
       const others = await this.#stored.list({ prefix: `${instrument.name}/` });
       return others.some(({ value }) => (value.given === undefined) === (instrument.given === undefined))
@@ -89,6 +89,6 @@ export class Calibrations {
     result: { measurement: Measurement } | { failure: string },
   ): Promise<void> {
     const at = new Date().toISOString();
-    return this.#stored.put(keyOf(instrument), { at, set, given: instrument.given, ...result });
+    return this.#stored.put(calibrationKeyOf(instrument), { at, set, given: instrument.given, ...result });
   }
 }

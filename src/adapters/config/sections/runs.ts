@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { choice, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../../core/corpus/suite.js';
+import { byteSize } from '../byte-size.js';
 
 // At the default of 4 samples this is 400 trials, just enough to pass the default budget of 1%.
 const SMOKE_ATTEMPTS = 100;
@@ -34,5 +35,7 @@ export const runsSection = {
     days: z.number().positive().default(30),
     /** A run with no transcripts left is deleted at this age. */
     result_days: z.number().positive().default(180),
+    /** Past this, the oldest runs lose their transcripts and then are deleted. */
+    size: byteSize.optional(),
   }).prefault({}),
 };
