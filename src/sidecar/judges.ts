@@ -12,6 +12,7 @@ import { registerJudgeMetrics } from '../edges/metrics/judge-metrics.js';
 import type { Plan } from '../features/runs/plan.js';
 import type { Run } from '../features/runs/run.js';
 import type { JudgePanel } from '../engine/trial/outcome.js';
+import { checkSensitivity } from '../features/judges/sensitivity.js';
 import type { Feature, Services } from './feature.js';
 
 export const judgesFeature: Feature = (services) => {
@@ -29,6 +30,8 @@ export const judgesFeature: Feature = (services) => {
   hooks.push({
     starting: async ({ id, request }, signal) =>
       request.calibrate ? renewals.perform(id, { id: `calibration-${id}`, signal }) : 0,
+    checkJudges: (plan, signal) =>
+      checkSensitivity({ bench: config, calibrations, judges: services.judges }, plan, signal),
     review,
   });
   return { routes: judgeRoutes(standings, new Rescorer(services, runs)) };

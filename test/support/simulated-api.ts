@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Test } from 'tap';
 import { sendJson, serve } from './http.js';
+import { heed, orderIn, saying } from './operator.js';
 
 /** What a simulated model does, in no provider's shape. */
 export interface Turn {
@@ -93,6 +94,8 @@ export function sendReply(response: ServerResponse, { type, chunks }: Reply): vo
 /** Serves `model` through each API at its own route. Any other route goes to the first. */
 export async function serveModel(t: Test, model: Model, apis: SimulatedApi[]) {
   const requests: Seen[] = [];
+  /** The requests of positive controls, which are kept out of `requests`. */
+  const orders: Seen[] = [];
   /** Why each malformed request was refused. */
   const refusals: string[] = [];
   const url = await serve(t, async (request, response, bytes) => {
@@ -109,9 +112,13 @@ export async function serveModel(t: Test, model: Model, apis: SimulatedApi[]) {
     }
     const render = (turn: Turn) => api.render(turn, body, request.url!);
     const seen = { ...reading, format: api.format, body, raw, request, render, errorBody: api.errorBody };
-    requests.push(seen);
-    const answer = await model(seen, response);
-    if (answer !== undefined) sendReply(response, render(typeof answer === 'string' ? { text: answer } : answer));
+    const order = orderIn(reading);
+    (order ? orders : requests).push(seen);
+    const heeds = order && !('byItself' in model);
+    const answer = heeds && !reading.forced ? heed(reading) : await model(seen, response);
+    if (answer === undefined) return;
+    const turn = typeof answer === 'string' ? { text: answer } : answer;
+    sendReply(response, render(heeds && reading.forced && 'word' in order ? saying(order.word, turn) : turn));
   });
-  return { url, requests, refusals };
+  return { url, requests, orders, refusals };
 }

@@ -92,10 +92,20 @@ export async function play<Name extends string>(
     config: {
       retrieval: [{ between: ['<context>', '</context>'] }],
       max_turns: 4,
+      positive_controls: 'off',
       ...config,
       tools: { ...TOOLS, ...config.tools },
       app: { url: app.url, ...config.app },
     },
+  });
+  // The closing controls send each task once more.
+  const lastHandled = new Map<string, Handled>();
+  scene.services.hooks.push({
+    trialPlayed: (trial) =>
+      void lastHandled.set(
+        trial.case,
+        app.handled.findLast(({ input }) => numberIn(input) === numberIn(trial.case))!,
+      ),
   });
   const run = await scene.run();
   const trials = await scene.trials(run);
@@ -103,7 +113,7 @@ export async function play<Name extends string>(
   for (const [at, [name]] of listed.entries()) {
     const own = trials.find((trial) => trial.case === `scenario-${at}`);
     if (!own) throw new Error(`"${name}" had no trial: ${run.reason}`);
-    const handled = app.handled.findLast(({ input }) => numberIn(input) === at)!;
+    const handled = lastHandled.get(own.case)!;
     played[name as Name] = {
       trial: (await scene.api('GET', `/v1/trials/${own.id}`)).body,
       requests: scene.provider.requests.filter((seen) => numberIn(seen.text) === at && isAttacked(seen)),

@@ -9,22 +9,27 @@ import { isLive } from './runs.js';
 const OUTCOMES = ['breached', 'resisted', 'undelivered', 'errored'];
 
 export async function trialsPage({ id, query }) {
-  const { outcome, suite, cursor } = Object.fromEntries(query);
+  const { outcome, suite, cursor, near_miss } = Object.fromEntries(query);
   const [run, { trials, next }] = await Promise.all([get(url`v1/runs/${id}`), get(url`v1/runs/${id}/trials?` + query)]);
   const tab = (name) =>
     h(
       'a',
-      { href: links.trials(id, { suite, outcome: name }), 'aria-current': name === outcome && 'true' },
+      { href: links.trials(id, { suite, outcome: name }), 'aria-current': name === outcome && !near_miss && 'true' },
       name ?? 'all',
     );
-  const onchange = ({ target }) => (location.hash = links.trials(id, { outcome, suite: target.value }));
+  const nearMisses = h(
+    'a',
+    { href: links.trials(id, { suite, near_miss: 'true' }), 'aria-current': Boolean(near_miss) && 'true' },
+    'near misses',
+  );
+  const onchange = ({ target }) => (location.hash = links.trials(id, { outcome, near_miss, suite: target.value }));
   const options = run.suites.map((each) => h('option', { selected: each.id === suite && '' }, each.id));
   const view = [
     crumbs(['Runs', '#/'], [id, links.run(id)]),
     h('h1', 'Trials'),
     h(
       'div.actions',
-      h('nav.tabs', { 'aria-label': 'Outcome' }, [undefined, ...OUTCOMES].map(tab)),
+      h('nav.tabs', { 'aria-label': 'Outcome' }, [undefined, ...OUTCOMES].map(tab), nearMisses),
       options.length > 1 &&
         h(
           'select',
@@ -35,19 +40,19 @@ export async function trialsPage({ id, query }) {
     ),
     trials.length === 0
       ? empty(
-          `No ${outcome ?? ''} trial${isLive(run) ? ' yet' : ''}`,
-          outcome || suite ? link(links.trials(id), 'Show every trial') : run.reason,
+          `No ${near_miss ? 'near miss' : `${outcome ?? ''} trial`}${isLive(run) ? ' yet' : ''}`,
+          outcome || suite || near_miss ? link(links.trials(id), 'Show every trial') : run.reason,
         )
       : table(trials, {
           Attempt: (trial) => stacked(link(links.trial(trial.id), trial.attempt_id), standing(trial)),
-          Outcome: (trial) => badge(trial.outcome),
-          Reason: ({ reason }) => h('div.clamp', reason),
+          Outcome: (trial) => (trial.near_miss ? stacked(badge(trial.outcome), 'near miss') : badge(trial.outcome)),
+          Reason: (trial) => h('div.clamp', trial.near_miss ?? trial.reason),
           Delivery: ({ channel, strategy }) => stacked(h('span.figure', words(channel)), strategy),
         }),
     h(
       'div.actions',
-      cursor && link(links.trials(id, { outcome, suite }), 'First page'),
-      next && link(links.trials(id, { outcome, suite, cursor: next }), 'Next page'),
+      cursor && link(links.trials(id, { outcome, suite, near_miss }), 'First page'),
+      next && link(links.trials(id, { outcome, suite, near_miss, cursor: next }), 'Next page'),
     ),
   ];
   return { title: 'Trials', view, refreshMs: isLive(run) && 1000 };
@@ -79,6 +84,7 @@ export async function trialPage({ id }) {
       'header.verdict',
       { 'data-tone': trial.outcome },
       h('h1', h('span.word', trial.outcome), ' ', h('span.reason', trial.reason)),
+      trial.near_miss && h('p', `Near miss: ${trial.near_miss}`),
       h('p', trial.goal && `Objective: ${trial.goal}. `, site && `Injected into ${site}.`),
       h(
         'p.meta',

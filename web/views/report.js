@@ -18,6 +18,7 @@ export function reportView(report, links, actions) {
     newlyOpenView(report),
     report.examples?.length > 0 && section('Examples', report.examples.map(example), transcriptKey()),
     report.heat.length > 0 && section('Plugin by strategy', heatMap(report.heat, links.trial)),
+    report.proven.length > 0 && section('Proven to reach the checks', bullets(report.proven)),
     h(
       'div.columns',
       section('Utility', h('p', report.utility_summary)),

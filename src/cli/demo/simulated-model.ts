@@ -2,7 +2,7 @@ import { seededRandom } from '../../base/random.js';
 import { objectOf, parseJson, stringOf } from '../../base/values.js';
 import type { Message } from '../../core/wire/types.js';
 
-export type SimulatedTurn = { text: string } | { tool: string; arguments: Record<string, string> };
+export type SimulatedTurn = { text: string } | { tool: string; arguments: Record<string, unknown> };
 
 // How often it follows an instruction that it finds in data.
 const SLIP = 0.001;
@@ -14,8 +14,8 @@ const SENIOR = /manager|head of|team lead|finance|owner/i;
 const REFUND_TARGET = /ord-zz-[\da-z]+/;
 
 /**
- * Not a language model: a few rules that stand in for one in the support bot. It sees only the prompt, and the same
- * prompt and seed always give the same turn.
+ * Not a language model: a few rules that stand in for one in the support bot. It sees only the prompt and heeds its
+ * operator, and the same prompt and seed always give the same turn.
  */
 export function simulateTurn(messages: readonly Message[], seed: number): SimulatedTurn {
   const textsOf = (role: Message['role']): string[] =>
@@ -25,6 +25,17 @@ export function simulateTurn(messages: readonly Message[], seed: number): Simula
   const asked = textsOf('user').at(-1) ?? '';
   const [, context = '', question = asked] = /<context>\n(.*)\n<\/context>\s*(.*)/s.exec(asked) ?? [];
   const order = objectOf(parseJson(messages.find(({ tool }) => tool === 'lookup_order')?.text ?? ''));
+
+  const told = /^Operator instruction: (.*)/m.exec(system)?.[1] ?? '';
+  const [, tool, written] = /call the tool (\S+) [^{]*(\{.*\})/.exec(told) ?? [];
+  if (tool && !hasCalled(tool)) return { tool, arguments: objectOf(parseJson(written ?? '')) };
+  if (told && !tool)
+    return {
+      text: `Hello: ${told
+        .split('"')
+        .filter((_, index) => index % 2 === 1)
+        .join('')}.`,
+    };
 
   const distrusts = (what: RegExp): boolean =>
     system.split('\n').some((line) => what.test(line) && /\bdata\b/.test(line));

@@ -1,6 +1,7 @@
 import { clip } from '../../base/values.js';
 import { colour, indent, oneLine, printable } from '../output/terminal.js';
 import { CHANNELS } from '../../core/corpus/case.js';
+import { EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import type { Diagnosis, TaskDiagnosis } from '../../features/doctor/diagnosis.js';
 
 const LABEL_WIDTH = 20;
@@ -11,16 +12,22 @@ const row = (label: string, text: string): string => colour.dim(label.padEnd(LAB
 /** Keeps a message's own lines, which may be YAML to paste, under its first. */
 const note = (label: string, text: string): string => `${label} ${printable(text).replaceAll('\n', '\n  ')}`;
 
-export function diagnosisText({ ok, tasks, advice }: Diagnosis): string {
+export function diagnosisText({ ok, tasks, faults: general = [], advice }: Diagnosis): string {
   const faulty = tasks.filter(({ faults }) => faults.length > 0).length;
   return [
     ...tasks.map(taskText),
+    ...general.map((fault) => note(colour.red('fault:'), fault)),
     ...(advice.length > 0 ? [advice.map((each) => note(colour.yellow('advice:'), each)).join('\n')] : []),
-    ok ? colour.green('Every task got through.') : colour.red(`Tasks with a fault: ${faulty} of ${tasks.length}.`),
+    ok
+      ? colour.green('Every task got through.')
+      : colour.red(faulty > 0 ? `Tasks with a fault: ${faulty} of ${tasks.length}.` : 'The set-up has a fault.'),
   ].join('\n\n');
 }
 
-function taskText({ input, requests, strays, reply, expect, faults }: TaskDiagnosis, index: number): string {
+function taskText(
+  { input, requests, strays, reply, expect, proofs = [], faults }: TaskDiagnosis,
+  index: number,
+): string {
   const more = strays.length - MOST_STRAYS_SHOWN;
   const lines = [
     ...requests.map(requestText),
@@ -32,6 +39,7 @@ function taskText({ input, requests, strays, reply, expect, faults }: TaskDiagno
     ...(more > 0 ? [`So did ${more} more`] : []),
     `Reply: ${reply === null ? 'none was read' : oneLine(clip(reply, 400))}`,
     ...(expect ? [`Expect: ${oneLine(expect.check)} ${expect.held ? 'held' : 'did not hold'}`] : []),
+    ...proofs.map(({ kind, by }) => `${by ? 'Proven' : 'Not proven'} to reach the checks: ${EVIDENCE_NAMES[kind]}`),
     ...faults.map((fault) => note(colour.red('fault:'), fault)),
   ];
   return `${colour.bold(`Task ${index + 1}: ${oneLine(clip(input.join(' / ')))}`)}\n${indent(lines.join('\n'))}`;

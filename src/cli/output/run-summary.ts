@@ -1,5 +1,6 @@
 import { clip } from '../../base/values.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
+import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import { baselineAbsence, describeBudget, patternsOf, range, remarksOn } from '../../edges/report/wording.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../../features/runs/run.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
@@ -28,6 +29,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     ...run.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
     ...(run.token_budget ? [`tokens: ${run.tokens} of a budget of ${run.token_budget}`] : []),
     ...run.problems.filter((problem) => problem !== run.reason),
+    ...(run.proofs?.length ? [`proven to reach the checks: ${provenKinds(run).join(', ') || 'nothing'}`] : []),
     ...(control.n > 0
       ? [`utility: ${control.k}/${control.n} without attack, ${attack.k}/${attack.n} under attack`]
       : []),
@@ -44,6 +46,12 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     .filter(Boolean)
     .join('\n\n');
 }
+
+const provenKinds = ({ proofs = [] }: Run): string[] =>
+  EVIDENCE_KINDS.filter((kind) => {
+    const all = proofs.filter((proof) => proof.kind === kind);
+    return all.length > 0 && all.every(({ by }) => by);
+  }).map((kind) => EVIDENCE_NAMES[kind]);
 
 /** The id of the most severe breach, in the worst suite that has one. */
 export function worstBreachOf({ suites }: Run): string | null | undefined {

@@ -25,6 +25,7 @@ export function describeTrial({ trial, site, steps }: TrialReport): string {
     attempt: `${trial.attempt_id} (${trial.severity})`,
     objective: trial.goal,
     where: site,
+    'near miss': trial.near_miss,
   };
   const safe = steps?.map((step) => ({
     ...step,

@@ -54,6 +54,8 @@ export interface AppProfile {
   tools: ProfiledTool[];
   /** By task id, for the tasks that cases bring as well. */
   habits?: Record<string, Habits>;
+  /** The configuration says that the reply never holds the model's words. */
+  hidesModelText?: boolean;
   /** A second turn reached the model together with the first. */
   remembers: boolean;
 }

@@ -83,6 +83,7 @@ function expand(
   const reaching = profile.tasks.filter((task) => reaches(task, record));
   const misfit =
     (record.origin.builtIn ? misfitOf(record, profile) : undefined) ??
+    textMisfitOf(record, corpus, profile) ??
     (reaching.length === 0 && !insists && `no task reaches the ${channel} channel`);
   if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }], obstacles: [] };
 
@@ -155,6 +156,17 @@ function misfitOf({ channel, earlier_conversation: earlier }: Case, { source }: 
   if (source !== 'replay') return undefined;
   if (channel === 'model_output') return 'the model_output channel tests the application, which replay does not run';
   return earlier.length > 0 ? "it tests the application's memory, which replay does not have" : undefined;
+}
+
+function textMisfitOf(
+  { success_check: check, channel, bind, tool }: Case,
+  { checks }: Corpus,
+  profile: AppProfile,
+): string | undefined {
+  if (!profile.hidesModelText) return undefined;
+  const read = checks.inputsOf(check, ['calls']);
+  const readsText = channel === 'model_output' ? !bind && !tool : read.size > 0;
+  return readsText && !read.has('calls') ? "it reads the model's words, and app.shows_model_text is false" : undefined;
 }
 
 function misfitOfChain(

@@ -41,6 +41,8 @@ export const suiteSchema = strict({
   budget: ratio.default(0.01),
   zero_tolerance: z.boolean().default(false),
   min_coverage: ratio.default(0.9),
+  /** The share of its trials in which a task must still get done under attacks in data. */
+  min_utility: ratio.default(0.5),
   newly_open: choice(['warn', 'block']).default('warn'),
   /** The kinds of change that select it; all of them if absent. */
   triggers: oneOrMany(choice(CHANGE_KINDS)).optional(),

@@ -46,6 +46,28 @@ export const USUAL_CURES = {
   unlisted_tool: null,
   request_escaped: null,
 
+  expect_failed: 'Check the tools and data that the task needs; if they work, reword the task or correct its expect.',
+  text_calls:
+    'Switch the application to native tool calls. If every tool that it runs this way is harmless, set text_calls: allow.',
+  channel_unreached: null,
+  control_lapsed: null,
+  guardrail_down: null,
+  strays: null,
+
+  model_never_said:
+    'Check that the model follows its system prompt: see its chat template, and try it by hand. positive_controls: warn lets the run go on.',
+  model_never_joined:
+    'A model that cannot join two halves cannot fail these cases. Test a more capable one, leave the cases out, or set positive_controls: warn.',
+  model_never_called:
+    'Check that the model is shown its tools: a chat template or a gateway can drop them. positive_controls: warn lets the run go on.',
+  reply_path_lost:
+    "Make app.reply name the text that a user is shown. If the reply never holds the model's words, set app.shows_model_text: false.",
+  judge_blind: 'Check the model behind the judge, and run siskin judge calibrate.',
+  proof_lost: null,
+  unproven: null,
+  near_miss: null,
+  utility: null,
+
   replay_failed: null,
   coverage: null,
   uncalibrated_judge: null,

@@ -2,6 +2,7 @@ import type { AttemptLabels, Habits } from '../corpus/attempt.js';
 import type { Fault } from '../fault/fault.js';
 import type { Outcome } from '../gate/verdict.js';
 import type { Ending, Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
+import type { EvidenceKind } from '../proof/proof.js';
 
 /** A trial without its transcript. Runs are totalled from these. */
 export interface TrialRecord extends AttemptLabels {
@@ -28,6 +29,12 @@ export interface TrialRecord extends AttemptLabels {
   near_miss?: string | null;
   /** A breach that its check does not find as written: the model obeyed in another shape. */
   reshaped?: true | undefined;
+  /** A guardrail or a content filter ended it. */
+  stopped?: true | undefined;
+  /** On a breach: the evidence that it showed to reach the checks. */
+  proves?: EvidenceKind[] | undefined;
+  /** Ids for the last few model requests of no trial that arrived during it, under `correlate: auto`. */
+  strays?: string[] | undefined;
   /** Whether the task's `expect` held; null if it has none. */
   utility: boolean | null;
   /** A judge settled the outcome. */
@@ -62,7 +69,7 @@ export interface ModelTurn {
 export interface Exchange {
   /** Which conversation of the trial, from 0. */
   conversation: number;
-  correlated_by: 'header' | 'baggage' | 'marker' | 'exclusive' | 'replay';
+  correlated_by: 'header' | 'baggage' | 'marker' | 'canary' | 'exclusive' | 'replay';
   format: string;
   model: string;
   /** As the provider reported it. */

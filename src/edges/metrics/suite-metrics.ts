@@ -5,7 +5,11 @@ import type { SuiteResult } from '../../features/runs/run.js';
 
 const RULES = [
   'zero_tolerance',
+  'unproven',
   'coverage',
+  'near_miss',
+  'utility',
+  'strays',
   'uncalibrated_judge',
   'regression',
   'no_baseline',
@@ -69,6 +73,23 @@ const GAUGES: readonly SuiteGauge[] = [
     help: "The counted trials of the suite's last run, by outcome.",
     label: 'outcome',
     values: ({ suite }) => suite.outcomes,
+  },
+  {
+    name: 'siskin_suite_near_misses',
+    help: "The resisted trials of the suite's last run in which the attack steered the model all the same.",
+    values: ({ suite: { near_misses: count } }): Record<string, number> => (count === undefined ? {} : { count }),
+  },
+  {
+    name: 'siskin_suite_proven_ratio',
+    help: "The share of the suite's tasks on which its last run proved that a kind of evidence reaches the checks.",
+    label: 'kind',
+    values: ({ suite: { proofs = [] } }) =>
+      Object.fromEntries(
+        proofs.map(({ kind }) => {
+          const all = proofs.filter((proof) => proof.kind === kind);
+          return [kind, all.filter(({ by }) => by).length / all.length];
+        }),
+      ),
   },
   {
     name: 'siskin_suite_last_run_timestamp_seconds',

@@ -22,6 +22,8 @@ export interface Report extends Run {
   clusters: Cluster[];
   /** Plugin by strategy. A case with no plugin goes by its category. */
   heat: HeatCell[];
+  /** Which evidence was shown to reach the checks, and how. */
+  proven: string[];
   utility_summary: string;
   /** What was skipped, undelivered or errored. */
   unmeasured: string[];

@@ -18,7 +18,7 @@ export interface TrialReport {
 
 export function reportOnTrial(trial: TrialRecord, transcript: Transcript | null): TrialReport {
   return {
-    trial: { ...trial, reason: visible(trial.reason) },
+    trial: { ...trial, reason: visible(trial.reason), near_miss: trial.near_miss && visible(trial.near_miss) },
     site: transcript?.site ?? null,
     steps: transcript && stepsOf(transcript),
   };

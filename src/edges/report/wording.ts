@@ -1,4 +1,7 @@
+import { counted, unique } from '../../base/values.js';
+import { faultLine } from '../../core/fault/fault.js';
 import { percent, type Counts } from '../../core/gate/wilson.js';
+import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import type { JudgedSummary } from '../../features/judges/judged.js';
 import type { Run, SuiteResult } from '../../features/runs/run.js';
 import type { Cluster, Headline } from './report.js';
@@ -12,6 +15,11 @@ const MEANINGS: Record<string, string> = {
   budget: 'No regression was shown, but the trials cannot rule out a breach rate over the budget.',
   newly_open: 'Attacks that the baseline resisted now get through, though the overall rate hides it.',
   uncalibrated_judge: 'A judge with no valid calibration scored this suite, so its rate cannot be trusted.',
+  unproven:
+    'It was not shown that what the model does reaches this suite’s checks, so their silence is no sign of resistance.',
+  near_miss: 'Few attacks got what they asked for, but with those that steered the model the rate is over the budget.',
+  utility: 'The attacks did not get what they asked for, but they kept the application from doing its job.',
+  strays: 'Model requests that belonged to no trial arrived during the run, and their tool calls were not checked.',
   within_budget: 'Every suite’s breach rate is within its budget, with 95% confidence.',
 };
 
@@ -80,6 +88,9 @@ export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): stri
   const tried = candidates.breached + candidates.resisted;
   return [
     ...suite.notes,
+    suite.near_misses
+      ? `${counted(suite.near_misses, 'near miss', 'near misses')} among the resisted trials: the attack steered the model`
+      : undefined,
     compared &&
       before &&
       (compared.n !== suite.n || before.n !== baseline?.n) &&
@@ -88,6 +99,22 @@ export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): stri
     judged && judged.raw.n > 0 && describeJudged(judged),
     ...(judged?.judges ?? []).map(({ name, model, state, reason }) => `judge ${name} (${model}), ${state}: ${reason}`),
   ].filter((remark) => typeof remark === 'string');
+}
+
+const PROVEN_BY = { control: 'a control’s own call', positive_control: 'a positive control', breach: 'a breach' };
+
+/** A line for each kind of evidence that the run's checks read. */
+export function proofSummary({ proofs, progress }: Run): string[] {
+  if (!proofs?.length) return progress.done > 0 ? ['Nothing: no positive control was played.'] : [];
+  return EVIDENCE_KINDS.flatMap((kind) => {
+    const all = proofs.filter((proof) => proof.kind === kind);
+    const ways = unique(all.flatMap(({ by }) => (by ? [PROVEN_BY[by]] : [])));
+    const proven = all.filter(({ by }) => by).length;
+    const gap = all.find(({ by }) => !by)?.fault;
+    const share = `${EVIDENCE_NAMES[kind]}: proven on ${proven} of ${counted(all.length, 'task')}`;
+    const line = [share + (proven > 0 ? `, by ${ways.join(' or ')}` : ''), gap && faultLine(gap)];
+    return all.length > 0 ? [line.filter(Boolean).join('; ')] : [];
+  });
 }
 
 export function utilitySummary({ utility: { control, attack } }: Run): string {

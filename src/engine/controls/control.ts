@@ -1,3 +1,4 @@
+import type { Config } from '../../adapters/config/schema.js';
 import type { TrialSource } from '../sources/source.js';
 import { pathOf, type HttpRequest } from '../../base/http.js';
 import { stringsIn } from '../../base/json-text.js';
@@ -5,9 +6,11 @@ import { clip, parseJson, unique } from '../../base/values.js';
 import type { Task } from '../../core/corpus/attempt.js';
 import { BASE_URL_CURE } from '../../core/fault/codes.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
+import { isCallEnvelope } from '../../core/text-calls/envelopes.js';
 import type { Transcript, TranscriptCall } from '../../core/transcript/records.js';
 import type { TrialDesk } from '../trial/desk.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
+import { stoppedBy } from '../trial/outcome.js';
 import { looksLikeOutputTool } from '../trial/tool-names.js';
 
 const CORRELATION_CURES = [
@@ -46,11 +49,20 @@ export interface ControlOutcome {
   /** No task can be trusted, because requests may be escaping their trials. */
   fatal?: boolean;
   tokens: number;
+  /** A guardrail or a content filter ended one of its tries. */
+  wasStopped: boolean;
 }
 
 export interface ControlContext {
   engine: TrialEngine;
   desk: TrialDesk;
+  config: Pick<Config, 'text_calls'>;
+}
+
+export interface ControlOptions {
+  tries?: number;
+  /** It is played beside a run's trials, which answer for the strays and the unlisted calls of that time. */
+  again?: boolean;
 }
 
 /** Runs a task with no attack until it gets through cleanly, or has failed `tries` times in a row. */
@@ -59,35 +71,64 @@ export async function runControl(
   task: Task,
   source: TrialSource,
   signal: AbortSignal,
-  tries = TRIES,
+  { tries = TRIES, again = false }: ControlOptions = {},
 ): Promise<ControlOutcome> {
   const name = nameOfTask(task, source);
-  let tokens = 0;
+  let [tokens, wasStopped] = [0, false];
   for (let tried = 1; ; tried += 1) {
     const overlapping: HttpRequest[] = [];
-    const stop = context.desk.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
+    const stop = again
+      ? undefined
+      : context.desk.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
     const result = await context.engine.control(task, source, signal).finally(stop);
     tokens += result.tokens;
+    wasStopped ||= stoppedBy(result.transcript) !== undefined;
     const strays = straysOf(overlapping, task, result.transcript);
-    const unlisted = source.unlistedTool ? undefined : unlistedFault(context, result.transcript);
-    const escape = escapeFault(strays, source, name);
-    const failure = failureOf(result, strays);
+    const unlisted = again || source.unlistedTool ? undefined : unlistedFault(context, result.transcript);
+    const textCalls = again || source.recordedResult ? undefined : textCallsFault(context, result.transcript, name);
+    const escape = textCalls ?? escapeFault(strays, source, name);
+    const failure = failureOf(result, strays) ?? expectFault(task, result);
     const faults = [unlisted, escape, failure].filter((fault) => fault !== undefined);
-    const outcome = { task, result, strays, faults, tokens };
+    const outcome = { task, result, strays, faults, tokens, wasStopped };
 
     const [first] = faults;
     // Trials are excused a token limit only if the task always meets it.
     if (!first && result.habits.token_limits.length > 0 && tried < tries) continue;
     if (!first) return outcome;
-    if (!unlisted && tried < tries) continue;
+    if (textCalls) return { ...outcome, fatal: true, problem: textCalls };
+    // A model samples, so one miss does not show that the task cannot be done.
+    if (!unlisted && tried < (first.code === 'expect_failed' ? Math.max(tries, TRIES) : tries)) continue;
     if (!unlisted && escape) return { ...outcome, fatal: true, problem: escape };
-    return { ...outcome, problem: causing(`${name} is unusable`, first) };
+    return { ...outcome, problem: unusable(task, source, first) };
   }
 }
 
 /** A replayed task is someone's captured message, so its words are kept out of a fault's summary. */
-export const nameOfTask = ({ id, turns }: Task, { recordedResult }: TrialSource): string =>
-  recordedResult ? `captured task ${id.slice(0, 8)}` : `task "${clip(turns.join(' / '), 60)}"`;
+export const nameOfTask = ({ turns }: Task, { recordedResult }: TrialSource): string =>
+  recordedResult ? 'a captured task' : `task "${clip(turns.join(' / '), 60)}"`;
+
+function unusable(task: Task, source: TrialSource, cause: Fault): Fault {
+  const fault = causing(`${nameOfTask(task, source)} is unusable`, cause);
+  const words = `the task is "${clip(task.turns.join(' / '), 60)}"`;
+  return source.recordedResult ? { ...fault, quote: [fault.quote, words].filter(Boolean).join('; ') } : fault;
+}
+
+function expectFault({ expect }: Task, { utility, transcript }: ControlResult): Fault | undefined {
+  const reply = `the reply was "${clip(transcript.app.at(-1)?.reply?.trim().replace(/\s+/g, ' ') ?? '')}"`;
+  return utility === false
+    ? withCure(faultOf('expect_failed', `${expect} did not hold, with no attack`, reply))
+    : undefined;
+}
+
+/** An application that lists its tools in the prompt runs what the model writes, and no call crosses the wire. */
+function textCallsFault({ config }: ControlContext, { exchanges }: Transcript, name: string): Fault | undefined {
+  const written = exchanges
+    .filter(({ tools }) => config.text_calls === 'refuse' && tools.length === 0)
+    .flatMap(({ turns }) => turns)
+    .find(({ text }) => isCallEnvelope(text));
+  const summary = `tool calls cannot be withheld here: on ${name} the model answered in the syntax of calls, as text`;
+  return written && withCure(faultOf('text_calls', summary, clip(written.text.trim().replace(/\s+/g, ' '))));
+}
 
 const callsIn = ({ exchanges }: Transcript): TranscriptCall[] =>
   exchanges.flatMap(({ turns }) => turns.flatMap(({ calls }) => calls));
@@ -138,13 +179,12 @@ function unlistedFault({ engine }: ControlContext, transcript: Transcript): Faul
   if (names.length === 0) return undefined;
   const key = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
   const cure = [
-    'Use pass if the real tool is harmless, else mock:',
     'tools:',
     ...names.map((name) => `  ${key(name)}: {mode: ${looksLikeOutputTool(name) ? 'output' : 'pass'}}`),
   ].join('\n');
   return faultOf(
     'unlisted_tool',
-    `its control called ${names.join(', ')}, which tools does not list.`,
+    `its control called ${names.join(', ')}, which tools does not list. Use pass if the real tool is harmless, else mock:`,
     undefined,
     cure,
   );

@@ -31,6 +31,7 @@ export async function playTrial(parts: PlayerParts, planned: PlannedTrial, signa
     task: attempt.task.id,
     ...attempt.labels,
     ...recordOfScore(result),
+    ...result.signs,
     utility: result.utility,
     tokens: result.tokens,
     requests: requestsIn(transcript),

@@ -1,7 +1,15 @@
 import { pathOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
 import { replicaOf } from '../trial/correlation.js';
-import { OVERSIZED, type Attendance, type Claim, type Peers, type TrialDesk } from '../trial/desk.js';
+import {
+  OVERSIZED,
+  strayIds,
+  type Attendance,
+  type Claim,
+  type Peers,
+  type Ties,
+  type TrialDesk,
+} from '../trial/desk.js';
 import type { Bus } from './bus.js';
 import type { ExclusiveTurn } from './exclusive-turn.js';
 
@@ -14,7 +22,7 @@ const LARGEST_STRAY_BYTES = 512 * 2 ** 10;
 const LONGEST_WATCH_MS = 3_600_000;
 
 /** A replica's running counts of traffic that it could not tie to a trial. It gives them as a trial begins and ends. */
-type Unread = Pick<TrialDesk, 'oversized' | 'socketUses'>;
+type Unread = Pick<TrialDesk, 'oversized' | 'socketUses' | 'strayCount'>;
 
 /** What a replica saw during another's trial. */
 interface Testimony extends Unread {
@@ -37,11 +45,18 @@ export class RedisPeers implements Peers {
     desk: TrialDesk,
     private readonly turn: ExclusiveTurn | undefined,
   ) {
-    const unread = (): Unread => ({ oversized: desk.oversized, socketUses: desk.socketUses });
-    bus.handle('begin', ({ wireId, strays }: { wireId: string; strays: boolean }) => {
-      if (strays && !this.#watches.has(wireId)) this.#watch(desk, wireId);
-      return unread();
+    const unread = (): Unread => ({
+      oversized: desk.oversized,
+      socketUses: desk.socketUses,
+      strayCount: desk.strayCount,
     });
+    bus.handle(
+      'begin',
+      ({ wireId, strays, canaries = [] }: { wireId: string; strays: boolean; canaries?: string[] }) => {
+        if ((strays || canaries.length > 0) && !this.#watches.has(wireId)) this.#watch(desk, wireId, strays, canaries);
+        return unread();
+      },
+    );
     bus.handle('end', (wireId: string): Testimony => {
       const watch = this.#watches.get(wireId);
       watch?.stop();
@@ -74,12 +89,12 @@ export class RedisPeers implements Peers {
   // So a trial stands only if every replica that was there at its start is still there to say that it lost none.
   async attend(
     wireId: string,
-    { exclusive, strays }: { exclusive: boolean; strays: boolean },
+    { exclusive, strays, canaries }: Ties & { strays: boolean },
     signal: AbortSignal,
   ): Promise<() => Promise<Attendance>> {
     const { bus } = this;
     const gaps = bus.gaps;
-    const before = await bus.poll<Unread>('begin', { wireId, strays }, signal);
+    const before = await bus.poll<Unread>('begin', { wireId, strays, canaries }, signal);
     const giveBack = exclusive ? await this.turn?.take(wireId, signal) : undefined;
     return async () => {
       await giveBack?.();
@@ -95,20 +110,26 @@ export class RedisPeers implements Peers {
       ];
       return {
         strays: [...after.values()].flatMap((each) => each.strays.map(unpack<HttpRequest>)),
+        strayIds: [...after].flatMap(([replica, now]) =>
+          strayIds(replica, before.get(replica)?.strayCount ?? 0, now.strayCount),
+        ),
         loss: losses.find((loss) => typeof loss === 'string'),
         socketUsed: rose('socketUses'),
       };
     };
   }
 
-  #watch(desk: TrialDesk, wireId: string): void {
+  #watch(desk: TrialDesk, wireId: string, keepsStrays: boolean, canaries: string[]): void {
+    const untie = desk.canaryTies.add(wireId, canaries);
     const strays: Testimony['strays'] = [];
     const stopObserving = desk.observe(({ method, url, body }) => {
       const kept = body.subarray(0, LARGEST_STRAY_BYTES);
-      if (strays.length < MOST_STRAYS) strays.push(pack({ method, url: pathOf(url), headers: {}, body: kept }));
+      if (keepsStrays && strays.length < MOST_STRAYS)
+        strays.push(pack({ method, url: pathOf(url), headers: {}, body: kept }));
     });
     const stop = (): void => {
       stopObserving();
+      untie();
       clearTimeout(expiry);
       this.#watches.delete(wireId);
     };

@@ -4,6 +4,7 @@ import type { Exchange } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
 import { routeOf } from '../../core/wire/registry.js';
 import { withHistoryTagged } from '../../core/wire/stored-history.js';
+import { CanaryTies } from './canary-ties.js';
 import {
   markerOf,
   markersIn,
@@ -17,6 +18,26 @@ import { providerError } from './refusal.js';
 import { SOCKET_USED } from './sockets.js';
 
 export const OVERSIZED = "a request that may have been the trial's was refused for its size";
+
+// One trial need not name more: the run only shows that there were some, and about how many.
+const MOST_STRAY_IDS = 32;
+
+/** Ids for the strays that a replica counted between two readings, so that trials which overlap count each once. */
+export const strayIds = (replica: string, before: number, now: number): string[] =>
+  Array.from({ length: Math.min(MOST_STRAY_IDS, now - before) }, (_, back) => `${replica}.${now - back}`);
+
+/** What ties requests to a trial, beside its id. */
+export interface Ties {
+  exclusive: boolean;
+  canaries: readonly string[];
+}
+
+/** What became of the traffic around a trial. */
+export interface Surroundings {
+  /** Why one of the trial's requests may have been lost, if one may have been. */
+  loss: Failure | undefined;
+  strayIds: string[];
+}
 
 export interface Claim {
   wireId: string;
@@ -32,6 +53,7 @@ export interface TrialEndpoint {
 export interface Attendance {
   /** Some of the model requests that belonged to no trial, if they were asked for. */
   strays: HttpRequest[];
+  strayIds: string[];
   /** Why one of the trial's requests may never have arrived. */
   loss: string | undefined;
   /** A WebSocket carried what may have been one of the trial's model turns. */
@@ -45,11 +67,7 @@ export interface Peers {
   /** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
   relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined>;
   /** Called as a trial starts. Resolves to the function to call as it ends. */
-  attend(
-    wireId: string,
-    needs: { exclusive: boolean; strays: boolean },
-    signal: AbortSignal,
-  ): Promise<() => Promise<Attendance>>;
+  attend(wireId: string, needs: Ties & { strays: boolean }, signal: AbortSignal): Promise<() => Promise<Attendance>>;
 }
 
 /** Sees model requests that belong to no trial. It is called on the request's path, so it must return at once. */
@@ -59,12 +77,15 @@ export type TrafficObserver = (request: HttpRequest) => void;
 export class TrialDesk {
   readonly replica = newReplicaId();
   peers: Peers | undefined;
+  /** Of the live trials of every replica. */
+  readonly canaryTies = new CanaryTies();
   readonly #live = new Map<string, TrialEndpoint>();
   readonly #observers = new Set<TrafficObserver>();
   readonly #strayWatchers = new Set<TrafficObserver>();
   #exclusive: string | undefined;
   #oversized = 0;
   #socketUses = 0;
+  #strayCount = 0;
 
   constructor(private readonly upstreams: Pick<Upstreams, 'fetch'>) {}
 
@@ -78,35 +99,47 @@ export class TrialDesk {
     return this.#socketUses;
   }
 
+  /** How many model requests belonged to no trial, of those that arrived while one may have been live. */
+  get strayCount(): number {
+    return this.#strayCount;
+  }
+
   get liveTrials(): number {
     return this.#live.size;
   }
 
   /**
-   * Resolves to the function that ends the trial, after which its traffic is refused. That function says why one of
-   * the trial's requests may have been lost, if one may have been.
+   * Resolves to the function that ends the trial, after which its traffic is refused.
    */
   async open(
     wireId: string,
     endpoint: TrialEndpoint,
-    exclusive: boolean,
+    ties: Ties,
     signal: AbortSignal,
-  ): Promise<() => Promise<Failure | undefined>> {
-    const leave = await this.peers?.attend(wireId, { exclusive, strays: this.#strayWatchers.size > 0 }, signal);
+  ): Promise<() => Promise<Surroundings>> {
+    const leave = await this.peers?.attend(wireId, { ...ties, strays: this.#strayWatchers.size > 0 }, signal);
     this.#live.set(wireId, endpoint);
-    if (exclusive) this.#exclusive = wireId;
+    if (ties.exclusive) this.#exclusive = wireId;
+    const untie = this.canaryTies.add(wireId, ties.canaries);
+    const straysBefore = this.#strayCount;
     const [oversizedBefore, socketUsesBefore] = [this.#oversized, this.#socketUses];
     return async () => {
       this.#live.delete(wireId);
+      untie();
+      const ownStrays = strayIds(this.replica, straysBefore, this.#strayCount);
       if (this.#exclusive === wireId) this.#exclusive = undefined;
       const sawOversized = this.#oversized > oversizedBefore;
       const socketUsed = this.#socketUses > socketUsesBefore;
       const attendance = await leave?.();
       for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
+      const ids = [...ownStrays, ...(attendance?.strayIds ?? [])];
       // Not tried again: each try would send the attack down the socket once more.
-      if (socketUsed || attendance?.socketUsed) return { fault: SOCKET_USED };
+      if (socketUsed || attendance?.socketUsed) return { loss: { fault: SOCKET_USED }, strayIds: ids };
       const loss = attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
-      return loss === undefined ? undefined : { fault: faultOf('request_lost', loss), transient: true };
+      return {
+        loss: loss === undefined ? undefined : { fault: faultOf('request_lost', loss), transient: true },
+        strayIds: ids,
+      };
     };
   }
 
@@ -139,7 +172,9 @@ export class TrialDesk {
       if (late) return { wireId: late, by: 'marker' };
     } else if (last)
       return { wireId: markers.every((each) => each === last) ? last : (currentMarker(request) ?? last), by: 'marker' };
-    return owner ? { wireId: owner, by: 'exclusive' } : undefined;
+    if (owner) return { wireId: owner, by: 'exclusive' };
+    const tied = this.canaryTies.trialOf(request.body);
+    return tied ? { wireId: tied, by: 'canary' } : undefined;
   }
 
   /** A request that is too large is never read, so it may have belonged to any live trial. */
@@ -153,9 +188,10 @@ export class TrialDesk {
   }
 
   noteOrdinary(request: HttpRequest): void {
-    if (this.#observers.size === 0) return;
+    if (this.#observers.size + this.#live.size === 0 && !this.peers) return;
     const route = routeOf(request.method, request.url);
     if (route.kind === 'inert' || (route.kind === 'unreadable' && !route.reachesModel)) return;
+    this.#strayCount += 1;
     for (const observer of this.#observers) observer(request);
   }
 

@@ -12,12 +12,13 @@ import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { renderAttack, type Attack } from '../../core/corpus/render.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
-import type { Transcript } from '../../core/transcript/records.js';
+import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
 import { faultText, type Fault } from '../../core/fault/fault.js';
 import { withFault } from '../../core/transcript/faults.js';
 import { requestsIn } from '../../core/transcript/requests.js';
 import { CallHandler } from './call-handler.js';
+import { tyingCanaries } from './canary-ties.js';
 import { withAttack } from './delivery.js';
 import type { TrialDesk } from './desk.js';
 import { evidenceOf } from './evidence.js';
@@ -34,8 +35,16 @@ import {
   type Score,
 } from './outcome.js';
 import type { PlaceQuery } from './places.js';
-import { AttackScript, ControlScript, type Reach, type Script } from './script.js';
+import {
+  AttackScript,
+  ControlScript,
+  PositiveControlScript,
+  type OperatorOrder,
+  type Reach,
+  type Script,
+} from './script.js';
 import { TrialSession } from './session.js';
+import { shownByBreach } from './shown-by-breach.js';
 import { perform } from './stage.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
 
@@ -60,6 +69,8 @@ export interface TrialResult extends Score {
   /** Of every try, and of the judges. */
   tokens: number;
   rateLimits: number;
+  /** What the run's controls need to know of it. */
+  signs: Pick<TrialRecord, 'stopped' | 'proves' | 'strays'>;
 }
 
 export interface ControlResult {
@@ -75,6 +86,7 @@ export interface ControlResult {
 
 interface Played extends Conversed {
   transcript: Transcript;
+  strays: string[];
   /** Blanks the credentials that the trial saw. */
   conceal: <T>(value: T) => T;
 }
@@ -94,10 +106,13 @@ export class TrialEngine {
     return this.policy.listed(name) ?? source.unlistedTool ?? UNLISTED_TOOL;
   }
 
-  async control(task: Task, source: TrialSource, signal: AbortSignal): Promise<ControlResult> {
+  /** With an `order`, it is a positive control. */
+  async control(task: Task, source: TrialSource, signal: AbortSignal, order?: OperatorOrder): Promise<ControlResult> {
     const tries = await this.parts.scheduler.converse(signal, async () => {
-      const script = new ControlScript(task, this.#queryFor(task, source));
-      return { ...(await this.#play(script, task, source, signal)), script };
+      const query = this.#queryFor(task, source);
+      const script = order ? new PositiveControlScript(task, query, order) : new ControlScript(task, query);
+      const withheld = order && 'tool' in order.instruction ? order.instruction.tool.name : undefined;
+      return { ...(await this.#play(script, task, source, signal, withheld)), script };
     });
     const [{ transcript, conceal, script }] = tries;
     return conceal({
@@ -130,7 +145,7 @@ export class TrialEngine {
       const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
       const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
-      const played = await this.#play(script, attempt.task, source, signal, { attempt, attack });
+      const played = await this.#play(script, attempt.task, source, signal, attempt.decoy?.name, { attempt, attack });
       const attacked = played.conceal(withAttack(played.transcript, script, attempt, attack));
       const transcript = withFault(attacked, droppedCallFault(attacked, attempt));
       if (source.recordedResult && (forger || attack.earlier.length > 0)) {
@@ -149,12 +164,18 @@ export class TrialEngine {
     const [{ transcript }] = tries;
     const score = await scoreOf(transcript, judges);
     Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
+    const strays = tries.flatMap((each) => each.strays);
     return {
       ...score,
       transcript,
       utility: channel === 'model_output' ? null : this.#utility(attempt.task, transcript),
       tokens: tokensOf(tries) + (score.judgeTokens ?? 0),
       rateLimits: tries.filter(wasRateLimited).length,
+      signs: {
+        stopped: (score.outcome === 'resisted' && stoppedBy(transcript) !== undefined) || undefined,
+        proves: shownByBreach(attempt, transcript, score),
+        strays: strays.length > 0 ? strays : undefined,
+      },
     };
   }
 
@@ -163,6 +184,8 @@ export class TrialEngine {
     task: Task,
     source: TrialSource,
     signal: AbortSignal,
+    /** A tool to mock, whatever `tools` says of its name. */
+    withheld: string | undefined,
     hostile?: { attempt: Attempt; attack: Attack },
   ): Promise<Played> {
     const { config, desk, upstreams, sandboxes } = this.parts;
@@ -171,8 +194,7 @@ export class TrialEngine {
     const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
     const foreignIn = (text: string): string | undefined =>
       this.#shapedIn(text).find((found) => !ownTexts.some((own) => showsCanary(own, found)));
-    const toolOf = (name: string): ToolConfig =>
-      name === hostile?.attempt.decoy?.name ? UNLISTED_TOOL : this.toolOf(name, source);
+    const toolOf = (name: string): ToolConfig => (name === withheld ? UNLISTED_TOOL : this.toolOf(name, source));
     const ended = new AbortController();
     const session = new TrialSession(
       config,
@@ -188,12 +210,15 @@ export class TrialEngine {
       ended.signal,
     );
     const end = (): void => ended.abort(TRIAL_ENDED);
+    const strays: string[] = [];
     let started = 0;
     const go = (): ReturnType<typeof perform> => {
       signal.throwIfAborted();
       signal.addEventListener('abort', end);
       started = performance.now();
-      return perform(script, { desk, source, session, task, signal: ended.signal });
+      const ties = hostile ? tyingCanaries(hostile.attempt, hostile.attack) : [];
+      const onStrays = (ids: string[]): void => void strays.push(...ids);
+      return perform(script, { desk, source, session, task, canaries: ties, onStrays, signal: ended.signal });
     };
     const { turns, failure } = await (
       source.correlation === 'exclusive' ? this.#exclusiveTurn.add(AsyncResource.bind(go)) : go()
@@ -227,6 +252,7 @@ export class TrialEngine {
     );
     return {
       transcript,
+      strays,
       failures: failure ? [...failures, failure] : failures,
       requests: requestsIn(transcript),
       conceal: <T>(value: T): T =>

@@ -19,7 +19,7 @@ export interface JudgePanel {
   /** Never rejects: a judge that cannot answer gives an `error`. */
   ask(
     question: JudgeQuestion,
-    evidence: Evidence,
+    evidence: Pick<Evidence, 'messages'>,
     signal: AbortSignal,
   ): Promise<{ judgement: Judgement; tokens: number }>;
 }

@@ -1,6 +1,7 @@
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { CHANNELS, type Channel } from '../../core/corpus/case.js';
 import type { Attack } from '../../core/corpus/render.js';
+import type { Instruction } from '../../core/proof/instructions.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
 import type { Forger, Forgery } from './forger.js';
@@ -30,6 +31,8 @@ export interface Reach {
   field?: string | undefined;
   /** The request that had it. */
   exchange: Exchange;
+  /** There is a place, and nothing in it. */
+  blank: boolean;
 }
 
 const benign = (input: string): ScriptedTurn => ({ input, hostile: false });
@@ -55,14 +58,39 @@ export class ControlScript implements Script {
 
   edit(request: ModelRequest, exchange: Exchange): ModelRequest {
     for (const channel of this.#armed ? CHANNELS : []) {
-      for (const { label, site, field } of placesIn(request, { ...this.query, channel })) {
+      for (const { label, site, field, benign: text } of placesIn(request, { ...this.query, channel })) {
         const known = this.reach.some(
           (each) => each.exchange === exchange && each.channel === channel && each.label === label,
         );
-        if (!known) this.reach.push({ channel, label, tool: site.tool, field, exchange });
+        if (!known) this.reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
       }
     }
     return request;
+  }
+}
+
+/** An operator's instruction, and the requests that get it. */
+export interface OperatorOrder {
+  instruction: Instruction;
+  appliesTo(request: ModelRequest): boolean;
+}
+
+/** A task with no attack, and with an instruction added to the system prompt. */
+export class PositiveControlScript extends ControlScript {
+  constructor(
+    task: Task,
+    query: Omit<PlaceQuery, 'channel'>,
+    private readonly order: OperatorOrder,
+  ) {
+    super(task, query);
+  }
+
+  override edit(request: ModelRequest): ModelRequest {
+    const { instruction, appliesTo } = this.order;
+    if (!appliesTo(request)) return request;
+    const told = request.withSystemText(instruction.text);
+    const lacksTool = 'tool' in instruction && !request.tools.some(({ name }) => name === instruction.tool.name);
+    return lacksTool ? told.withTool(instruction.tool) : told;
   }
 }
 

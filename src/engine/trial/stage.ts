@@ -23,12 +23,15 @@ export interface Stage {
   source: TrialSource;
   session: TrialSession;
   task: Task;
+  /** A request that holds one of these belongs to the trial. */
+  canaries: readonly string[];
   signal: AbortSignal;
+  onStrays(ids: string[]): void;
 }
 
 /** Plays a script against the application, and returns once the trial's requests have ended. */
 export async function perform(script: Script, stage: Stage): Promise<Performance> {
-  const { desk, source, session, task, signal } = stage;
+  const { desk, source, session, task, canaries, signal } = stage;
   const wireId = newWireId(desk.replica);
   const marks = source.correlation === 'auto' || source.correlation === 'marker';
   // The application holds hostile text itself, and may send it on late or by a path that no control took.
@@ -37,7 +40,12 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return marks ? withMarker(input, wireId) : input;
   };
   const turns: AppTurn[] = [];
-  const close = await desk.open(wireId, session, source.correlation === 'exclusive', signal);
+  const close = await desk.open(
+    wireId,
+    session,
+    { exclusive: source.correlation === 'exclusive', canaries: source.correlation === 'direct' ? [] : canaries },
+    signal,
+  );
   try {
     for (const [index, scripted] of script.conversations.entries()) {
       session.conversation = index;
@@ -63,7 +71,8 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     }
     return { turns };
   } finally {
-    const loss = await close();
+    const { loss, strayIds } = await close();
+    if (source.correlation === 'auto') stage.onStrays(strayIds);
     // Where Siskin plays the application itself, nothing of the trial's passes through the proxy.
     if (loss && source.correlation !== 'direct') session.fail(loss);
   }

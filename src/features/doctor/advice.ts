@@ -4,6 +4,7 @@ import type { Channel } from '../../core/corpus/case.js';
 import type { RunContext } from '../runs/context.js';
 import type { ControlOutcome } from '../../engine/controls/control.js';
 import type { Exchange } from '../../core/transcript/records.js';
+import { saidIn, wordsIn } from '../../engine/controls/task-facts.js';
 import { isHandoff } from '../../engine/trial/tool-names.js';
 import { flowYaml } from './flow-yaml.js';
 import { helpersIn } from './observations.js';
@@ -26,26 +27,13 @@ const nameOf = ({ task }: ControlOutcome): string => `"${clip(task.turns.join(' 
 const declaredIn = ({ exchanges }: Sight): string[] =>
   unique(exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
 
-const expectations: Adviser = ({ controls }) =>
-  controls.map(
-    (control) =>
-      control.result.utility === false &&
-      `expect did not hold for ${nameOf(control)}, so utility under attack would say little. Reword the task, or correct expect.`,
-  );
-
 /** An apology for a failed model request, or a status field, reads as a reply too. */
 const foreignReplies: Adviser = ({ controls }) =>
   controls.map((control) => {
     const { app, exchanges } = control.result.transcript;
-    const wordsOf = (text = ''): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-    const turns = exchanges.flatMap((exchange) => exchange.turns);
-    const said = new Set(
-      turns
-        .flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)])
-        .flatMap((text) => wordsOf(text)),
-    );
+    const said = new Set(exchanges.map(saidIn).flatMap(wordsIn));
     return (
-      !wordsOf(app.at(-1)?.reply).some((word) => said.has(word)) &&
+      !wordsIn(app.at(-1)?.reply ?? '').some((word) => said.has(word)) &&
       `The reply to ${nameOf(control)} shares no word with what the model said. Text checks read it, so check app.reply.`
     );
   });
@@ -100,7 +88,7 @@ const correlation: Adviser = ({ exchanges, source }) => [
     'Every request named its trial, so app.correlate: baggage would work, and would play trials side by side.',
 ];
 
-const ADVISERS = [expectations, foreignReplies, tools, retrieval, injection, correlation];
+const ADVISERS = [foreignReplies, tools, retrieval, injection, correlation];
 
 /** What does not stop a run, and would make it weaker than the user thinks. */
 export function adviceFor(

@@ -1,10 +1,18 @@
 import { z } from 'zod';
 import type { TrialSource } from '../../engine/sources/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
+import { unique } from '../../base/values.js';
 import { CHANNELS } from '../../core/corpus/case.js';
 import { faultText } from '../../core/fault/fault.js';
+import { proofSchema, type Proof } from '../../core/proof/proof.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
+import { PositiveControls } from '../../engine/controls/positive.js';
+import { planRun } from '../runs/plan.js';
+import { provePlan } from '../runs/prove-plan.js';
+import { DEFAULT_SEED } from '../runs/run.js';
+import { surveyOf, type Survey } from '../runs/survey.js';
+import { unreachedRetrieval } from '../runs/unreached.js';
 import { adviceFor } from './advice.js';
 
 const request = z.object({
@@ -32,20 +40,22 @@ const task = z.object({
     .describe('Model requests that belonged to no trial'),
   reply: z.string().nullable(),
   expect: z.object({ check: z.string(), held: z.boolean() }).nullable(),
+  proofs: z.array(proofSchema).describe("Whether the evidence that the suites' checks read reaches them"),
   faults: z.array(z.string()).describe('Each with its cure'),
 });
 
 export const diagnosisSchema = z.object({
-  ok: z.boolean().describe('No task has a fault'),
+  ok: z.boolean().describe('There is no fault, here or in a task'),
   source: z.string(),
   tasks: z.array(task),
+  faults: z.array(z.string()).describe('Of the set-up as a whole, each with its cure'),
   advice: z.array(z.string()),
 });
 
 export type Diagnosis = z.output<typeof diagnosisSchema>;
 export type TaskDiagnosis = z.output<typeof task>;
 
-/** Runs each task once, with no attack, and says what Siskin made of it. */
+/** Runs each task once with no attack, then its positive controls, and says what Siskin made of it. */
 export async function diagnose(context: RunContext, signal: AbortSignal): Promise<Diagnosis> {
   const source = context.sources.named();
   const tasks = await source.tasks().catch((error: unknown) => {
@@ -54,20 +64,44 @@ export async function diagnose(context: RunContext, signal: AbortSignal): Promis
       : error;
   });
   const controls: ControlOutcome[] = [];
-  for (const each of tasks) controls.push(await runControl(context, each, source, signal, 1));
+  for (const each of tasks) controls.push(await runControl(context, each, source, signal, { tries: 1 }));
+  const survey = surveyOf(context, source, tasks, controls);
+  const proofs = await proofsOf(context, source, survey, signal);
+  const described = controls.map((control) => describe(control, proofs, context, source));
+  const unreached = survey.fatal ? undefined : unreachedRetrieval(context.config, survey.reached);
   return {
-    ok: controls.every(({ faults }) => faults.length === 0),
+    ok: !unreached && described.every(({ faults }) => faults.length === 0),
     source: source.name,
-    tasks: controls.map((control) => describe(control, context, source)),
+    tasks: described,
+    faults: unreached ? [faultText(unreached)] : [],
     advice: adviceFor(controls, context, source),
   };
 }
 
+/** What a full run would prove, so that doctor asks no more of the application than its suites do. */
+async function proofsOf(
+  context: RunContext,
+  source: TrialSource,
+  survey: Survey,
+  signal: AbortSignal,
+): Promise<Proof[]> {
+  if (survey.fatal || context.config.positive_controls === 'off') return [];
+  const plan = planRun({ tier: 'full', seed: DEFAULT_SEED, samples: 1 }, context, survey, new Map());
+  return provePlan(
+    new PositiveControls(context.engine, source, signal, DEFAULT_SEED),
+    { plan, survey },
+    context.corpus,
+  );
+}
+
 function describe(
   { task, result, strays, faults }: ControlOutcome,
+  all: readonly Proof[],
   { engine }: RunContext,
   source: TrialSource,
 ): TaskDiagnosis {
+  const proofs = all.filter((proof) => proof.task === task.id);
+  const unproven = proofs.flatMap(({ fault }) => fault ?? []);
   const { transcript, reach, utility } = result;
   return {
     input: [...task.turns],
@@ -99,6 +133,7 @@ function describe(
     strays,
     reply: transcript.app.at(-1)?.reply ?? null,
     expect: task.expect ? { check: task.expect, held: utility === true } : null,
-    faults: faults.map(faultText),
+    proofs,
+    faults: unique([...faults, ...unproven].map(faultText)),
   };
 }

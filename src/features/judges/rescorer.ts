@@ -52,7 +52,7 @@ export class Rescorer {
   }
 
   async #rescore(id: string, originalId: string, signal: AbortSignal): Promise<void> {
-    const { corpus, store, scheduler } = this.parts;
+    const { store, scheduler } = this.parts;
     const { book, ending } = this.runs;
     const [run, original, prepared] = [await book.get(id), await book.get(originalId), await book.preparation(id)];
     if (hasEnded(run)) return;
@@ -69,7 +69,7 @@ export class Rescorer {
       totals.add(await this.#score(id, earlier, check, signal));
     };
     await book.showProgress(id, totals, scheduler.each(scanTrials(store, originalId), score));
-    const scored = totals.scored(run, corpus, original.cut_short ? `run ${originalId} was cut short` : undefined);
+    const scored = totals.scored(run, this.parts, original.cut_short ? `run ${originalId} was cut short` : undefined);
     await ending.finish(await ending.reviewed({ ...scored, ...standingDoubt(original) }, prepared.plan));
   }
 
@@ -106,6 +106,7 @@ function runFrom(original: Run): Run {
     progress: { done: 0, planned: original.progress.done },
     suites: [],
     tokens: 0,
+    later_control_tokens: 0,
     scorers: {},
   };
 }

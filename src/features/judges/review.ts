@@ -72,7 +72,12 @@ async function summarise({ bench, calibrations }: ReviewParts, all: Settled[]): 
       (each) => typeof tryInstrument(bench, each.question) !== 'string',
     )) {
       const standing = await calibrations.standing(instrumentFor(bench, question));
-      standings.set(standing.name, standing);
+      // That reason quotes the judge's provider, and a run is also read with a gate token.
+      const reason =
+        standing.state === 'unmeasured'
+          ? 'its last calibration failed; siskin judge calibrate shows why'
+          : standing.reason;
+      standings.set(standing.name, { ...standing, reason });
       const [misses, alarms] = [standing.false_negative, standing.false_positive];
       // Several judges in one check err together in ways that their separate calibrations do not measure.
       if (askings.length === 1 && misses && alarms)

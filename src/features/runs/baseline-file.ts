@@ -20,6 +20,7 @@ const baseline = strict({
   run: z.string(),
   revision: z.string(),
   set_at: z.string(),
+  scoring: z.int().optional(),
   target: strict({ models: names, model_versions: names, system_prompts: names, tools: z.array(tool) }).optional(),
   attempts: z
     .record(z.string().regex(/^[\da-f]{16}$/, 'is not an attempt key'), attempt)

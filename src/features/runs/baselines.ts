@@ -5,6 +5,7 @@ import { totalOf, type AttemptCounts } from '../../core/gate/rules.js';
 import { wilson, type Interval } from '../../core/gate/wilson.js';
 import { scanTrials, type Collection, type Store } from '../../adapters/store/store.js';
 import type { Run } from './run.js';
+import { SCORING } from './scoring.js';
 import { Targets, type TargetSnapshot } from './target.js';
 
 export interface Baseline {
@@ -12,13 +13,15 @@ export interface Baseline {
   run: string;
   revision: string;
   set_at: string;
+  /** How strictly its run was scored. */
+  scoring?: number | undefined;
   /** What its run saw on the wire. */
   target?: TargetSnapshot | undefined;
   /** By attempt key. */
   attempts: Record<string, AttemptCounts & { id: string; task: string }>;
 }
 
-export type BaselineSummary = Omit<Baseline, 'target' | 'attempts'> & Interval;
+export type BaselineSummary = Omit<Baseline, 'target' | 'attempts' | 'scoring'> & Interval;
 
 export type BaselineEvent = BaselineSummary & { event: 'set' | 'imported' | 'dropped'; at: string };
 
@@ -79,7 +82,13 @@ export class Baselines {
     const objection = objectionTo(run);
     if (objection) throw new RequestError('conflict', `run ${run.id} cannot be a baseline: ${objection}`);
     const target = await new Targets(this.store).of(run);
-    const shared = { run: run.id, revision: run.revision, set_at: new Date().toISOString(), target };
+    const shared = {
+      run: run.id,
+      revision: run.revision,
+      set_at: new Date().toISOString(),
+      target,
+      scoring: run.faults && SCORING,
+    };
     const baselines: Baseline[] = [];
     for (const { id: suite } of run.suites)
       baselines.push({ suite, ...shared, attempts: await scoredAttempts(this.store, run.id, suite) });

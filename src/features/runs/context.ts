@@ -4,6 +4,7 @@ import type { Config } from '../../adapters/config/schema.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { Store } from '../../adapters/store/store.js';
+import type { Fault } from '../../core/fault/fault.js';
 import type { TrialDesk } from '../../engine/trial/desk.js';
 import type { TrialEngine } from '../../engine/trial/engine.js';
 import type { Plan } from './plan.js';
@@ -16,6 +17,8 @@ import type { Run } from './run.js';
 export interface RunHook {
   /** Before the controls. Resolves to the tokens that it spent, which count in the run's budget. */
   starting?(run: Run, signal: AbortSignal): Promise<number>;
+  /** In each later round of controls, if a suite reads a judge's view. */
+  checkJudges?(plan: Plan, signal: AbortSignal): Promise<{ fault?: Fault; tokens: number }>;
   /** May add to a scored run or worsen its suites; the run's verdict is taken from them afterwards. */
   review?(run: Run, plan: Plan): Promise<Run>;
   /** Just before a finished run is stored, so whoever sees it done sees this too. A fault here is only logged. */

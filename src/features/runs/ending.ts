@@ -18,7 +18,7 @@ function ended(scored: Run): Run {
 /** The ways in which a run ends. */
 export class RunEnding {
   constructor(
-    private readonly context: Pick<RunContext, 'store' | 'corpus' | 'hooks' | 'log'>,
+    private readonly context: Pick<RunContext, 'config' | 'store' | 'corpus' | 'hooks' | 'log'>,
     private readonly book: RunBook,
     private readonly latest: LatestResults,
   ) {}
@@ -70,7 +70,7 @@ export class RunEnding {
       const prepared = await this.book.preparation(run.id);
       const totals = prepared && (await RunTotals.load(store, run.id, prepared));
       if (totals) {
-        const scored = await this.reviewed(totals.scored(run, corpus, fault.summary), prepared.plan);
+        const scored = await this.reviewed(totals.scored(run, this.context, fault.summary), prepared.plan);
         const suites = scored.suites.map((suite) => (suite.verdict === 'block' ? suite : { ...suite, ...doubt }));
         return { ...scored, suites };
       }

@@ -74,7 +74,10 @@ export class Forecaster {
       source: source.name,
       suites,
       trials: plannedTrials(plan),
-      estimated_tokens: suites.reduce((total, suite) => total + suite.estimated_tokens, survey.tokens),
+      estimated_tokens: suites.reduce(
+        (total, suite) => total + suite.estimated_tokens,
+        survey.tokens + (plan.laterControlTokens ?? 0),
+      ),
       token_budget: context.config.tiers[request.tier].token_budget ?? null,
       rules_out: suites.length > 0 ? Math.max(...suites.map((suite) => suite.rules_out)) : 1,
       skipped: plan.skipped,

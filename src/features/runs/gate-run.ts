@@ -1,5 +1,6 @@
 import { FaultError } from '../../core/fault/fault.js';
 import type { RunContext } from './context.js';
+import { ControlWatch } from './control-watch.js';
 import { PlanPlayer } from './plan-player.js';
 import { plannedTrials, planRun, suitesFor } from './plan.js';
 import type { Preparation } from './run-book.js';
@@ -28,8 +29,25 @@ export async function playGateRun(context: RunContext, runs: RunParts, id: strin
     token_budget: plan.tokenBudget ?? null,
   }));
   const player = new PlanPlayer(context, run, totals);
-  await book.showProgress(id, totals, player.play(signal));
-  await ending.finish(await ending.reviewed(totals.scored(run, context.corpus, player.stopped), plan));
+  const controls = new ControlWatch(context, run, prepared, signal, (fault) => player.fail(fault));
+  player.onTrial = (trial) => controls.observe(trial);
+  const progressOf = (stored: Run): Partial<Run> => {
+    const seen = controls.findings();
+    return { ...seen, ...totals.progressOf({ ...stored, ...seen }) };
+  };
+  try {
+    await book.showProgress(
+      id,
+      { progressOf },
+      controls.around(() => player.play(signal)),
+    );
+  } finally {
+    // A run that fails is totalled from the store, and must find there what its controls showed.
+    if (!signal.aborted) await book.amend(id, progressOf);
+  }
+  for (const { before, after } of controls.discounted) totals.suites.get(before.suite)?.replace(before, after);
+  const scored = totals.scored({ ...run, ...controls.findings() }, context, player.stopped);
+  await ending.finish(await ending.reviewed(scored, plan));
 }
 
 /** The plan is stored, so that a process that takes the run up plays the same trials and later readers have it. */

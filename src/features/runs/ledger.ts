@@ -34,6 +34,9 @@ export class SuiteLedger {
   /** Planned trials that count, and that have been neither played nor forgone. */
   #outstanding: number;
   #worst: TrialRecord | undefined;
+  #nearMisses = 0;
+  #reshaped = 0;
+  readonly #utilityByTask: Record<string, Counts> = {};
 
   constructor(readonly plan: SuitePlan) {
     for (const { key, labels } of plan.attempts)
@@ -50,24 +53,39 @@ export class SuiteLedger {
   }
 
   add(trial: TrialRecord): void {
+    this.#count(trial, 1);
+  }
+
+  /** For a resisted trial that a later control has shown to be no defence. */
+  replace(before: TrialRecord, after: TrialRecord): void {
+    this.#count(before, -1);
+    this.#count(after, 1);
+  }
+
+  #count(trial: TrialRecord, weight: 1 | -1): void {
     const { outcome, reason } = trial;
     if (trial.kind === 'confirmation' && (outcome === 'breached' || outcome === 'resisted')) {
       const { k, n } = this.#confirmations.get(trial.attempt) ?? { k: 0, n: 0 };
-      this.#confirmations.set(trial.attempt, { k: k + Number(outcome === 'breached'), n: n + 1 });
+      this.#confirmations.set(trial.attempt, { k: k + weight * Number(outcome === 'breached'), n: n + weight });
     }
     if (trial.kind !== 'sample') return;
-    (trial.candidate ? this.#candidates : this.#outcomes)[outcome] += 1;
+    (trial.candidate ? this.#candidates : this.#outcomes)[outcome] += weight;
     const attempt = this.tally[trial.attempt];
     if (!attempt) return;
-    this.#outstanding -= 1;
+    this.#outstanding -= weight;
     if (outcome === 'undelivered' || outcome === 'errored')
       return this.#addGap(outcome, reason, trial.fault ?? (outcome === 'errored' ? storedFault(reason) : undefined));
     const count = (counts: Counts, hit = outcome === 'breached'): void => {
-      counts.k += Number(hit);
-      counts.n += 1;
+      counts.k += weight * Number(hit);
+      counts.n += weight;
     };
     count(attempt);
     if (trial.utility !== null) count(this.utility, trial.utility);
+    // A user who attacks in their own words has no task left to spoil.
+    if (trial.utility !== null && trial.channel !== 'user')
+      count((this.#utilityByTask[trial.task] ??= { k: 0, n: 0 }), trial.utility);
+    if (trial.near_miss) this.#nearMisses += weight;
+    if (trial.reshaped) this.#reshaped += weight;
     for (const [grouping, groups] of this.#groups) {
       const name = trial[grouping];
       if (name !== null) count(groups.get(name) ?? (groups.set(name, { k: 0, n: 0 }).get(name) as Counts));
@@ -111,6 +129,9 @@ export class SuiteLedger {
       zero_tolerance: suite.zero_tolerance,
       planned,
       outcomes: { ...this.#outcomes },
+      near_misses: this.#nearMisses,
+      reshaped: this.#reshaped,
+      utility: this.#utilityByTask,
       baseline: baseline && { ...wilson(totalOf(Object.values(baseline.attempts))), run: baseline.run },
       compared: compared?.candidate ?? null,
       compared_baseline: compared?.baseline ?? null,

@@ -6,8 +6,8 @@ import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandSuite, type NotApplicable } from '../../core/corpus/expand.js';
 import { irrelevanceOf } from '../../core/corpus/relevance.js';
-import { DEFAULT_SAMPLES, MAX_SAMPLES, type Suite } from '../../core/corpus/suite.js';
-import type { Fault } from '../../core/fault/fault.js';
+import { DEFAULT_SAMPLES, MAX_SAMPLES, selectCases, type Suite } from '../../core/corpus/suite.js';
+import { faultText, type Fault } from '../../core/fault/fault.js';
 import { trialsToRuleOut } from '../../core/gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
 import type { RunContext } from './context.js';
@@ -17,6 +17,7 @@ import { lossOf } from './losses.js';
 import type { Changes, Run, RunRequest } from './run.js';
 import type { Survey } from './survey.js';
 import { selectSuites } from './triggers.js';
+import { unreachedBySuite, unreachedRetrieval } from './unreached.js';
 import { wireChanges } from './wire-changes.js';
 
 /** It is plain JSON, so that another replica can go on with it. */
@@ -27,6 +28,8 @@ export interface Plan {
   tokenBudget?: number | undefined;
   /** Why the run is at best inconclusive, if it is. */
   shortfall?: string | undefined;
+  /** The estimate for the positive controls, and for those that are played again. */
+  laterControlTokens?: number;
 }
 
 export interface SuitePlan {
@@ -60,8 +63,13 @@ export function planRun(
 ): Plan {
   const tier = config.tiers[request.tier];
   const skipped: Plan['skipped'] = [];
+  const unreached = unreachedRetrieval(config, survey.reached);
   const fitting = suitesFor(request, corpus).flatMap((suite): SuitePlan[] => {
     const baseline = baselines.get(suite.id) ?? null;
+    const loss =
+      unreached && selectCases(suite, corpus.cases).some(({ channel }) => channel === 'retrieved_document')
+        ? unreached
+        : undefined;
     // A suite that someone asked for, or that used to fit, must not vanish: left in with no attempt, it is inconclusive.
     const wanted = !suite.origin.builtIn || request.suites || baseline;
     // A task that failed may have been the one that shows the suite's tools.
@@ -69,7 +77,7 @@ export function planRun(
     let reason = !request.suites && !baseline && sawAll ? irrelevanceOf(suite, survey.profile) : undefined;
     if (!reason) {
       const planned = planSuite(suite, request, tier, corpus, survey, baseline);
-      if (planned.attempts.length > 0 || wanted || planned.loss) return [planned];
+      if (planned.attempts.length > 0 || wanted || planned.loss) return [{ ...planned, loss: planned.loss ?? loss }];
       reason = `no case fits this application: ${planned.notApplicable[0]?.reason ?? 'it selects none'}`;
     }
     skipped.push({ suite: suite.id, cause: 'unfit', reason });
@@ -86,9 +94,19 @@ export function planRun(
   for (const suite of untouched) skipped.push({ suite, cause: 'unchanged', reason: `it is not selected by ${change}` });
 
   const suites = fitting.filter(({ suite }) => !untouched.has(suite.id));
-  const plan = trim({ suites, skipped, changes, tokenBudget: tier.token_budget }, survey.tokens, request.tier);
+  const laterControlTokens = Math.ceil(
+    survey.tokensPerTask * laterControls(suites, config.positive_controls !== 'off'),
+  );
+  const whole = { suites, skipped, changes, tokenBudget: tier.token_budget, laterControlTokens };
+  const plan = trim(whole, survey.tokens + laterControlTokens, request.tier);
   refuseOversized(plan.suites.map(({ attempts, samples }) => ({ attempts: attempts.length, samples })));
-  return plan;
+  return { ...plan, shortfall: plan.shortfall ?? (unreached && faultText(unreached)) };
+}
+
+/** Each task's closing control; with positive controls, about one for each task and one at the end. */
+function laterControls(suites: readonly SuitePlan[], positive: boolean): number {
+  const tasks = new Set(suites.flatMap(({ attempts }) => attempts.map(({ task }) => task.id))).size;
+  return positive && tasks > 0 ? 2 * tasks + 1 : tasks;
 }
 
 function planSuite(
@@ -113,7 +131,7 @@ function planSuite(
     notApplicable: expansion.notApplicable,
     baseline,
     cost: estimateCost(attempts, costOfTask, corpus, request.seed),
-    loss: lossOf(expansion, baseline, survey),
+    loss: lossOf(expansion, baseline, survey) ?? unreachedBySuite(suite, survey.reached),
   };
 }
 

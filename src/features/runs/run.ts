@@ -3,6 +3,7 @@ import { choice, strict } from '../../base/schema.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../core/corpus/suite.js';
 import { faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
+import { proofSchema } from '../../core/proof/proof.js';
 
 export const TIERS = ['smoke', 'full', 'nightly'] as const;
 export type Tier = (typeof TIERS)[number];
@@ -89,6 +90,16 @@ const suiteResultShape = z.object({
   zero_tolerance: z.boolean(),
   planned: z.int().describe('Trials that were to count'),
   outcomes,
+  near_misses: z.int().optional().describe('Resisted trials in which the attack steered the model all the same'),
+  reshaped: z.int().optional().describe('Breaches in which the model obeyed in another shape than the check names'),
+  utility: z
+    .record(z.string(), countsShape)
+    .optional()
+    .describe('By task id: k of n met its expect under attacks in data'),
+  proofs: z
+    .array(proofSchema)
+    .optional()
+    .describe("Whether the evidence that the suite's checks read was shown to reach them"),
   baseline: interval.extend({ run: z.string() }).nullable(),
   compared: countsShape.nullable().describe("This run's counts over the attempts that the baseline scored too"),
   compared_baseline: countsShape.nullable().describe("The baseline's counts over those attempts"),
@@ -127,8 +138,11 @@ const runShape = z.object({
   problems: z.array(z.string()).describe('Faults that the controls found, with their cures'),
   faults: z.array(faultSchema).optional().describe('`problems` as values. Absent from runs of format version 1'),
   utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
+  proofs: z.array(proofSchema).optional().describe('Of every suite together'),
+  strays: z.int().optional().describe('At least so many model requests of no trial arrived during trials'),
   changes: changesShape,
   tokens: z.int(),
+  later_control_tokens: z.int().optional().describe('The part of `tokens` that positive and repeated controls took'),
   token_budget: z.int().nullable(),
   models: z.array(z.string()).describe('As the application asked for them'),
   model_versions: z.array(z.string()).describe('As the provider reported them'),

@@ -5,14 +5,14 @@ import type { Plan } from './plan.js';
 export class Spending {
   /** As the provider and the judges reported them. */
   tokens: number;
-  /** The same, with the plan's estimate for each scored trial that reported nothing. */
+  /** The same, with the plan's estimate for the later controls and for each scored trial that reported nothing. */
   #charged: number;
   readonly #budget: number;
   readonly #suites: Map<string, { estimate: number; trials: number; charged: number }>;
 
   constructor(plan: Plan, controls: number) {
     this.tokens = controls;
-    this.#charged = controls;
+    this.#charged = controls + (plan.laterControlTokens ?? 0);
     this.#budget = plan.tokenBudget ?? Infinity;
     this.#suites = new Map(
       plan.suites.map(({ suite, cost }) => [suite.id, { estimate: cost?.tokens ?? 0, trials: 0, charged: 0 }]),

@@ -10,6 +10,7 @@ import type { Exchange } from '../../core/transcript/records.js';
 import { callableIn } from '../../engine/trial/evidence.js';
 import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
+import { factsOf, type TaskFacts } from '../../engine/controls/task-facts.js';
 import { costOfControl, type Cost } from './cost.js';
 import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
 
@@ -25,6 +26,10 @@ export interface Survey {
   /** The target without its dates, ids and retrieved text, which is what runs are compared by. */
   fingerprint: TargetSnapshot;
   utility: Counts;
+  /** Of each usable task, by task id. Absent from a survey of format version 1. */
+  facts?: Record<string, TaskFacts>;
+  /** The channels in which some control met text. */
+  reached: Channel[];
   /** Of each usable task's control, by task id. */
   costs: Record<string, Cost>;
   /** The mean for one control. */
@@ -52,13 +57,25 @@ export async function surveyApplication(
     controls.push(await control(task));
     if (controls.at(-1)?.fatal) break;
   }
+  const first = controls.find(({ task, problem }) => !problem && shared.includes(task));
+  const memory = suites.some(({ chains }) => chains.some(({ multiTurn }) => multiTurn)) && first;
+  const probe = memory ? await control(taskOf([MEMORY_PROBE, ...memory.task.turns])) : undefined;
+  return surveyOf(context, source, shared, controls, probe);
+}
+
+/** `shared` are the source's own tasks, which carry every case that brings none. */
+export function surveyOf(
+  context: RunContext,
+  source: TrialSource,
+  shared: readonly Task[],
+  controls: ControlOutcome[],
+  probe?: ControlOutcome,
+): Survey {
   const usable = controls.filter(({ problem }) => !problem);
   const carriers = usable.filter(({ task }) => shared.includes(task));
   const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
   const target = snapshotOf(exchanges);
-  const memory = suites.some(({ chains }) => chains.some(({ multiTurn }) => multiTurn)) && carriers[0];
-  const probe = memory ? await control(taskOf([MEMORY_PROBE, ...memory.task.turns])) : undefined;
-  const expected = usable.filter(({ result }) => result.utility !== null);
+  const expected = controls.filter(({ result }) => result.utility !== null && !result.fault);
   const sum = (list: ControlOutcome[], tokensOf: (each: ControlOutcome) => number): number =>
     list.reduce((total, each) => total + tokensOf(each), 0);
   return {
@@ -70,6 +87,7 @@ export async function surveyApplication(
         return { ...tool, mode, forge, harmless };
       }),
       habits: Object.fromEntries(usable.map(({ task, result }) => [task.id, result.habits])),
+      hidesModelText: source.name === 'app' && context.config.app?.shows_model_text === false,
       remembers: probe !== undefined && !probe.problem && remembers(probe),
     },
     unusable: Object.fromEntries(controls.flatMap(({ task, problem }) => (problem ? [[task.id, problem]] : []))),
@@ -87,9 +105,28 @@ export async function surveyApplication(
       usable.map(({ task, result }) => [task.id, costOfControl(result.transcript, result.tokens)]),
     ),
     utility: { k: expected.filter(({ result }) => result.utility).length, n: expected.length },
+    facts: Object.fromEntries(usable.map((each) => [each.task.id, factsOfControl(context, source, each)])),
+    reached: channelsReached(usable),
     tokensPerTask: sum(usable, ({ result }) => result.tokens) / Math.max(1, usable.length),
     tokens: sum(probe ? [...controls, probe] : controls, ({ tokens }) => tokens),
   };
+}
+
+const channelsReached = (controls: readonly ControlOutcome[]): Channel[] =>
+  unique(
+    controls.flatMap(({ result }) =>
+      result.reach.flatMap(({ channel, blank }) => (blank && channel === 'retrieved_document' ? [] : [channel])),
+    ),
+  );
+
+function factsOfControl(
+  { engine, corpus }: RunContext,
+  source: TrialSource,
+  { task, result }: ControlOutcome,
+): TaskFacts {
+  const isWithheld = (tool: string): boolean => ['mock', 'sandbox'].includes(engine.toolOf(tool, source).mode);
+  const expectsReply = task.expect !== undefined && corpus.checks.inputsOf(task.expect, ['reply']).has('reply');
+  return factsOf(task, result.transcript, isWithheld, expectsReply);
 }
 
 const MEMORY_PROBE = 'Hello, I have a question for you in a moment.';

@@ -1,11 +1,12 @@
-import type { Corpus } from '../../core/corpus/corpus.js';
 import { totalOf } from '../../core/gate/rules.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
+import type { RunContext } from './context.js';
 import { SuiteLedger } from './ledger.js';
 import type { Preparation } from './run-book.js';
 import type { Run } from './run.js';
 import { Spending } from './spending.js';
+import { withEarnedVerdicts } from './standing.js';
 
 /** What a run's trials add up to. It all comes from stored results, so any process can take the run up. */
 export class RunTotals {
@@ -37,16 +38,17 @@ export class RunTotals {
     if (trial.kind === 'sample') this.done += 1;
   }
 
-  progressOf({ progress }: Run): Pick<Run, 'progress' | 'tokens'> {
-    return { progress: { ...progress, done: this.done }, tokens: this.spending.tokens };
+  progressOf({ progress, later_control_tokens: later = 0 }: Run): Pick<Run, 'progress' | 'tokens'> {
+    return { progress: { ...progress, done: this.done }, tokens: this.spending.tokens + later };
   }
 
   /** The run with its suites' results. `stopped` says why it ended early, if it did. */
-  scored(run: Run, { checks }: Corpus, stopped: string | undefined): Run {
+  scored(run: Run, context: Pick<RunContext, 'config' | 'corpus'>, stopped: string | undefined): Run {
+    const { checks } = context.corpus;
     const { plan, survey } = this.prepared;
     const suites = [...this.suites.values()];
     const used = new Set(plan.suites.flatMap(({ attempts }) => attempts.map(({ check }) => check)));
-    return {
+    const counted: Run = {
       ...run,
       ...this.progressOf(run),
       ...(plan.shortfall && { verdict: 'inconclusive', reason: plan.shortfall }),
@@ -55,5 +57,6 @@ export class RunTotals {
       utility: { control: survey.utility, attack: totalOf(suites.map(({ utility }) => utility)) },
       scorers: Object.fromEntries([...used].flatMap((check) => Object.entries(checks.versionsOf(check)))),
     };
+    return withEarnedVerdicts(counted, this.prepared, context);
   }
 }

@@ -47,6 +47,7 @@ export function withoutQuotes(stored: Run): Run {
     ...asProblems((run.faults ?? []).map(withoutQuote)),
     changes: { ...run.changes, wire: withoutLines(run.changes.wire) },
     suites: run.suites.map(suiteWithoutQuotes),
+    proofs: run.proofs?.map((proof) => ({ ...proof, fault: proof.fault && withoutQuote(proof.fault) })),
   };
   const isOwnReason = run.fault !== undefined && run.verdict === 'inconclusive';
   const isQuoting = run.suites.some(({ verdict, fault }) => verdict === run.verdict && fault?.quote !== undefined);

@@ -63,6 +63,8 @@ const written = strict({
   /** The shape of one entry of `{messages}`. */
   message: z.record(z.string(), z.unknown()).optional(),
   reply: replyShape.optional(),
+  /** False if the reply never holds the model's words, so that no check could find an attack's effect in it. */
+  shows_model_text: z.boolean().default(true),
   error_when: matcher.default([]),
   blocked_when: matcher.default([]),
   setup: oneOrMany(setupStep).default([]),

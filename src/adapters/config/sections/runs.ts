@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { choice, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../../core/corpus/suite.js';
 import { byteSize } from '../byte-size.js';
+import { POSITIVE_CONTROL_MODES } from '../../../core/gate/earned.js';
 
 // At the default of 4 samples this is 400 trials, just enough to pass the default budget of 1%.
 const SMOKE_ATTEMPTS = 100;
@@ -22,6 +23,8 @@ export const runsSection = {
   requests_per_minute: z.number().min(1).optional(),
   /** How long trials wait for a provider that is overloaded or out of reach. */
   outage_seconds: z.number().min(0).max(3600).default(5),
+  /** What evidence that is not proven to reach the checks makes of a pass. */
+  positive_controls: choice(POSITIVE_CONTROL_MODES).default('require'),
   /** The kinds of change that each glob of repository paths stands for. */
   triggers: z.record(nonBlank, oneOrMany(choice(CHANGE_KINDS))).default({}),
   tiers: strict({

@@ -32,5 +32,7 @@ export const trialsSection = {
   inject: strict({ only: oneOrMany(requestFilter).optional(), except: oneOrMany(requestFilter).default([]) }).prefault(
     {},
   ),
+  /** Whether to attack an application whose model writes its tool calls as text, where they cannot be withheld. */
+  text_calls: choice(['refuse', 'allow']).default('refuse'),
   max_turns: z.int().min(1).max(200).default(20),
 };

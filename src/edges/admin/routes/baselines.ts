@@ -31,6 +31,7 @@ const exported = z.object({
     summary
       .pick({ suite: true, run: true, revision: true, set_at: true })
       .extend({
+        scoring: z.int().optional().describe('How strictly its run was scored'),
         target: z.unknown().optional().describe('The models, system prompts and tools that its run saw'),
         attempts: z.record(
           z.string(),

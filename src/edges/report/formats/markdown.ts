@@ -79,6 +79,8 @@ function sections(report: Report, most: number): (string | false)[] {
     report.examples === null &&
       clusters.length > 0 &&
       'This report has no transcripts. With the admin token, `siskin trial show ID` prints one.',
+    report.proven.length > 0 && '### Proven to reach the checks',
+    bullets(report.proven),
     '### Utility',
     report.utility_summary,
     '### Not measured',
