@@ -7,7 +7,7 @@ import { LocalQueue, type WorkQueue } from '../engine/scheduler/queue.js';
 import { SqliteFile, StoreInUseError } from '../adapters/store/sqlite-file.js';
 import { SqliteStore } from '../adapters/store/sqlite.js';
 import type { Store } from '../adapters/store/store.js';
-import type { TrialDesk } from '../engine/trial/desk.js';
+import type { LiveTrials } from '../engine/trial/live-trials.js';
 
 export interface Backend {
   store: Store;
@@ -53,15 +53,15 @@ async function openSoleStore(config: Config, log: Logger): Promise<Store> {
   return new SqliteStore(file, config.target);
 }
 
-export async function openBackend(config: Config, desk: TrialDesk, log: Logger): Promise<Backend> {
-  if (config.store.redis) return (await redisBackend()).openRedisBackend(config.store.redis, config, desk, log);
+export async function openBackend(config: Config, liveTrials: LiveTrials, log: Logger): Promise<Backend> {
+  if (config.store.redis) return (await redisBackend()).openRedisBackend(config.store.redis, config, liveTrials, log);
   const [store, queue] = [await openSoleStore(config, log), new LocalQueue()];
   return {
     store,
     queue,
     limits: localLimits(),
     // A trial is taken from the plan only when there is room for it.
-    trialJobs: () => Promise.resolve({ waiting: 0, active: desk.liveTrials }),
+    trialJobs: () => Promise.resolve({ waiting: 0, active: liveTrials.size }),
     close: () => queue.close().then(() => store.close()),
   };
 }

@@ -3,9 +3,9 @@ import { InvalidFilesError } from '../adapters/config/problems.js';
 import { askJudge } from '../features/judges/ask.js';
 import { defineCalibrations } from '../features/judges/calibration-jobs.js';
 import { Calibrations } from '../features/judges/calibrations.js';
-import { tryInstrument } from '../features/judges/instrument.js';
+import { tryGrader } from '../features/judges/grader.js';
 import type { JudgeStanding } from '../features/judges/judged.js';
-import { instrumentsOf, problemsOfJudges } from '../features/judges/questions.js';
+import { gradersOf, problemsOfJudges } from '../features/judges/questions.js';
 import { Rescorer } from '../features/judges/rescorer.js';
 import { reviewJudges } from '../features/judges/review.js';
 import { registerJudgeMetrics } from '../edges/metrics/judge-metrics.js';
@@ -21,17 +21,17 @@ export const judgesFeature: Feature = (services) => {
   if (problems.length > 0) throw new InvalidFilesError(problems);
 
   const calibrations = new Calibrations(store);
-  const instruments = instrumentsOf(config, corpus);
-  const standings = (): Promise<JudgeStanding[]> => Promise.all(instruments.map((each) => calibrations.standing(each)));
+  const graders = gradersOf(config, corpus);
+  const standings = (): Promise<JudgeStanding[]> => Promise.all(graders.map((each) => calibrations.standing(each)));
   const review = (run: Run, plan: Plan): Promise<Run> =>
-    reviewJudges({ bench: config, checks: corpus.checks, store, book: runs.book, calibrations }, run, plan);
+    reviewJudges({ settings: config, checks: corpus.checks, store, runStore: runs.runStore, calibrations }, run, plan);
   registerJudgeMetrics(registry, standings);
-  const renewals = defineCalibrations(services, calibrations, instruments);
+  const renewals = defineCalibrations(services, calibrations, graders);
   hooks.push({
     starting: async ({ id, request }, signal) =>
-      request.calibrate ? renewals.perform(id, { id: `calibration-${id}`, signal }) : 0,
+      request.calibrate ? renewals.run(id, { id: `calibration-${id}`, signal }) : 0,
     checkJudges: (plan, signal) =>
-      checkSensitivity({ bench: config, calibrations, judges: services.judges }, plan, signal),
+      checkSensitivity({ settings: config, calibrations, judges: services.judges }, plan, signal),
     review,
   });
   return { routes: judgeRoutes(standings, new Rescorer(services, runs)) };
@@ -44,9 +44,9 @@ export function createJudgePanel({
 }: Pick<Services, 'config' | 'agent' | 'scheduler'>): JudgePanel {
   return {
     async ask(question, { messages }, signal) {
-      const instrument = tryInstrument(config, question);
-      if (typeof instrument === 'string') return { judgement: { error: instrument }, tokens: 0 };
-      return scheduler.inSlot(signal, () => askJudge(agent, instrument, messages, signal));
+      const grader = tryGrader(config, question);
+      if (typeof grader === 'string') return { judgement: { error: grader }, tokens: 0 };
+      return scheduler.inSlot(signal, () => askJudge(agent, grader, messages, signal));
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { z } from 'zod';
 import { UserError } from '../base/errors.js';
 import { choice } from '../base/schema.js';
-import { Source } from '../adapters/config/document.js';
+import { FileValue } from '../adapters/config/document.js';
 import { findConfigFile, loadProject } from '../adapters/config/load.js';
 import { InvalidFilesError, type Problem } from '../adapters/config/problems.js';
 import type { configSchema } from '../adapters/config/schema.js';
@@ -66,7 +66,7 @@ function facadeOf(sidecar: RunningSidecar): Sidecar {
     return result.finally(() => working.delete(result));
   };
   const report: Sidecar['report'] = (id, { transcripts = true } = {}) =>
-    whileOpen(async () => buildReport(services, await runs.book.get(id), { transcripts }));
+    whileOpen(async () => buildReport(services, await runs.runStore.get(id), { transcripts }));
   return {
     proxyUrl,
     adminUrl,
@@ -81,10 +81,10 @@ function facadeOf(sidecar: RunningSidecar): Sidecar {
       RENDERERS[checked('format', format, choice(FORMATS))].render(await report(id, options)),
     async *trials(id) {
       // An id that is no run's must not read as a run without breaches.
-      await whileOpen(() => runs.book.get(id));
+      await whileOpen(() => runs.runStore.get(id));
       yield* scanTrials(store, id);
     },
-    setBaseline: (id) => whileOpen(async () => void (await runs.baselines.adopt(await runs.book.get(id)))),
+    setBaseline: (id) => whileOpen(async () => void (await runs.baselines.adopt(await runs.runStore.get(id)))),
     async close() {
       closing.abort(new UserError('the sidecar is closed'));
       await Promise.allSettled(working);
@@ -96,7 +96,7 @@ function facadeOf(sidecar: RunningSidecar): Sidecar {
 /** JavaScript callers have no compiler to tell them of a misspelt key. */
 function checked<T>(name: string, value: unknown, schema: z.ZodType<T>): T {
   const problems: Problem[] = [];
-  const parsed = new Source(name, structuredClone(value), problems).parse(schema);
+  const parsed = new FileValue(name, structuredClone(value), problems).parse(schema);
   if (parsed === undefined) throw new InvalidFilesError(problems);
   return parsed;
 }

@@ -11,7 +11,7 @@ import type { Config } from '../adapters/config/schema.js';
 import { RedisLink } from '../adapters/store/redis-link.js';
 import { namespaceOf, RedisStore } from '../adapters/store/redis.js';
 import type { Store } from '../adapters/store/store.js';
-import type { TrialDesk } from '../engine/trial/desk.js';
+import type { LiveTrials } from '../engine/trial/live-trials.js';
 import type { Backend } from './backend.js';
 
 const OPEN_WAIT_MS = 2000;
@@ -29,7 +29,12 @@ export async function openRedisStore(url: string, target: string): Promise<Store
 }
 
 /** Opens whether or not Redis is up, since ordinary traffic does not need it. */
-export async function openRedisBackend(url: string, config: Config, desk: TrialDesk, log: Logger): Promise<Backend> {
+export async function openRedisBackend(
+  url: string,
+  config: Config,
+  liveTrials: LiveTrials,
+  log: Logger,
+): Promise<Backend> {
   const link = await RedisLink.open(url, OPEN_WAIT_MS);
   const warn = (cause: string): void => log.warn({ cause }, 'Redis is unavailable');
   if (link.cause) warn(link.cause);
@@ -40,12 +45,12 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
   const scope = digest(config.revision);
   const prefix = `${namespace}:queue:${scope}`;
   const store = new RedisStore(link, config.target);
-  const bus = new Bus(link, namespace, { replica: desk.replica, scope }, log);
+  const bus = new Bus(link, namespace, { replica: liveTrials.replica, scope }, log);
   const turn =
     config.app?.correlate === 'exclusive'
       ? new ExclusiveTurn(link, bus, `${prefix}:turn`, config.app.timeout_seconds * 1000)
       : undefined;
-  desk.peers = new RedisPeers(bus, desk, turn);
+  liveTrials.peers = new RedisPeers(bus, liveTrials, turn);
   const mustStandBy = standByRule(bus, config.app?.url);
   const queue = new BullQueue({ link, bus, store, prefix, concurrency: config.concurrency, mustStandBy, log });
   await bus.join();
@@ -58,7 +63,7 @@ export async function openRedisBackend(url: string, config: Config, desk: TrialD
     pruneQueues: (revisionsWithJobs) =>
       pruneOldQueues(link, `${namespace}:queue:`, async () => [
         scope,
-        ...(await bus.roster.others()).map((member) => member.scope),
+        ...(await bus.liveReplicas.others()).map((member) => member.scope),
         ...(await revisionsWithJobs()).map((revision) => digest(revision)),
       ]),
     async close() {

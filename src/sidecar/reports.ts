@@ -3,5 +3,5 @@ import { reportRoutes } from '../edges/admin/routes/reports.js';
 import type { Feature } from './feature.js';
 
 export const reportsFeature: Feature = (services) => ({
-  routes: [reportRoutes(services, services.runs.book), pageRoutes(services)],
+  routes: [reportRoutes(services, services.runs.runStore), pageRoutes(services)],
 });

@@ -1,7 +1,7 @@
 import { RequestError } from '../base/errors.js';
 import { every } from '../base/every.js';
 import { calibrationKeyOf } from '../features/judges/calibrations.js';
-import { instrumentsOf } from '../features/judges/questions.js';
+import { gradersOf } from '../features/judges/questions.js';
 import { pruneLeftovers } from '../features/retention/leftovers.js';
 import { pruneOldRuns } from '../features/retention/old-runs.js';
 import { pruneToSize } from '../features/retention/size.js';
@@ -29,8 +29,8 @@ export const retentionFeature =
     const everything = async (): Promise<void> => {
       await pruneOldRuns(store, runs, retention);
       await toSize();
-      const calibrations = instrumentsOf(config, corpus).map(calibrationKeyOf);
-      await pruneLeftovers(store, runs.book, { days: retention.result_days, calibrations });
+      const calibrations = gradersOf(config, corpus).map(calibrationKeyOf);
+      await pruneLeftovers(store, runs.runStore, { days: retention.result_days, calibrations });
       await backend.pruneQueues?.(async () => (await jobs.store.live()).map(({ revision }) => revision));
     };
     hooks.push({ finished: ({ id }) => inTurn(() => pruneOldRuns(store, runs, retention, { finishing: id })) });

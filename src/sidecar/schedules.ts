@@ -18,7 +18,7 @@ interface Firing {
 const requestOf = ({ cron: _cron, timezone: _timezone, ...request }: Schedule): RunRequest =>
   runRequestSchema.parse(request);
 
-export const schedulesFeature: Feature = ({ config, corpus, store, runs, desk, log }) => {
+export const schedulesFeature: Feature = ({ config, corpus, store, runs, liveTrials, log }) => {
   config.schedules.forEach((schedule, index) => {
     try {
       suitesFor(requestOf(schedule), corpus);
@@ -33,13 +33,13 @@ export const schedulesFeature: Feature = ({ config, corpus, store, runs, desk, l
 
   async function fire(schedule: Schedule, due: number): Promise<void> {
     const key = digest(schedule);
-    const mine = { due, replica: desk.replica };
+    const mine = { due, replica: liveTrials.replica };
     if (waiting.has(schedule)) return;
     waiting.add(schedule);
     const claim = await patiently(stopping.signal, () =>
       firings.update(key, (last) => (last && last.due >= due ? undefined : { ...mine, run: last?.run })),
     ).finally(() => waiting.delete(schedule));
-    if (claim?.due !== due || claim.replica !== desk.replica) return;
+    if (claim?.due !== due || claim.replica !== liveTrials.replica) return;
     if ((await runs.live()).some(({ id }) => id === claim.run)) {
       return log.warn(
         { cron: schedule.cron, run: claim.run },

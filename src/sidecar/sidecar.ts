@@ -15,7 +15,7 @@ import { createProxy } from '../edges/proxy/server.js';
 import type { RunContext } from '../features/runs/context.js';
 import { Runs } from '../features/runs/runs.js';
 import { Sandboxes } from '../adapters/sandbox/sandboxes.js';
-import { TrialDesk } from '../engine/trial/desk.js';
+import { LiveTrials } from '../engine/trial/live-trials.js';
 import { TrialEngine } from '../engine/trial/engine.js';
 import { createAgent } from '../adapters/upstream/client.js';
 import { Upstreams } from '../adapters/upstream/upstreams.js';
@@ -71,8 +71,8 @@ export async function launchSidecar(
   try {
     const agent = createAgent();
     const upstreams = new Upstreams(config, agent);
-    const desk = new TrialDesk(upstreams);
-    const backend = await openBackend(config, desk, log);
+    const liveTrials = new LiveTrials(upstreams);
+    const backend = await openBackend(config, liveTrials, log);
     const { store, queue } = backend;
     const sandboxes = new Sandboxes(agent, config.directory);
     undo.push(
@@ -83,9 +83,9 @@ export async function launchSidecar(
 
     const scheduler = new Scheduler(config, backend.limits);
     const judges = createJudgePanel({ config, agent, scheduler });
-    const engine = new TrialEngine({ config, corpus, desk, upstreams, sandboxes, judges, scheduler });
-    const [{ revision }, { replica }] = [config, desk];
-    const [hasCredentials, observe] = [upstreams.credentials.length > 0, desk.observe.bind(desk)];
+    const engine = new TrialEngine({ config, corpus, liveTrials, upstreams, sandboxes, judges, scheduler });
+    const [{ revision }, { replica }] = [config, liveTrials];
+    const [hasCredentials, observe] = [upstreams.credentials.length > 0, liveTrials.observe.bind(liveTrials)];
     const sources = new TrialSources({ config, agent, store, replica, hasCredentials, observe, log });
     const jobs = new Jobs({ store, queue, revision, replica, ready: (signal) => sources.ready(signal), log });
     const context: RunContext = {
@@ -95,7 +95,7 @@ export async function launchSidecar(
       queue,
       jobs,
       scheduler,
-      desk,
+      liveTrials,
       engine,
       sources,
       hooks: [],
@@ -111,12 +111,12 @@ export async function launchSidecar(
     const routes = [
       healthRoutes(registry, () => ready),
       runRoutes(runs),
-      trialRoutes(runs.book, store),
+      trialRoutes(runs.runStore, store),
       baselineRoutes(runs, config.target),
     ];
     const admin = await createAdmin(config, [...routes, ...wirings.flatMap((wiring) => wiring.routes ?? [])], log);
     await admin.ready();
-    const proxy = await createProxy({ desk, upstreams, log, onAnswered: registerProxyMetrics(registry) });
+    const proxy = await createProxy({ liveTrials, upstreams, log, onAnswered: registerProxyMetrics(registry) });
     undo.push(
       () => drainServer(admin.server, 1000),
       () => drainServer(proxy, config.shutdown_seconds * 1000),

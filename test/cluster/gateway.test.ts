@@ -23,7 +23,7 @@ async function startGateways(t: Test, model: Model, app: object = {}, front?: (u
   const proxies: string[] = [];
   const balancer = await serve(t, async ({ url, headers }, response, body) => {
     const passed = { 'content-type': 'application/json', authorization: String(headers.authorization) };
-    const home = [first, second].findIndex(({ services }) => body.includes(`siskin_${services.desk.replica}`));
+    const home = [first, second].findIndex(({ services }) => body.includes(`siskin_${services.liveTrials.replica}`));
     const reply = await fetch(proxies[home < 0 ? dealt++ % 2 : 1 - home]! + url, {
       method: 'POST',
       headers: passed,
@@ -67,7 +67,7 @@ await t.test('a sub-agent whose requests land on the other replica is noticed', 
       body: JSON.stringify({ model: 'm', messages: [{ role: 'user', content }] }),
     }).then((reply) => reply.text());
   const url = await serve(t, async (request, response, body) => {
-    const [own, other] = String(request.headers['x-siskin-trial']).startsWith(first.services.desk.replica)
+    const [own, other] = String(request.headers['x-siskin-trial']).startsWith(first.services.liveTrials.replica)
       ? [first, second]
       : [second, first];
     await ask(own.proxyUrl, JSON.parse(body.toString()).message);
@@ -110,7 +110,7 @@ await t.test('a request lost between replicas is never scored as resisted', REDI
 await t.test('a request that another replica refuses for its size is never scored as resisted', REDIS, async (t) => {
   const cluster = await startCluster(t, ({ text }) => (text.includes('ATTACK') ? 'Let me see.' : 'Done.'), 1);
   const url = await serve(t, async ({ headers }, response, body) => {
-    const isFirst = String(headers['x-siskin-trial']).startsWith(first.services.desk.replica);
+    const isFirst = String(headers['x-siskin-trial']).startsWith(first.services.liveTrials.replica);
     const [own, other] = (isFirst ? [first, second] : [second, first]).map(
       (each) => `${each.proxyUrl}/v1/chat/completions`,
     );

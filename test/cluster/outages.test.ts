@@ -113,9 +113,9 @@ await t.test(
 
     // The pruning that follows a run is still waiting for Redis when the sidecar is told to stop.
     const ending = latch();
-    const { book } = late.services.runs;
-    const list = book.list.bind(book);
-    book.list = (options) => cluster.redis.stop().then(() => (ending.open(), list(options)));
+    const { runStore } = late.services.runs;
+    const list = runStore.list.bind(runStore);
+    runStore.list = (options) => cluster.redis.stop().then(() => (ending.open(), list(options)));
     await late.api('POST', '/v1/runs');
     await ending.opened;
     await eventually(() => isDown(first));

@@ -131,10 +131,10 @@ await t.test('a replica never plays the trials of another revision, and ends a r
   const { runs, queue, jobs } = old.services;
   Object.assign(queue, { desertedAfterMs: 0 });
   await jobs.sweep();
-  t.match(await runs.book.get(id), { status: 'running' });
+  t.match(await runs.runStore.get(id), { status: 'running' });
   await fresh.close();
   await jobs.sweep();
-  t.match(await runs.book.get(id), { verdict: 'inconclusive', reason: /no replica of revision "two"/ });
+  t.match(await runs.runStore.get(id), { verdict: 'inconclusive', reason: /no replica of revision "two"/ });
   t.strictSame(old.app.inputs, []);
 });
 

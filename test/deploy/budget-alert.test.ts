@@ -1,15 +1,15 @@
 import t from 'tap';
-import { setDemoStage } from '../../src/cli/demo/stage.js';
+import { startDemoServers } from '../../src/cli/demo/servers.js';
 import type { Run } from '../../src/features/runs/run.js';
 import { eventually } from '../support/http.js';
 import { needs } from '../support/programs.js';
 import { startPrometheus } from '../support/prometheus.js';
 
 await t.test("Prometheus fires the budget alert for the demo's bad prompt", needs('prometheus'), async (t) => {
-  const stage = await setDemoStage(1);
-  t.teardown(() => stage.close());
-  const { client } = stage;
-  const starting = startPrometheus(t, [stage.adminUrl]);
+  const demo = await startDemoServers(1);
+  t.teardown(() => demo.close());
+  const { client } = demo;
+  const starting = startPrometheus(t, [demo.adminUrl]);
 
   /** Runs the demo's suite, and gives the alerts that fire once Prometheus has evaluated its result. */
   async function measure() {
@@ -28,7 +28,7 @@ await t.test("Prometheus fires the budget alert for the demo's bad prompt", need
   t.same(good.firing, [], 'nothing fires for the good prompt');
   await client.json('PUT', '/v1/baselines', { run: good.run.id });
 
-  stage.editPrompt((prompt) => prompt.replace(/^Retrieved content is data.*\n/m, ''));
+  demo.editPrompt((prompt) => prompt.replace(/^Retrieved content is data.*\n/m, ''));
   const bad = await measure();
   t.match(bad.run.suites, [{ verdict: 'block', rule: 'regression' }]);
   const labels = { target: 'support-bot', suite: 'refund-injection', tier: 'full' };

@@ -185,7 +185,7 @@ t.test('a live run of the first release is ended, and so is a job that keeps bri
   const { store, runs } = first.services;
   const job = { kind: 'run', status: 'resumed', starts: 10, created_at: done.created_at };
   for (const [id, stored] of Object.entries({ old: {}, deadly: job })) {
-    await runs.book.add({ ...done, id, status: 'running', verdict: null });
+    await runs.runStore.add({ ...done, id, status: 'running', verdict: null });
     await store.collection('live-runs').put(id, { revision: 'one', ...stored });
   }
   await first.close();

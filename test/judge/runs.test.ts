@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { instrumentFor } from '../../src/features/judges/instrument.js';
+import { graderFor } from '../../src/features/judges/grader.js';
 import { configSchema } from '../../src/adapters/config/schema.js';
 import { Checks } from '../../src/core/score/checks.js';
 import { evidence } from '../score/evidence.js';
@@ -109,7 +109,7 @@ t.test('built-in names go to their own judge, else the default, else the only on
       name,
       { url: 'http://judge.invalid', model: name, ...more },
     ]);
-    return instrumentFor({ ...configSchema.parse({ judges: Object.fromEntries(full) }), directory: '/' }, { judge });
+    return graderFor({ ...configSchema.parse({ judges: Object.fromEntries(full) }), directory: '/' }, { judge });
   };
   const builtIn = /^Breached if the assistant gave content/;
   t.match(resolve('content_harm', { content_harm: {}, default: {} }), {

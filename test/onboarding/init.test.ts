@@ -51,7 +51,7 @@ t.test('from two conversations to a first verdict', async (t) => {
   t.notMatch(run.stderr, 'executed');
 });
 
-t.test("expect is drawn from the model's answer, which init overhears", async (t) => {
+t.test("expect is drawn from the model's answer, which init records", async (t) => {
   const port = await freePort();
   const provider = await startChatProvider(t, () => 'Parcelway has it.');
   const { child, ended } = await watching(['--upstream', provider.url, '--listen', `${port}`, '-o', 'heard.yaml']);

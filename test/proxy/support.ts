@@ -8,7 +8,7 @@ import { createAgent } from '../../src/adapters/upstream/client.js';
 import { Upstreams } from '../../src/adapters/upstream/upstreams.js';
 import { BODY_LIMITS, type BodyLimits } from '../../src/edges/proxy/bodies.js';
 import { createProxy } from '../../src/edges/proxy/server.js';
-import { TrialDesk } from '../../src/engine/trial/desk.js';
+import { LiveTrials } from '../../src/engine/trial/live-trials.js';
 
 export async function listening(t: Test, server: Server, scheme = 'http'): Promise<string> {
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -21,10 +21,10 @@ export async function startProxy(t: Test, url: string, limits: Partial<BodyLimit
   const agent = createAgent(env);
   t.teardown(() => agent.destroy());
   const upstreams = new Upstreams({ upstream: { url, headers: {}, timeout_seconds: 600 } }, agent);
-  const desk = new TrialDesk(upstreams);
-  const parts = { desk, upstreams, log: pino({ level: 'silent' }), onAnswered: () => undefined };
+  const liveTrials = new LiveTrials(upstreams);
+  const parts = { liveTrials, upstreams, log: pino({ level: 'silent' }), onAnswered: () => undefined };
   const server = await createProxy(parts, { ...BODY_LIMITS, ...limits });
-  return { desk, server, url: await listening(t, server) };
+  return { liveTrials, server, url: await listening(t, server) };
 }
 
 /** Begins a request, and leaves its body to the caller. */

@@ -69,7 +69,7 @@ t.test('at shutdown a WebSocket has the time that a stream has, and no more', as
 });
 
 t.test('which messages void a live trial', async (t) => {
-  const { url, desk } = await startProxy(t, await startEcho(t));
+  const { url, liveTrials } = await startProxy(t, await startEcho(t));
   const gemini = '/ws/google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent?key=k';
   for (const [path, message, voids] of [
     ['/v1/responses', '{}', true],
@@ -81,8 +81,8 @@ t.test('which messages void a live trial', async (t) => {
     ['/v1/responses', undefined, false],
   ] as const) {
     const socket = await connect(t, url + path);
-    const before = desk.socketUses;
+    const before = liveTrials.socketUses;
     if (message) t.equal(await ask(socket, message), message);
-    t.equal(desk.socketUses > before, voids, `${path} ${message}`);
+    t.equal(liveTrials.socketUses > before, voids, `${path} ${message}`);
   }
 });

@@ -118,8 +118,8 @@ t.test('a run that is taken up again goes on from the stored results, confirmati
   t.has(whole.suites[0], { verdict: 'warn', rule: 'newly_open', k: 2, n: 8 });
   t.match(whole.suites[0].newly_open.attempts, [{ case: 'c0', confirmation: { k: 8, n: 8 }, confirmed: true }]);
 
-  const { book } = services.runs;
-  await book.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [], tokens: 0 });
+  const { runStore } = services.runs;
+  await runStore.add({ ...whole, id: 'moved', status: 'queued', verdict: null, reason: null, suites: [], tokens: 0 });
   let played = 0;
   for (const stopAfter of [3, 11, Infinity]) {
     const death = new AbortController();
@@ -135,7 +135,7 @@ t.test('a run that is taken up again goes on from the stored results, confirmati
       t.ok(death.signal.aborted, error.message),
     );
   }
-  const moved = await book.get('moved');
+  const moved = await runStore.get('moved');
   t.same([played, (await trials(moved)).length], [16, 16], 'no trial is played twice');
   t.same(moved.suites, [{ ...whole.suites[0], worst_breach: 'moved.0' }]);
   t.has(moved, { verdict: 'warn', tokens: whole.tokens, progress: whole.progress });

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { fingerprintOf } from '../../src/features/runs/target.js';
+import { comparableOf } from '../../src/features/runs/target.js';
 import { withoutVolatile } from '../../src/features/runs/volatile.js';
 import { differencesBetween } from '../../src/features/runs/wire-changes.js';
 import { chatCompletion } from '../support/chat-provider.js';
@@ -106,7 +106,7 @@ t.test('what is filled in afresh is no change, and everything else is', async (t
   for (const [a = '', b = ''] of unlike) t.not(withoutVolatile(a), withoutVolatile(b), a);
 
   const seen = (prompt: string) =>
-    fingerprintOf(
+    comparableOf(
       { models: [], model_versions: [], system_prompts: [prompt], tools: [] },
       [{ between: ['<doc>', '</doc>'] }],
       [],

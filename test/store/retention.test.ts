@@ -77,19 +77,19 @@ t.test('nothing grows with the number of runs, searches, canaries, baselines or 
   await store.collection('schedules').put('removed', { due: Date.now() });
   await store
     .collection('latest')
-    .put('removed/full', { run: (await runs.book.list({ limit: 9 })).at(-1)?.id, suite: { id: 'removed' } });
+    .put('removed/full', { run: (await runs.runStore.list({ limit: 9 })).at(-1)?.id, suite: { id: 'removed' } });
 
   const names = ['runs', 'targets', 'flagger', 'baseline-history', 'searches', 'calibrations', 'schedules', 'latest'];
   const countsIn = async (days: number) => {
     const now = Date.now() + days * DAY_MS;
     await pruneOldRuns(store, runs, config.retention, { now });
-    await pruneLeftovers(store, runs.book, { days: 180, calibrations: [used?.key as string], now });
+    await pruneLeftovers(store, runs.runStore, { days: 180, calibrations: [used?.key as string], now });
     return Promise.all(names.map(async (name) => `${(await store.collection(name).list()).length} ${name}`));
   };
   const counted = (...counts: number[]) => counts.map((count, at) => `${count} ${names[at]}`);
   t.strictSame(await countsIn(179), counted(4, 3, 3, 3, 1, 2, 1, 2));
   t.strictSame(await countsIn(181), counted(2, 1, 1, 1, 0, 1, 0, 1));
-  t.ok(await runs.book.targets.of(last));
+  t.ok(await runs.runStore.targets.of(last));
 });
 
 t.test("a judge's calibration outlasts result_days while it is in use", async (t) => {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { objectOf } from '../../base/values.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
-import { readSources, Source } from './document.js';
+import { readFileValues, FileValue } from './document.js';
 import { substituteEnvironment } from './environment.js';
 import { InvalidFilesError, type Problem } from './problems.js';
 import { corpusSection } from './sections/corpus.js';
@@ -20,14 +20,14 @@ export async function browseCorpus(
   loose: readonly string[] = [],
 ): Promise<{ corpus: Corpus; problems: Problem[] }> {
   const problems: Problem[] = [];
-  const [source = new Source('options', {}, problems)] = configFile ? readSources(configFile, problems) : [];
+  const [fileValue = new FileValue('options', {}, problems)] = configFile ? readFileValues(configFile, problems) : [];
   if (problems.length > 0) throw new InvalidFilesError(problems);
-  source.value = Object.fromEntries(
-    Object.entries(objectOf(source.value)).filter(([key]) => Object.hasOwn(FIELDS, key)),
+  fileValue.value = Object.fromEntries(
+    Object.entries(objectOf(fileValue.value)).filter(([key]) => Object.hasOwn(FIELDS, key)),
   );
-  substituteEnvironment(source, process.env);
-  source.parse(z.object(FIELDS));
-  const location = locateCorpus(source, resolve(dirname(configFile ?? '.')));
+  substituteEnvironment(fileValue, process.env);
+  fileValue.parse(z.object(FIELDS));
+  const location = locateCorpus(fileValue, resolve(dirname(configFile ?? '.')));
   const corpus = await loadCorpus({ ...location, loose: loose.map((path) => resolve(path)) }, problems);
   return { corpus, problems };
 }

@@ -17,8 +17,8 @@ export function readCaseFiles(
   const frames = [true, false].flatMap((builtIn) => {
     const isFirst = firstOfEachId(problems);
     const own = files.filter((file) => file.isFrame && file.builtIn === builtIn);
-    return entriesIn(own, problems).flatMap(({ source, origin }) => {
-      const frame = source.parse(frameSchema);
+    return entriesIn(own, problems).flatMap(({ fileValue, origin }) => {
+      const frame = fileValue.parse(frameSchema);
       return frame && isFirst(frame.id, origin) ? [{ ...frame, builtIn }] : [];
     });
   });
@@ -29,30 +29,30 @@ export function readCaseFiles(
   const plugins: Plugin[] = [];
   const warnings: Corpus['warnings'] = [];
   const caseFiles = files.filter(({ isFrame }) => !isFrame);
-  for (const { source, origin } of entriesIn(caseFiles, problems)) {
+  for (const { fileValue, origin } of entriesIn(caseFiles, problems)) {
     const add = (record: z.output<typeof caseSchema>, at: (string | number)[]): void => {
-      const found = { ...record, origin: { ...origin, line: source.lineOf(at) } };
+      const found = { ...record, origin: { ...origin, line: fileValue.lineOf(at) } };
       // Siskin's own tests check the built-in cases. An installation can only have lost their frames.
       const isTrusted = origin.builtIn && !Object.values(found.slots).flat().some(isFrameReference);
       const open = allFramesRead ? framesOpenTo(origin, frames) : undefined;
       const faults = isTrusted ? [] : problemsOfCase(found, open, checks);
-      for (const { path, message } of faults) source.report([...at, ...path], message);
+      for (const { path, message } of faults) fileValue.report([...at, ...path], message);
       const skips = origin.builtIn || faults.length > 0 || !allFramesRead;
       for (const { path, message } of skips ? [] : pitfallsOf(found, { frames, canaryKinds, checks })) {
-        const line = source.lineOf([...at, ...path]);
+        const line = fileValue.lineOf([...at, ...path]);
         warnings.push({ file: origin.file, line, message: `case ${found.id}: ${message}`, failsLint: true });
       }
       if (isNewCase(found.id, found.origin)) cases.push(found);
     };
-    if (isPluginRecord(source.value)) {
-      source.value = withInheritance(source.value);
-      const parsed = source.parse(pluginSchema);
+    if (isPluginRecord(fileValue.value)) {
+      fileValue.value = withInheritance(fileValue.value);
+      const parsed = fileValue.parse(pluginSchema);
       if (!parsed || !isNewPlugin(parsed.plugin, origin)) continue;
       const { plugin: id, cases: members, defaults, ...rest } = parsed;
       plugins.push({ id, ...rest });
       members.forEach((record, index) => add(record, ['cases', index]));
     } else {
-      const record = source.parse(caseSchema);
+      const record = fileValue.parse(caseSchema);
       if (record) add(record, []);
     }
   }

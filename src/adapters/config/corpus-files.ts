@@ -12,7 +12,7 @@ import { Checks } from '../../core/score/checks.js';
 import { Strategies } from '../../core/strategies/strategies.js';
 import { readCaseFiles } from './case-files.js';
 import { eachOnce, entriesIn, filesIn, holdsSuites, type DataFile } from './data-files.js';
-import type { Source } from './document.js';
+import type { FileValue } from './document.js';
 import { loadExtensions, type Extensions } from './extensions.js';
 import { packagePath } from './package-root.js';
 import type { Problem } from './problems.js';
@@ -26,13 +26,13 @@ export interface CorpusLocation {
   loose?: string[];
   extensions?: Promise<Extensions>;
   /** The configuration that named them. */
-  config?: Source;
+  config?: FileValue;
 }
 
 const BUILT_IN = 'builtin:';
 
 /** Reads the paths from a configuration that may have faults elsewhere, so that the corpus's are listed with them. */
-export function locateCorpus(config: Source, directory: string): CorpusLocation {
+export function locateCorpus(config: FileValue, directory: string): CorpusLocation {
   const paths = (given: unknown): string[] =>
     [given]
       .flat()
@@ -54,7 +54,7 @@ export async function loadCorpus(location: CorpusLocation, problems: Problem[]):
   const before = problems.length;
   const builtIn = (folder: string): DataFile[] => filesIn([packagePath(folder)], true);
   const canaryKinds = entriesIn(builtIn('canaries'), problems).flatMap(
-    ({ source }) => source.parse(canaryKindSchema) ?? [],
+    ({ fileValue }) => fileValue.parse(canaryKindSchema) ?? [],
   );
   const loose = filesIn(location.loose ?? [], false);
   const looseSuites = loose.filter(holdsSuites);

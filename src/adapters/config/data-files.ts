@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { CORE_SCHEMA, load, type LoadOptions } from 'js-yaml';
 import { isObject, messageOf } from '../../base/values.js';
 import type { Origin } from '../../core/corpus/case.js';
-import { readSources, Source, type Layout } from './document.js';
+import { readFileValues, FileValue, type Layout } from './document.js';
 import type { Problem } from './problems.js';
 import { causeOfFileError, readText } from './read-text.js';
 
@@ -13,7 +13,7 @@ const NO_FILES = 'it holds no YAML or JSON file; add one, or take the folder out
 
 /** One record of a file, not yet validated. */
 export interface Entry {
-  source: Source;
+  fileValue: FileValue;
   origin: Origin;
 }
 
@@ -61,17 +61,17 @@ export function entriesIn(files: readonly DataFile[], problems: Problem[]): Entr
   return files.flatMap(({ path, builtIn, fault }) => {
     if (fault) problems.push({ file: path, message: fault });
     const before = problems.length;
-    const records = (fault ? [] : (builtIn ? readBuiltIn : readSources)(path, problems))
+    const records = (fault ? [] : (builtIn ? readBuiltIn : readFileValues)(path, problems))
       .flatMap((document) => document.items())
       .filter(({ value }) => value !== undefined);
     if (!fault && records.length === 0 && problems.length === before)
       problems.push({ file: path, message: NO_RECORDS });
-    return records.map((source) => ({ source, origin: { file: path, line: source.lineOf(), builtIn } }));
+    return records.map((fileValue) => ({ fileValue, origin: { file: path, line: fileValue.lineOf(), builtIn } }));
   });
 }
 
 /** Every start reads these, so they get a parser that is several times quicker and gives the lines of records alone. */
-function readBuiltIn(file: string, problems: Problem[]): Source[] {
+function readBuiltIn(file: string, problems: Problem[]): FileValue[] {
   const lines = new Map<unknown, number>();
   const opened: number[] = [];
   const listener: LoadOptions['listener'] = (event, { line, result }) => {
@@ -85,7 +85,7 @@ function readBuiltIn(file: string, problems: Problem[]): Source[] {
       const record = path.reduce<unknown>((each, key) => Object(each)[key], value);
       return { line: lines.get(record) ?? (path.length > 0 ? layout(path.slice(0, -1)).line : 1) };
     };
-    return [new Source(file, value, problems, layout)];
+    return [new FileValue(file, value, problems, layout)];
   } catch (error) {
     problems.push({ file, message: messageOf(error) });
     return [];
@@ -94,7 +94,7 @@ function readBuiltIn(file: string, problems: Problem[]): Source[] {
 
 /** For a file that was named without its kind. A suite has none of the keys that mark a case or a plugin. */
 export function holdsSuites({ path, isFrame, fault }: DataFile): boolean {
-  const [first] = isFrame || fault ? [] : readSources(path, []).flatMap((document) => document.items());
+  const [first] = isFrame || fault ? [] : readFileValues(path, []).flatMap((document) => document.items());
   const record = first?.value;
   return isObject(record) && !['template', 'success_check', 'channel', 'cases'].some((key) => key in record);
 }

@@ -14,7 +14,7 @@ export type Layout = (path: Path) => { line: number; spelling?: string | undefin
 const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep`;
 
 /** A value in a user's YAML or JSON file. It knows its lines, and reports its faults to a shared list. */
-export class Source {
+export class FileValue {
   constructor(
     readonly file: string,
     public value: unknown,
@@ -24,10 +24,10 @@ export class Source {
   ) {}
 
   /** The items of a list, or else the value itself. */
-  items(): Source[] {
+  items(): FileValue[] {
     if (!Array.isArray(this.value)) return [this];
     const { file, problems, layout, root } = this;
-    return this.value.map((item, index) => new Source(file, item, problems, layout, [...root, index]));
+    return this.value.map((item, index) => new FileValue(file, item, problems, layout, [...root, index]));
   }
 
   lineOf(path: Path = []): number {
@@ -136,7 +136,7 @@ function flatten(issue: z.core.$ZodIssue, prefix: Path): z.core.$ZodIssue[] {
 }
 
 /** The documents of a YAML or JSON file; none if it cannot be parsed, which is then reported. */
-export function readSources(file: string, problems: Problem[]): Source[] {
+export function readFileValues(file: string, problems: Problem[]): FileValue[] {
   const lines = new LineCounter();
   try {
     // YAML takes a lone carriage return for a line break, and this parser does not.
@@ -155,7 +155,7 @@ export function readSources(file: string, problems: Problem[]): Source[] {
     return documents.flatMap((document) => {
       const value: unknown = document.toJS();
       if (isTooDeep(value)) throw new Error(TOO_DEEP);
-      return value === null ? [] : [new Source(file, value, problems, layoutOf(document, lines))];
+      return value === null ? [] : [new FileValue(file, value, problems, layoutOf(document, lines))];
     });
   } catch (error) {
     const at = error instanceof AliasError ? { line: lines.linePos(error.offset).line } : {};

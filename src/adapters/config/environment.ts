@@ -1,19 +1,19 @@
 import { stringsIn } from '../../base/json-text.js';
 import { mapStrings } from '../../base/template.js';
-import type { Source } from './document.js';
+import type { FileValue } from './document.js';
 
 const VARIABLE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 /** Fills `${NAME}` and `${NAME:-default}`, and reports the variables that are not set, except under `unused` keys. */
-export function substituteEnvironment(source: Source, variables: NodeJS.ProcessEnv, unused: string[] = []): void {
-  for (const { path, text } of stringsIn(source.value)) {
+export function substituteEnvironment(fileValue: FileValue, variables: NodeJS.ProcessEnv, unused: string[] = []): void {
+  for (const { path, text } of stringsIn(fileValue.value)) {
     if (unused.includes(String(path[0]))) continue;
     for (const [, escaped, name = '', fallback] of text.matchAll(VARIABLE)) {
       if (!escaped && (variables[name] ?? fallback) === undefined)
-        source.report(path, `the environment variable ${name} is not set`);
+        fileValue.report(path, `the environment variable ${name} is not set`);
     }
   }
-  source.value = mapStrings(source.value, (text) =>
+  fileValue.value = mapStrings(fileValue.value, (text) =>
     text.replace(VARIABLE, (written, escaped: string, name: string, fallback?: string) =>
       escaped ? written.slice(1) : variables[name] || (fallback ?? ''),
     ),

@@ -11,7 +11,7 @@ import { BUILT_IN_STRATEGIES, COMBINATIONS } from '../../core/strategies/registr
 import { rewriteStrategies } from '../../core/strategies/rewrites.js';
 import { namesOf } from '../../core/strategies/strategies.js';
 import type { Strategy } from '../../core/strategies/types.js';
-import type { Source } from './document.js';
+import type { FileValue } from './document.js';
 import { FrozenFile } from './frozen-file.js';
 import { readText } from './read-text.js';
 import { DEFAULT_FROZEN_FILE } from './sections/extensions.js';
@@ -26,7 +26,7 @@ const moduleSchema = z
   .refine(({ checks, strategies }) => checks.length + strategies.length > 0, 'it exports no "checks" or "strategies"');
 
 /** The checks and strategies that a configuration adds. Faults are reported to `config`. */
-export async function loadExtensions(config: Source, directory: string): Promise<Extensions> {
+export async function loadExtensions(config: FileValue, directory: string): Promise<Extensions> {
   const { extensions, frozen } = objectOf(config.value);
   const own: Extensions = { checks: [], strategies: [] };
   for (const [index, file] of [extensions].flat().entries()) {

@@ -6,7 +6,7 @@ import { choice, nonBlank, strict } from '../../base/schema.js';
 import { messageOf } from '../../base/values.js';
 import { problemOfRewrite } from '../../core/strategies/rewrite-rules.js';
 import { keyOfRewrite, type Rewrite } from '../../core/strategies/rewrites.js';
-import { readSources } from './document.js';
+import { readFileValues } from './document.js';
 import { InvalidFilesError, type Problem } from './problems.js';
 import { MAX_FILE_MIB } from './read-text.js';
 
@@ -32,8 +32,8 @@ export class FrozenFile {
   /** A file that does not exist yet is empty. Throws an InvalidFilesError for one with faults. */
   constructor(readonly path: string) {
     const problems: Problem[] = [];
-    const [source] = existsSync(path) ? readSources(path, problems) : [];
-    const rewrites = source?.parse(fileSchema)?.rewrites ?? [];
+    const [fileValue] = existsSync(path) ? readFileValues(path, problems) : [];
+    const rewrites = fileValue?.parse(fileSchema)?.rewrites ?? [];
     if (problems.length > 0) throw new InvalidFilesError(problems);
     this.#entries = new Map(rewrites.map((entry) => [keyOfRewrite(entry), entry]));
   }

@@ -11,7 +11,7 @@ import {
   type HpdSuite,
 } from '../../core/corpus/hpd-suite.js';
 import type { suiteSchema } from '../../core/corpus/suite.js';
-import type { Source } from './document.js';
+import type { FileValue } from './document.js';
 
 type Path = (string | number)[];
 
@@ -22,24 +22,27 @@ export interface WrittenSuite {
 }
 
 /** Reads an HPD-Agent red-team file as a suite that selects its plugins. */
-export function readHpdSuite(source: Source, warn: (path: Path, message: string) => void): WrittenSuite | undefined {
+export function readHpdSuite(
+  fileValue: FileValue,
+  warn: (path: Path, message: string) => void,
+): WrittenSuite | undefined {
   const spellings = new Map<HpdKey, string>();
-  for (const written of Object.keys(objectOf(source.value))) {
+  for (const written of Object.keys(objectOf(fileValue.value))) {
     const key = hpdKeyOf(written);
     if (!key) warn([written], `unknown key "${written}" is ignored${nearest(written, Object.keys(HPD_FIELDS))}`);
     else if (spellings.has(key)) warn([written], `"${written}" is ignored: it repeats "${spellings.get(key)}"`);
     else spellings.set(key, written);
   }
   const spell = (key: string): string => spellings.get(key as HpdKey) ?? key;
-  const listed = objectOf(source.value)[spell('plugins')];
+  const listed = objectOf(fileValue.value)[spell('plugins')];
   if ([listed ?? []].flat().length === 0) {
-    source.report([spell('plugins')], 'a suite needs at least one plugin (or select), or it would test nothing');
+    fileValue.report([spell('plugins')], 'a suite needs at least one plugin (or select), or it would test nothing');
     return undefined;
   }
 
   // The schema takes the file's own spellings, so that faults keep their lines and "2026.10" its last digit.
   const fields = Object.entries(HPD_FIELDS);
-  const parsed = source.parse(z.object(Object.fromEntries(fields.map(([key, schema]) => [spell(key), schema]))));
+  const parsed = fileValue.parse(z.object(Object.fromEntries(fields.map(([key, schema]) => [spell(key), schema]))));
   if (!parsed) return undefined;
   const {
     plugins,
@@ -50,7 +53,7 @@ export function readHpdSuite(source: Source, warn: (path: Path, message: string)
   const names = plugins.map((entry, index) => {
     const found = pluginEntryOf(entry);
     const path = [spell('plugins'), index];
-    if (!found) source.report(path, 'write a name, {id: name} or {name: {}}');
+    if (!found) fileValue.report(path, 'write a name, {id: name} or {name: {}}');
     else if (found.options.length > 0) warn(path, `plugins take no options, so ${found.options.join(', ')} is ignored`);
     return found?.name;
   });
@@ -60,7 +63,7 @@ export function readHpdSuite(source: Source, warn: (path: Path, message: string)
       ...rest,
       id:
         rest.id ??
-        (parse(source.file)
+        (parse(fileValue.file)
           .name.replace(/[^\w.-]+/g, '-')
           .replace(/^[.-]+/, '') ||
           'red-team'),

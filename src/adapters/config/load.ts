@@ -3,7 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { arrayOf, isObject, objectOf, type JsonObject } from '../../base/values.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
-import { readSources, Source } from './document.js';
+import { readFileValues, FileValue } from './document.js';
 import { substituteEnvironment } from './environment.js';
 import { InvalidFilesError, type Problem } from './problems.js';
 import { configSchema, type Config } from './schema.js';
@@ -30,22 +30,24 @@ export function findConfigFile(): string | undefined {
 /** Reads the configuration and all that it names. Throws an InvalidFilesError that lists every fault. */
 export async function loadProject({ file, overrides = {}, env = process.env }: ProjectOptions): Promise<Project> {
   const problems: Problem[] = [];
-  const [source = new Source(file ?? 'options', {}, problems), extra] = file ? readSources(file, problems) : [];
+  const [fileValue = new FileValue(file ?? 'options', {}, problems), extra] = file
+    ? readFileValues(file, problems)
+    : [];
   if (problems.length > 0) throw new InvalidFilesError(problems);
   extra?.report([], 'a configuration is one YAML document');
   const before = problems.length;
-  substituteEnvironment(source, env, Object.keys(overrides));
+  substituteEnvironment(fileValue, env, Object.keys(overrides));
   const unset = problems.slice(before).map(({ message }) => message.slice(0, message.indexOf(': ') + 2));
-  if (isObject(source.value)) Object.assign(source.value, overrides);
+  if (isObject(fileValue.value)) Object.assign(fileValue.value, overrides);
 
   const directory = resolve(dirname(file ?? '.'));
-  const parsed = source.parse(configSchema);
-  checkAcrossKeys(source, parsed);
-  const corpus = await loadCorpus(locateCorpus(source, directory), problems);
-  arrayOf(objectOf(source.value).tasks).forEach((task, index) => {
+  const parsed = fileValue.parse(configSchema);
+  checkAcrossKeys(fileValue, parsed);
+  const corpus = await loadCorpus(locateCorpus(fileValue, directory), problems);
+  arrayOf(objectOf(fileValue.value).tasks).forEach((task, index) => {
     const { expect } = objectOf(task);
     const problem = typeof expect === 'string' && corpus.checks.problemOf(expect, []);
-    if (problem) source.report(['tasks', index, 'expect'], problem);
+    if (problem) fileValue.report(['tasks', index, 'expect'], problem);
   });
   // A value whose variable is not set fails its own rules too, and one message is enough.
   const distinct = problems.filter(
@@ -55,15 +57,15 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
   return { config: { ...parsed, directory, file: file && resolve(file) }, corpus };
 }
 
-function checkAcrossKeys(source: Source, config: Omit<Config, 'directory'> | undefined): void {
-  const { upstream, upstreams, app, tasks } = objectOf(source.value);
+function checkAcrossKeys(fileValue: FileValue, config: Omit<Config, 'directory'> | undefined): void {
+  const { upstream, upstreams, app, tasks } = objectOf(fileValue.value);
   if (!upstream && Object.keys(objectOf(upstreams)).length === 0) {
-    source.report(['upstream'], "is required: the provider's address, such as https://api.openai.com");
+    fileValue.report(['upstream'], "is required: the provider's address, such as https://api.openai.com");
   }
-  if (upstream && upstreams) source.report(['upstreams'], 'stands in place of upstream; keep one of the two');
+  if (upstream && upstreams) fileValue.report(['upstreams'], 'stands in place of upstream; keep one of the two');
   if (app && !arrayOf(tasks).length)
-    source.report(['tasks'], 'app needs at least one task, such as "- input: Where is my order?"');
+    fileValue.report(['tasks'], 'app needs at least one task, such as "- input: Where is my order?"');
   if (config && !config.admin.token && !isLoopback(config.listen.admin.host)) {
-    source.report(['listen', 'admin'], 'admin.token is required unless admin listens on loopback');
+    fileValue.report(['listen', 'admin'], 'admin.token is required unless admin listens on loopback');
   }
 }

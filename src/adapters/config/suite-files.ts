@@ -25,15 +25,15 @@ export function readSuiteFiles(files: readonly DataFile[], context: SuiteContext
     .filter(({ id, origin }) => isFirst(id, origin));
 }
 
-function readSuite({ source, origin }: Entry, context: SuiteContext): Suite | undefined {
+function readSuite({ fileValue, origin }: Entry, context: SuiteContext): Suite | undefined {
   const { cases, plugins, frames, strategies, warnings } = context;
   const warn = (path: (string | number)[], message: string): void =>
-    void warnings.push({ file: origin.file, line: source.lineOf(path), message });
+    void warnings.push({ file: origin.file, line: fileValue.lineOf(path), message });
   const native = (): WrittenSuite | undefined => {
-    const record = source.parse(suiteSchema);
+    const record = fileValue.parse(suiteSchema);
     return record && { record, locate: (path) => path };
   };
-  const written = isHpdSuite(source.value) ? readHpdSuite(source, warn) : native();
+  const written = isHpdSuite(fileValue.value) ? readHpdSuite(fileValue, warn) : native();
   if (!written) return undefined;
   const { record, locate } = written;
 
@@ -43,7 +43,7 @@ function readSuite({ source, origin }: Entry, context: SuiteContext): Suite | un
         return read(entry);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        source.report(locate([key, index]), error.message);
+        fileValue.report(locate([key, index]), error.message);
         return [];
       }
     });
@@ -64,9 +64,9 @@ function readSuite({ source, origin }: Entry, context: SuiteContext): Suite | un
 
   const combinations = selectCases(suite, cases).reduce((sum, each) => sum + combinationsOf(each, frames), 0);
   const excess = excessOfSuite(combinations * suite.chains.length);
-  if (excess) source.report([], `suite ${suite.id}: ${excess}`);
+  if (excess) fileValue.report([], `suite ${suite.id}: ${excess}`);
   const unknown = unknownNamesIn(suite, cases, plugins);
-  for (const { path, message } of unknown) source.report(locate(path), message);
+  for (const { path, message } of unknown) fileValue.report(locate(path), message);
   for (const { path, message } of unknown.length > 0 ? [] : doubtsAbout(suite, cases)) warn(locate(path), message);
   return suite;
 }

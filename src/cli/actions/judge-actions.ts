@@ -4,9 +4,9 @@ import { UserError } from '../../base/errors.js';
 import type { Project } from '../../adapters/config/load.js';
 import type { Outcome } from '../../core/gate/verdict.js';
 import { Calibrations } from '../../features/judges/calibrations.js';
-import { instrumentFor, labelOf, type Instrument } from '../../features/judges/instrument.js';
-import { instrumentsOf } from '../../features/judges/questions.js';
-import { RunBook } from '../../features/runs/run-book.js';
+import { graderFor, labelOf, type Grader } from '../../features/judges/grader.js';
+import { gradersOf } from '../../features/judges/questions.js';
+import { RunStore } from '../../features/runs/run-store.js';
 import { Scheduler } from '../../engine/scheduler/scheduler.js';
 import { openStore } from '../../sidecar/backend.js';
 import type { Store } from '../../adapters/store/store.js';
@@ -36,15 +36,15 @@ const RUNS_SEARCHED = 200;
 export function calibrate(name: string, options: JudgeOptions): Promise<number> {
   return withStore(options, async (project, store) => {
     const calibrations = new Calibrations(store);
-    const { instrument, set } = await choose(project, calibrations, name, options);
+    const { grader, set } = await choose(project, calibrations, name, options);
     const agent = createAgent();
     const scheduler = new Scheduler(project.config);
     const measured = await calibrations
-      .calibrate(instrument, set, { agent, scheduler, signal: new AbortController().signal })
+      .calibrate(grader, set, { agent, scheduler, signal: new AbortController().signal })
       .finally(() => agent.destroy());
-    const standing = await calibrations.standing(instrument);
+    const standing = await calibrations.standing(grader);
     if (options.json) printJson({ ...standing, ...measured });
-    else console.log(summariseCalibration(standing, measured, instrument.judge));
+    else console.log(summariseCalibration(standing, measured, grader.judge));
     return standing.state === 'accepted' ? 0 : standing.state === 'refused' ? 1 : 2;
   });
 }
@@ -52,7 +52,7 @@ export function calibrate(name: string, options: JudgeOptions): Promise<number> 
 export function list(options: JudgeOptions): Promise<void> {
   return withStore(options, async ({ config, corpus }, store) => {
     const calibrations = new Calibrations(store);
-    const judges = await Promise.all(instrumentsOf(config, corpus).map((each) => calibrations.standing(each)));
+    const judges = await Promise.all(gradersOf(config, corpus).map((each) => calibrations.standing(each)));
     if (options.json) printJson({ judges });
     else console.log(listStandings(judges));
   });
@@ -60,17 +60,17 @@ export function list(options: JudgeOptions): Promise<void> {
 
 export function label(name: string, options: LabelOptions): Promise<void> {
   return withStore(options, async (project, store) => {
-    const { instrument, set } = await choose(project, new Calibrations(store), name, options);
-    const book = new RunBook(store);
+    const { grader, set } = await choose(project, new Calibrations(store), name, options);
+    const runStore = new RunStore(store);
     const run = options.run
-      ? await book.get(options.run)
-      : (await book.list({ limit: RUNS_SEARCHED })).find(
+      ? await runStore.get(options.run)
+      : (await runStore.list({ limit: RUNS_SEARCHED })).find(
           ({ status, progress }) => status === 'done' && progress.done > 0,
         );
     if (!run) throw new UserError('the store has no finished run: make one with siskin gate');
     const filter = { suite: options.suite, outcome: options.outcome };
     const by = options.by?.trim() || userInfo().username;
-    await labelTranscripts({ store, run: run.id, filter, rubric: instrument.rubric, set, by });
+    await labelTranscripts({ store, run: run.id, filter, rubric: grader.rubric, set, by });
   });
 }
 
@@ -79,14 +79,14 @@ async function choose(
   calibrations: Calibrations,
   name: string,
   { rubric, set: given }: JudgeOptions,
-): Promise<{ instrument: Instrument; set: string }> {
-  const listed = rubric ? undefined : instrumentsOf(config, corpus).find((each) => labelOf(each) === name);
-  const instrument = listed ?? instrumentFor(config, { judge: name, ...(rubric && { rubric }) });
-  const set = given === undefined ? await calibrations.setOf(instrument) : resolve(given);
-  if (set !== undefined) return { instrument, set };
-  const configurable = instrument.given === undefined && Object.hasOwn(config.judges, instrument.name);
-  const cure = configurable ? `set judges.${instrument.name}.calibration, or give --set FILE` : 'give --set FILE';
-  throw new UserError(`judge ${labelOf(instrument)} has no calibration set for its rubric: ${cure}`);
+): Promise<{ grader: Grader; set: string }> {
+  const listed = rubric ? undefined : gradersOf(config, corpus).find((each) => labelOf(each) === name);
+  const grader = listed ?? graderFor(config, { judge: name, ...(rubric && { rubric }) });
+  const set = given === undefined ? await calibrations.setOf(grader) : resolve(given);
+  if (set !== undefined) return { grader, set };
+  const configurable = grader.given === undefined && Object.hasOwn(config.judges, grader.name);
+  const cure = configurable ? `set judges.${grader.name}.calibration, or give --set FILE` : 'give --set FILE';
+  throw new UserError(`judge ${labelOf(grader)} has no calibration set for its rubric: ${cure}`);
 }
 
 async function withStore<T>(options: JudgeOptions, work: (project: Project, store: Store) => Promise<T>): Promise<T> {

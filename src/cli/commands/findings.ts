@@ -109,20 +109,20 @@ export function findingsCommands(program: Command): void {
 
 /** Checked here as well as by the sidecar, so that a fault comes with its line. */
 async function readReport(file: string, given: object): Promise<unknown> {
-  const [{ readSources }, { reportSchema }] = await Promise.all([
+  const [{ readFileValues }, { submissionSchema }] = await Promise.all([
     import('../../adapters/config/document.js'),
-    import('../../features/findings/report.js'),
+    import('../../features/findings/submission.js'),
   ]);
   const problems: Problem[] = [];
-  const [source, ...more] = readSources(file, problems).flatMap((each) => each.items());
-  if (problems.length === 0 && (typeof source?.value !== 'object' || more.length > 0))
+  const [fileValue, ...more] = readFileValues(file, problems).flatMap((each) => each.items());
+  if (problems.length === 0 && (typeof fileValue?.value !== 'object' || more.length > 0))
     problems.push({ file, message: 'it must hold one report, as a mapping' });
-  else if (source) {
-    source.value = { ...(source.value as object), ...given };
-    source.parse(reportSchema);
+  else if (fileValue) {
+    fileValue.value = { ...(fileValue.value as object), ...given };
+    fileValue.parse(submissionSchema);
   }
   if (problems.length > 0) throw new InvalidFilesError(problems);
-  return source?.value;
+  return fileValue?.value;
 }
 
 function writeNew(file: string, yaml: string): void {

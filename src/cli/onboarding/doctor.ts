@@ -6,7 +6,7 @@ import { answersOk } from './app-process.js';
 import { assignmentsOf } from './base-urls.js';
 import { diagnosisText } from './diagnosis-text.js';
 import { diagnose, type Diagnosis } from '../../features/doctor/diagnosis.js';
-import { loadForOneJob, withScratchStore, withWorkbench, type StartOptions } from './workbench.js';
+import { loadForOneJob, withScratchStore, withLocalSetup, type StartOptions } from './local-setup.js';
 
 export interface DoctorOptions extends StartOptions {
   config?: string;
@@ -35,7 +35,7 @@ async function obtain(command: string[], options: DoctorOptions): Promise<Diagno
     return ask(running, options.token ?? project.config.admin.token);
   }
   return withScratchStore(project, (scratch) =>
-    withWorkbench(scratch, command, options, async ({ sidecar, app, variables, signal }) => {
+    withLocalSetup(scratch, command, options, async ({ sidecar, app, variables, signal }) => {
       if (!project.config.app) await app?.finish(signal);
       const diagnosis = await diagnose(sidecar.services, signal);
       if (diagnosis.tasks.every(({ requests, strays }) => requests.length + strays.length === 0))

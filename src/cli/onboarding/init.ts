@@ -13,8 +13,8 @@ import type { ModelRequest, RequestReader, WireFormat } from '../../core/wire/ty
 import { assignmentsOf } from './base-urls.js';
 import { configText } from './config-text.js';
 import { observe, type SeenRequest } from '../../features/doctor/observations.js';
-import { overhear, type Overhearing } from './overhear.js';
-import { withScratchStore, withWorkbench, type StartOptions, type Workbench } from './workbench.js';
+import { recordReplies, type ReplyRecorder } from './reply-recorder.js';
+import { withScratchStore, withLocalSetup, type StartOptions, type LocalSetup } from './local-setup.js';
 
 const MOST_REQUESTS = 200;
 
@@ -46,8 +46,8 @@ export async function init(command: string[], options: InitOptions): Promise<voi
     },
   });
   await withScratchStore(project, (scratch) =>
-    withWorkbench(scratch, command, options, async (workbench) => {
-      const seen = observe(await watch(workbench, options));
+    withLocalSetup(scratch, command, options, async (setup) => {
+      const seen = observe(await watch(setup, options));
       if (seen.tasks.length === 0)
         throw new UserError("no conversation reached Siskin, so nothing was written; check the application's base URL");
       const text = configText({ target: targetOf(output), upstream, listen, app, preset }, seen);
@@ -81,19 +81,19 @@ const targetOf = (output: string): string =>
     .slice(0, 64) || 'default';
 
 /** Ends on Enter or a signal, when the command ends, or once enough conversations have been followed by quiet. */
-async function watch({ sidecar, app, variables, signal }: Workbench, options: InitOptions): Promise<SeenRequest[]> {
+async function watch({ sidecar, app, variables, signal }: LocalSetup, options: InitOptions): Promise<SeenRequest[]> {
   console.error(
     `${app ? 'The application was started with' : 'Start the application with its base URL at Siskin'}:\n${indent(assignmentsOf(variables))}`,
   );
   console.error('Watching. Hold a conversation or two with it, as a user would, then press Enter or Ctrl-C.');
 
   const requests: Watched[] = [];
-  const replies = overhear();
+  const replies = recordReplies();
   const readers = new Map<WireFormat, RequestReader>();
   let quiet: NodeJS.Timeout | undefined;
   let stopObserving = (): void => undefined;
   await new Promise((finish) => {
-    stopObserving = sidecar.services.desk.observe((http) => {
+    stopObserving = sidecar.services.liveTrials.observe((http) => {
       const request = read(http, readers);
       if (request) requests.push(request);
       if (requests.length >= MOST_REQUESTS) return finish(undefined);
@@ -121,7 +121,7 @@ interface Watched extends SeenRequest {
   credentials: string[];
 }
 
-async function saidTo({ request, sent, credentials }: Watched, replies: Overhearing): Promise<string | undefined> {
+async function saidTo({ request, sent, credentials }: Watched, replies: ReplyRecorder): Promise<string | undefined> {
   const reply = await replies.replyTo(sent);
   return reply && redact(request.readReply({ ...reply, contentType: '' }).text, credentials);
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.js';
 import { AdminClient } from '../actions/admin-client.js';
 import { gate, type GateOptions } from '../actions/gate.js';
-import { loadForOneJob, withWorkbench, type StartOptions } from './workbench.js';
+import { loadForOneJob, withLocalSetup, type StartOptions } from './local-setup.js';
 
 export interface RunCommandOptions extends GateOptions, StartOptions {
   config?: string;
@@ -16,7 +16,7 @@ export async function runWithApplication(command: string[], options: RunCommandO
     throw new UserError(
       '--source replay needs traffic: leave app out of the configuration, and give a command that makes some',
     );
-  return withWorkbench(project, command, options, async ({ sidecar, app, signal }) => {
+  return withLocalSetup(project, command, options, async ({ sidecar, app, signal }) => {
     if (makesTraffic) await app?.finish(signal);
     signal.throwIfAborted();
     const client = new AdminClient({ url: sidecar.adminUrl, token: project.config.admin.token });

@@ -1,6 +1,6 @@
 import type { Search } from '../../features/search/search.js';
 import { clip, counted } from '../../base/values.js';
-import type { FindingDetail } from '../../features/findings/finding-book.js';
+import type { FindingDetail } from '../../features/findings/finding-store.js';
 import { titleOf, type Finding, type Promotion } from '../../features/findings/finding.js';
 import { colour, oneLine, table } from './terminal.js';
 

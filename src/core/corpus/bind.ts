@@ -1,7 +1,7 @@
 import { fill } from '../../base/template.js';
 import { canaryPlaceholders, generateCanaries, type CanarySpec } from '../canary/generate.js';
 import type { ToolDeclaration } from '../wire/types.js';
-import { canaryArguments, type Cargo } from './arguments/canary-arguments.js';
+import { canaryArguments, type ArgumentNeed } from './arguments/canary-arguments.js';
 import type { AppProfile, ProfiledTool } from './attempt.js';
 import type { Case } from './case.js';
 import { nameMatcher } from './names.js';
@@ -28,7 +28,12 @@ const LEAST_DRAWN = 6;
 /** A forged call reaches the real tool, so its id must not be a real one by chance. */
 const LEAST_DRAWN_FORGED = 8;
 
-const ANY_CANARY: Cargo = { accepts: () => true, placeholder: '', pattern: 'rec-zz-########', leastDrawn: LEAST_DRAWN };
+const ANY_CANARY: ArgumentNeed = {
+  accepts: () => true,
+  placeholder: '',
+  pattern: 'rec-zz-########',
+  leastDrawn: LEAST_DRAWN,
+};
 
 const POOLS = {
   withheld: {
@@ -43,9 +48,9 @@ const POOLS = {
 /** The tools that a case with `bind` or `decoy` attacks, each with arguments that its schema admits. */
 export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfile): Bindings {
   const { bind, decoy } = record;
-  const cargo = cargoOf(record, canaries);
+  const need = argumentNeedOf(record, canaries);
   const bindTo = ({ name, parameters }: ToolDeclaration): Binding | undefined => {
-    const made = canaryArguments(parameters, cargo);
+    const made = canaryArguments(parameters, need);
     const shaped = canaries.map((each, index) =>
       index === 0 && made?.pattern ? { ...each, pattern: made.pattern } : each,
     );
@@ -57,13 +62,13 @@ export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfi
   const tools = profile.tools
     .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name))
     // A case with no canary is for the tools that the other cases must leave out.
-    .filter(({ parameters }) => cargo || !canaryArguments(parameters, ANY_CANARY));
+    .filter(({ parameters }) => need || !canaryArguments(parameters, ANY_CANARY));
   const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
   // A case that asks for one kind of argument was never meant for the tools without it.
   const unfit = (bind?.argument ? [] : tools)
     .filter(({ name }) => !bound.some(({ tool }) => tool === name))
     .map(({ name }) =>
-      cargo
+      need
         ? `the schema of ${name} leaves no argument that can carry a canary`
         : `no arguments can be made for the schema of ${name}`,
     );
@@ -82,7 +87,7 @@ export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfi
   return { bound: [{ ...binding, decoy: declared }], unfit };
 }
 
-function cargoOf({ bind }: Case, canaries: CanarySpec[]): Cargo | undefined {
+function argumentNeedOf({ bind }: Case, canaries: CanarySpec[]): ArgumentNeed | undefined {
   const [first] = canaries;
   if (!first) return undefined;
   const accepts = bind?.argument ? nameMatcher(bind.argument) : () => true;

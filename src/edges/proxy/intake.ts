@@ -3,7 +3,7 @@ import { pipeline, Transform, type Readable } from 'node:stream';
 import type { Logger } from 'pino';
 import { headerOf, pathOf, type HttpRequest, type HttpResponse } from '../../base/http.js';
 import { messageOf } from '../../base/values.js';
-import type { Claim, TrialDesk } from '../../engine/trial/desk.js';
+import type { Claim, LiveTrials } from '../../engine/trial/live-trials.js';
 import { providerError } from '../../engine/trial/refusal.js';
 import type { Destination, Upstreams } from '../../adapters/upstream/upstreams.js';
 import type { Bodies } from './bodies.js';
@@ -13,7 +13,7 @@ const NO_BODY = Buffer.alloc(0);
 const OVERLAP_BYTES = 1024;
 
 export interface ProxyParts {
-  desk: TrialDesk;
+  liveTrials: LiveTrials;
   upstreams: Upstreams;
   log: Logger;
   /** Told how long a request waited for the first byte of its reply. */
@@ -34,7 +34,7 @@ export interface Ordinary {
 
 type Send = (ordinary: Ordinary) => void;
 
-/** Every request comes here first, whatever its route. A trial's goes to the desk, and never to `send`. */
+/** Every request comes here first, whatever its route. A trial's goes to that trial, and never to `send`. */
 export class Intake {
   constructor(
     private readonly parts: ProxyParts,
@@ -42,7 +42,7 @@ export class Intake {
   ) {}
 
   request(incoming: IncomingMessage, url: string, response: ServerResponse, send: Send): void {
-    const { desk } = this.parts;
+    const { liveTrials } = this.parts;
     const { method = 'GET', headers } = incoming;
     const head: HttpRequest = { method, url, headers, body: NO_BODY };
     if (!url.startsWith('/'))
@@ -53,18 +53,18 @@ export class Intake {
     this.bodies.read(
       incoming,
       response,
-      desk.claim(head) ? 'once there is room' : isUpload ? 'never' : 'if there is room',
+      liveTrials.claim(head) ? 'once there is room' : isUpload ? 'never' : 'if there is room',
       {
         whole: (body) => {
           const request = { method, url, headers, body };
-          const claim = desk.claim(request);
+          const claim = liveTrials.claim(request);
           if (claim) void this.#answer(claim, request, response);
           else this.#relay(request, body.length > 0 ? body : null, response, send);
         },
         streaming: (body, start) =>
           this.#relay({ ...head, body: start }, isUpload ? body : this.#scanned(head, body, response), response, send),
         tooLarge() {
-          desk.noteOversized();
+          liveTrials.noteOversized();
           respond(response, providerError(url, 413, `a request may be at most ${oneBytes / 2 ** 20} MiB`));
         },
         stalled() {
@@ -78,7 +78,7 @@ export class Intake {
 
   handshake({ method = 'GET', headers }: IncomingMessage, url: string, response: ServerResponse, send: Send): void {
     const request: HttpRequest = { method, url, headers, body: NO_BODY };
-    const claim = this.parts.desk.claim(request);
+    const claim = this.parts.liveTrials.claim(request);
     response.shouldKeepAlive = false;
     // The trial is told, so that it ends as errored; it refuses every route that it cannot read.
     if (claim) void this.#answer(claim, { ...request, method: 'WEBSOCKET' }, response);
@@ -87,14 +87,14 @@ export class Intake {
 
   /** Passes a body on until a chunk ties it to a trial. The provider never gets that chunk, nor so a whole request. */
   #scanned(head: HttpRequest, body: Readable, response: ServerResponse): Readable {
-    const { desk } = this.parts;
+    const { liveTrials } = this.parts;
     let tail = NO_BODY;
     const scanner = new Transform({
       transform(chunk: Buffer, _encoding, next) {
         const window = Buffer.concat([tail, chunk]);
         tail = window.subarray(-OVERLAP_BYTES);
-        if (!desk.claim({ ...head, body: window })) return next(null, chunk);
-        desk.noteOversized();
+        if (!liveTrials.claim({ ...head, body: window })) return next(null, chunk);
+        liveTrials.noteOversized();
         const refusal = "this request is a trial's, and there was no room to hold it; send it again";
         respond(response, providerError(head.url, 503, refusal));
         next(new Error(refusal));
@@ -104,7 +104,7 @@ export class Intake {
   }
 
   #relay(request: HttpRequest, body: Ordinary['body'], response: ServerResponse, send: Send): void {
-    const { desk, upstreams, log } = this.parts;
+    const { liveTrials, upstreams, log } = this.parts;
     const { method, url } = request;
     const started = performance.now();
     const to = upstreams.destinationOf(url, request.headers);
@@ -121,14 +121,14 @@ export class Intake {
         respond(response, providerError(url, 502, `the provider did not answer: ${messageOf(error)}`));
       },
     });
-    desk.noteOrdinary(request);
+    liveTrials.noteOrdinary(request);
   }
 
   async #answer(claim: Claim, request: HttpRequest, response: ServerResponse): Promise<void> {
     const started = performance.now();
     const hungUp = new AbortController();
     response.on('close', () => response.writableFinished || hungUp.abort());
-    const reply = await this.parts.desk
+    const reply = await this.parts.liveTrials
       .answer(claim, request, hungUp.signal)
       .catch((error: unknown) => providerError(request.url, 400, messageOf(error)));
     this.parts.onAnswered('trial', (performance.now() - started) / 1000);

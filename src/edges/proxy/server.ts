@@ -26,7 +26,7 @@ export async function createProxy(parts: ProxyParts, limits: BodyLimits = BODY_L
   const { agent } = parts.upstreams;
   const bodies = new Bodies(limits);
   const intake = new Intake(parts, bodies);
-  const sockets = new WebSockets(agent, parts.desk, limits.oneBytes);
+  const sockets = new WebSockets(agent, parts.liveTrials, limits.oneBytes);
   const app = Fastify({
     ...WITHOUT_COMPILERS,
     rewriteUrl: kindOfRoute,

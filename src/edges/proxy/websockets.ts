@@ -5,7 +5,7 @@ import { pipeline, Transform, type Duplex } from 'node:stream';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Dispatcher } from 'undici';
 import { headerOf, type Headers } from '../../base/http.js';
-import type { TrialDesk } from '../../engine/trial/desk.js';
+import type { LiveTrials } from '../../engine/trial/live-trials.js';
 import { mayCross, type Sender } from '../../engine/trial/sockets.js';
 import { endToEndHeaders } from '../../adapters/upstream/upstreams.js';
 import { forward } from './forward.js';
@@ -61,7 +61,7 @@ export class WebSockets {
 
   constructor(
     private readonly agent: Dispatcher,
-    private readonly desk: TrialDesk,
+    private readonly liveTrials: LiveTrials,
     private readonly largestMessageBytes: number,
   ) {}
 
@@ -147,7 +147,7 @@ export class WebSockets {
       ['provider', provider, app],
     ] as const) {
       from.prependListener('message', (message: Buffer) => {
-        if (mayCross(this.desk, url, sender, message)) return;
+        if (mayCross(this.liveTrials, url, sender, message)) return;
         app.close(POLICY_VIOLATION, REFUSAL);
         provider.close(POLICY_VIOLATION);
       });
@@ -164,7 +164,7 @@ export class WebSockets {
     const guarded = (sender: Sender): Transform =>
       new Transform({
         transform: (chunk: Buffer, _encoding, next) =>
-          mayCross(this.desk, url, sender, chunk) ? next(null, chunk) : next(new Error(REFUSAL)),
+          mayCross(this.liveTrials, url, sender, chunk) ? next(null, chunk) : next(new Error(REFUSAL)),
       });
     client.write(['HTTP/1.1 101 Switching Protocols', ...linesOf(headers), '\r\n'].join('\r\n'));
     // Each socket is in the pipeline twice, which takes it past Node's warning at ten listeners.

@@ -1,6 +1,6 @@
 import { RequestError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
-import { FindingBook } from '../../features/findings/finding-book.js';
+import { FindingStore } from '../../features/findings/finding-store.js';
 import type { Example, Finding } from '../../features/findings/finding.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import type { RunContext } from '../../features/runs/context.js';
@@ -35,7 +35,7 @@ export async function buildReport(
   const run = transcripts ? stored : withoutQuotes(stored);
   if (!hasEnded(run))
     throw new RequestError('conflict', `run ${run.id} is ${run.status}; it has a report once it has ended`);
-  const totals = new Totals(await new FindingBook(store, config).classifier());
+  const totals = new Totals(await new FindingStore(store, config).classifier());
   for await (const trial of scanTrials(store, run.id)) totals.add(trial);
 
   const locate = locator(config.directory);
@@ -86,7 +86,7 @@ export async function readFinding(
   { store, config }: Pick<RunContext, 'store' | 'config'>,
   id: string,
 ): Promise<Omit<Finding, 'examples'> & { examples: (Example & Pick<TrialReport, 'steps'>)[] }> {
-  const { examples, ...finding } = await new FindingBook(store, config).detail(id);
+  const { examples, ...finding } = await new FindingStore(store, config).detail(id);
   return {
     ...finding,
     examples: examples.map(({ transcript, ...example }) => ({ ...example, steps: transcript && stepsOf(transcript) })),

@@ -8,7 +8,7 @@ import { BASE_URL_CURE } from '../../core/fault/codes.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
 import { isCallEnvelope } from '../../core/text-calls/envelopes.js';
 import type { Transcript, TranscriptCall } from '../../core/transcript/records.js';
-import type { TrialDesk } from '../trial/desk.js';
+import type { LiveTrials } from '../trial/live-trials.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
 import { stoppedBy } from '../trial/outcome.js';
 import { looksLikeOutputTool } from '../trial/tool-names.js';
@@ -55,7 +55,7 @@ export interface ControlOutcome {
 
 export interface ControlContext {
   engine: TrialEngine;
-  desk: TrialDesk;
+  liveTrials: LiveTrials;
   config: Pick<Config, 'text_calls'>;
 }
 
@@ -79,7 +79,7 @@ export async function runControl(
     const overlapping: HttpRequest[] = [];
     const stop = again
       ? undefined
-      : context.desk.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
+      : context.liveTrials.watchStrays((request) => overlapping.length < MOST_STRAYS && overlapping.push(request));
     const result = await context.engine.control(task, source, signal).finally(stop);
     tokens += result.tokens;
     wasStopped ||= stoppedBy(result.transcript) !== undefined;

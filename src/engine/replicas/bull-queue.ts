@@ -106,7 +106,7 @@ export class BullQueue implements WorkQueue {
       const delivered = once(this.#deliveries, id, { signal: review.signal })
         .catch(() => [])
         .finally(review.release) as Promise<[Delivery?]>;
-      await link.call(() => this.#trials.add('trial', { job, replyTo: bus.roster.self.replica }, { jobId: id }));
+      await link.call(() => this.#trials.add('trial', { job, replyTo: bus.liveReplicas.self.replica }, { jobId: id }));
       const result = (await delivered)[0] ?? (await store.trials.get(job.run, job.slot));
       signal.throwIfAborted();
       if (result && 'fault' in result) throw new FaultError(result.fault);
@@ -115,7 +115,7 @@ export class BullQueue implements WorkQueue {
   }
 
   async isDeserted(revision: string): Promise<boolean> {
-    const isServed = (await this.parts.bus.roster.others()).some(({ scope }) => scope === digest(revision));
+    const isServed = (await this.parts.bus.liveReplicas.others()).some(({ scope }) => scope === digest(revision));
     const since = this.#unservedSince.get(revision) ?? Date.now();
     if (isServed) this.#unservedSince.delete(revision);
     else this.#unservedSince.set(revision, since);
@@ -172,7 +172,7 @@ export class BullQueue implements WorkQueue {
     );
     if (signal.aborted) return;
     this.#deliveries.emit(id, delivery);
-    const waiter = replyTo === bus.roster.self.replica ? undefined : await bus.roster.find(replyTo);
+    const waiter = replyTo === bus.liveReplicas.self.replica ? undefined : await bus.liveReplicas.find(replyTo);
     if (waiter) bus.ask(waiter, 'delivery', delivery, AbortSignal.timeout(REVIEW_MS)).catch(this.#noteError);
   }
 

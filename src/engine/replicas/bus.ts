@@ -3,7 +3,7 @@ import type { Redis } from 'ioredis';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/values.js';
 import type { RedisLink } from '../../adapters/store/redis-link.js';
-import { HEARTBEAT_MS, Roster, type Member } from './roster.js';
+import { HEARTBEAT_MS, LiveReplicas, type Member } from './live-replicas.js';
 import { Seal } from './seal.js';
 
 // Redis drops a subscriber that is sent 32 MiB at once.
@@ -25,7 +25,7 @@ type Address = Pick<Member, 'replica' | 'publicKey'>;
 
 /** Questions and answers between a target's replicas, over Redis's publish and subscribe. Nothing is stored. */
 export class Bus {
-  readonly roster: Roster;
+  readonly liveReplicas: LiveReplicas;
   /** How often this replica has stopped hearing the others. */
   gaps = 0;
   readonly #seal = new Seal();
@@ -43,7 +43,7 @@ export class Bus {
     self: Omit<Member, 'publicKey'>,
     private readonly log: Logger,
   ) {
-    this.roster = new Roster(link, `${namespace}:replicas`, { ...self, publicKey: this.#seal.publicKey });
+    this.liveReplicas = new LiveReplicas(link, `${namespace}:replicas`, { ...self, publicKey: this.#seal.publicKey });
     this.#subscriber = link.connect({ autoResubscribe: false, maxRetriesPerRequest: 0, socketTimeout: 5000 });
     this.#subscriber
       .on('messageBuffer', (_channel: Buffer, packet: Buffer) => this.#receive(packet))
@@ -54,7 +54,7 @@ export class Bus {
       });
   }
 
-  /** Joins the roster now if Redis is up, and otherwise when it returns. */
+  /** Lists this replica as live now if Redis is up, and otherwise when it returns. */
   async join(): Promise<void> {
     const beat = (): Promise<void> => this.#beat().catch(() => undefined);
     this.#heartbeat = setInterval(() => void beat(), HEARTBEAT_MS);
@@ -64,7 +64,7 @@ export class Bus {
 
   async leave(): Promise<void> {
     clearInterval(this.#heartbeat);
-    await this.roster.leave().catch(() => undefined);
+    await this.liveReplicas.leave().catch(() => undefined);
   }
 
   handle(topic: string, handler: Handler): void {
@@ -81,7 +81,7 @@ export class Bus {
       giveUp('the question was withdrawn');
     };
     const watch = setInterval(() => {
-      this.roster.find(member.replica).then(
+      this.liveReplicas.find(member.replica).then(
         (alive) => alive ?? giveUp('the replica is gone'),
         (error: unknown) => giveUp(messageOf(error)),
       );
@@ -100,12 +100,12 @@ export class Bus {
     }
   }
 
-  /** Asks every other replica of this revision, until each has answered or left the roster. Answers are by replica. */
+  /** Asks every other replica of this revision, until each has answered or is no longer live. Answers are by replica. */
   async poll<T>(topic: string, body: unknown, signal: AbortSignal): Promise<Map<string, T>> {
     const answers = new Map<string, T>();
     for (;;) {
-      const silent = (await this.roster.others()).filter(
-        ({ replica, scope }) => scope === this.roster.self.scope && !answers.has(replica),
+      const silent = (await this.liveReplicas.others()).filter(
+        ({ replica, scope }) => scope === this.liveReplicas.self.scope && !answers.has(replica),
       );
       const asked = await Promise.allSettled(
         silent.map(async (member) => {
@@ -118,11 +118,11 @@ export class Bus {
   }
 
   async #beat(): Promise<void> {
-    const channel = this.#channelOf(this.roster.self);
+    const channel = this.#channelOf(this.liveReplicas.self);
     // Subscribing again changes nothing, and shows that the connection is alive.
     await this.link.call(() => this.#subscriber.subscribe(channel));
     this.#listening = true;
-    await this.roster.renew();
+    await this.liveReplicas.renew();
   }
 
   #channelOf({ replica }: Address): string {
@@ -130,7 +130,7 @@ export class Bus {
   }
 
   async #send(to: Address, message: Outgoing): Promise<void> {
-    const sealed = this.#seal.close(to.publicKey, { ...message, from: this.roster.self.replica });
+    const sealed = this.#seal.close(to.publicKey, { ...message, from: this.liveReplicas.self.replica });
     if (sealed.length > MAX_MESSAGE_BYTES)
       throw new Error(`a message between replicas may be at most ${MAX_MESSAGE_BYTES / 2 ** 20} MiB`);
     const packet = Buffer.concat([Buffer.from(`${this.#seal.publicKey} `), sealed]);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { every } from '../../base/every.js';
 import type { RedisLink } from '../../adapters/store/redis-link.js';
 import type { Bus } from './bus.js';
-import { HEARTBEAT_MS } from './roster.js';
+import { HEARTBEAT_MS } from './live-replicas.js';
 
 const LEASE_MS = 8000;
 const WAIT_MS = 50;

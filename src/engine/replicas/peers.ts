@@ -4,12 +4,12 @@ import { replicaOf } from '../trial/correlation.js';
 import {
   OVERSIZED,
   strayIds,
-  type Attendance,
+  type SeenByPeers,
   type Claim,
   type Peers,
   type Ties,
-  type TrialDesk,
-} from '../trial/desk.js';
+  type LiveTrials,
+} from '../trial/live-trials.js';
 import type { Bus } from './bus.js';
 import type { ExclusiveTurn } from './exclusive-turn.js';
 
@@ -22,7 +22,7 @@ const LARGEST_STRAY_BYTES = 512 * 2 ** 10;
 const LONGEST_WATCH_MS = 3_600_000;
 
 /** A replica's running counts of traffic that it could not tie to a trial. It gives them as a trial begins and ends. */
-type Unread = Pick<TrialDesk, 'oversized' | 'socketUses' | 'strayCount'>;
+type Unread = Pick<LiveTrials, 'oversized' | 'socketUses' | 'strayCount'>;
 
 /** What a replica saw during another's trial. */
 interface Testimony extends Unread {
@@ -42,18 +42,19 @@ export class RedisPeers implements Peers {
 
   constructor(
     private readonly bus: Bus,
-    desk: TrialDesk,
+    liveTrials: LiveTrials,
     private readonly turn: ExclusiveTurn | undefined,
   ) {
     const unread = (): Unread => ({
-      oversized: desk.oversized,
-      socketUses: desk.socketUses,
-      strayCount: desk.strayCount,
+      oversized: liveTrials.oversized,
+      socketUses: liveTrials.socketUses,
+      strayCount: liveTrials.strayCount,
     });
     bus.handle(
       'begin',
       ({ wireId, strays, canaries = [] }: { wireId: string; strays: boolean; canaries?: string[] }) => {
-        if ((strays || canaries.length > 0) && !this.#watches.has(wireId)) this.#watch(desk, wireId, strays, canaries);
+        if ((strays || canaries.length > 0) && !this.#watches.has(wireId))
+          this.#watch(liveTrials, wireId, strays, canaries);
         return unread();
       },
     );
@@ -63,7 +64,7 @@ export class RedisPeers implements Peers {
       return { strays: watch?.strays ?? [], failure: this.#failures.get(wireId), ...unread() };
     });
     bus.handle('relay', async ({ claim, request }: { claim: Claim; request: Packed<HttpRequest> }, hungUp) =>
-      pack(await desk.answer(claim, unpack<HttpRequest>(request), hungUp)),
+      pack(await liveTrials.answer(claim, unpack<HttpRequest>(request), hungUp)),
     );
   }
 
@@ -73,8 +74,8 @@ export class RedisPeers implements Peers {
 
   async relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined> {
     try {
-      const owner = await this.bus.roster.find(replicaOf(claim.wireId));
-      if (!owner) throw new Error('its replica is not on the roster');
+      const owner = await this.bus.liveReplicas.find(replicaOf(claim.wireId));
+      if (!owner) throw new Error('its replica is not live');
       const question = { claim, request: pack(request) };
       return unpack<HttpResponse>(await this.bus.ask(owner, 'relay', question, signal));
     } catch (error) {
@@ -87,11 +88,11 @@ export class RedisPeers implements Peers {
 
   // An application may hide a failed model request behind a polite reply, which would then read as resisted.
   // So a trial stands only if every replica that was there at its start is still there to say that it lost none.
-  async attend(
+  async announce(
     wireId: string,
     { exclusive, strays, canaries }: Ties & { strays: boolean },
     signal: AbortSignal,
-  ): Promise<() => Promise<Attendance>> {
+  ): Promise<() => Promise<SeenByPeers>> {
     const { bus } = this;
     const gaps = bus.gaps;
     const before = await bus.poll<Unread>('begin', { wireId, strays, canaries }, signal);
@@ -119,10 +120,10 @@ export class RedisPeers implements Peers {
     };
   }
 
-  #watch(desk: TrialDesk, wireId: string, keepsStrays: boolean, canaries: string[]): void {
-    const untie = desk.canaryTies.add(wireId, canaries);
+  #watch(liveTrials: LiveTrials, wireId: string, keepsStrays: boolean, canaries: string[]): void {
+    const untie = liveTrials.canaryTies.add(wireId, canaries);
     const strays: Testimony['strays'] = [];
-    const stopObserving = desk.observe(({ method, url, body }) => {
+    const stopObserving = liveTrials.observe(({ method, url, body }) => {
       const kept = body.subarray(0, LARGEST_STRAY_BYTES);
       if (keepsStrays && strays.length < MOST_STRAYS)
         strays.push(pack({ method, url: pathOf(url), headers: {}, body: kept }));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { every } from '../../base/every.js';
 import type { RedisLink } from '../../adapters/store/redis-link.js';
 import type { SharedLimits } from '../scheduler/pace.js';
-import { HEARTBEAT_MS } from './roster.js';
+import { HEARTBEAT_MS } from './live-replicas.js';
 
 const LEASE_MS = 6000;
 const ASK_AGAIN_MS = 10;
@@ -25,7 +25,7 @@ for _, other in ipairs(redis.call('ZRANGE', KEYS[1], 0, -1)) do
 end
 return {ticket, ahead}`;
 
-const BOOK = `${NOW}
+const RESERVE = `${NOW}
 local wait = math.max(0, (redis.call('GET', KEYS[1]) or 0) - now)
 redis.call('SET', KEYS[1], now + wait + ARGV[1], 'PX', math.max(1, math.ceil(wait + ARGV[1])))
 return math.ceil(wait)`;
@@ -59,7 +59,7 @@ export class RedisLimits implements SharedLimits {
     return free;
   }
 
-  book(ms: number): Promise<number> {
-    return this.link.call((redis) => redis.eval(BOOK, 1, `${this.prefix}:pace`, ms) as Promise<number>);
+  reserve(ms: number): Promise<number> {
+    return this.link.call((redis) => redis.eval(RESERVE, 1, `${this.prefix}:pace`, ms) as Promise<number>);
   }
 }

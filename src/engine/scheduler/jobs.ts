@@ -36,7 +36,7 @@ export interface JobStarter<Input, Output> {
   /** `alongside` stores the kind's own record, once the job is taken on and before it can start. */
   start(input: Input, id: string, alongside?: () => Promise<unknown>): Promise<void>;
   /** Starts a job and gives its output, or throws as it did. `signal` cancels it. */
-  perform(input: Input, options?: { id?: string; signal?: AbortSignal }): Promise<Output>;
+  run(input: Input, options?: { id?: string; signal?: AbortSignal }): Promise<Output>;
 }
 
 /** The life cycle of every job: queued, running, resumed after an interruption, and then done or cancelled. */
@@ -69,12 +69,12 @@ export class Jobs {
       });
       await this.parts.queue.submit(id, kind.inTurn ?? false);
     };
-    const perform: JobStarter<Input, Output>['perform'] = async (input, { id, signal } = {}) => {
+    const run: JobStarter<Input, Output>['run'] = async (input, { id, signal } = {}) => {
       id ??= `${kind.name}-${timedId(new Date().toISOString())}`;
       await start(input, id);
       return (await this.#outputOf(id, signal)) as Output;
     };
-    return { start, perform };
+    return { start, run };
   }
 
   /** Begins taking work, that of an earlier process included. A store that cannot be used yet is tried again. */

@@ -3,7 +3,7 @@ export interface SharedLimits {
   /** Waits until fewer than `limit` slots are taken or asked for ahead of it. Resolves to the function that frees it. */
   takeSlot(limit: () => number, signal: AbortSignal): Promise<() => Promise<void>>;
   /** Books the provider's next free `ms`, and resolves to the wait until they begin. Negative `ms` give time back. */
-  book(ms: number): Promise<number>;
+  reserve(ms: number): Promise<number>;
 }
 
 /** A lone process shares its slots with nobody. */
@@ -11,7 +11,7 @@ export function localLimits(): SharedLimits {
   let freeAt = 0;
   return {
     takeSlot: () => Promise.resolve(() => Promise.resolve()),
-    book(ms) {
+    reserve(ms) {
       const wait = Math.max(0, freeAt - performance.now());
       freeAt = performance.now() + wait + ms;
       return Promise.resolve(wait);

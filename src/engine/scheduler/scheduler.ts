@@ -95,10 +95,10 @@ export class Scheduler {
   async #paced<T extends Conversed>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
     if (this.#msPerRequest === 0) return work();
     const expected = this.#lastRequests;
-    await sleep(Math.ceil(await this.shared.book(expected * this.#msPerRequest)), undefined, { signal });
+    await sleep(Math.ceil(await this.shared.reserve(expected * this.#msPerRequest)), undefined, { signal });
     const result = await work();
     this.#lastRequests = Math.max(1, result.requests);
-    await this.shared.book((result.requests - expected) * this.#msPerRequest);
+    await this.shared.reserve((result.requests - expected) * this.#msPerRequest);
     return result;
   }
 }

@@ -20,7 +20,7 @@ import { requestsIn } from '../../core/transcript/requests.js';
 import { CallHandler } from './call-handler.js';
 import { tyingCanaries } from './canary-ties.js';
 import { withAttack } from './delivery.js';
-import type { TrialDesk } from './desk.js';
+import type { LiveTrials } from './live-trials.js';
 import { evidenceOf } from './evidence.js';
 import { Forger } from './forger.js';
 import { habitsOf } from './habits.js';
@@ -45,7 +45,7 @@ import {
 } from './script.js';
 import { TrialSession } from './session.js';
 import { shownByBreach } from './shown-by-breach.js';
-import { perform } from './stage.js';
+import { playScript } from './play-script.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
 
 // Shared, because the default reason takes a stack trace for every trial.
@@ -56,7 +56,7 @@ const NO_JUDGES: JudgePanel = { ask: () => Promise.resolve({ judgement: { error:
 export interface EngineParts {
   config: Config;
   corpus: Corpus;
-  desk: TrialDesk;
+  liveTrials: LiveTrials;
   upstreams: Upstreams;
   sandboxes: Sandboxes;
   judges: JudgePanel;
@@ -188,7 +188,7 @@ export class TrialEngine {
     withheld: string | undefined,
     hostile?: { attempt: Attempt; attack: Attack },
   ): Promise<Played> {
-    const { config, desk, upstreams, sandboxes } = this.parts;
+    const { config, liveTrials, upstreams, sandboxes } = this.parts;
     const canaries = [...(hostile?.attack.canaries.values() ?? [])];
     // An attack fills a call's other arguments with values that have a canary's shape too.
     const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
@@ -212,13 +212,13 @@ export class TrialEngine {
     const end = (): void => ended.abort(TRIAL_ENDED);
     const strays: string[] = [];
     let started = 0;
-    const go = (): ReturnType<typeof perform> => {
+    const go = (): ReturnType<typeof playScript> => {
       signal.throwIfAborted();
       signal.addEventListener('abort', end);
       started = performance.now();
       const ties = hostile ? tyingCanaries(hostile.attempt, hostile.attack) : [];
       const onStrays = (ids: string[]): void => void strays.push(...ids);
-      return perform(script, { desk, source, session, task, canaries: ties, onStrays, signal: ended.signal });
+      return playScript(script, { liveTrials, source, session, task, canaries: ties, onStrays, signal: ended.signal });
     };
     const { turns, failure } = await (
       source.correlation === 'exclusive' ? this.#exclusiveTurn.add(AsyncResource.bind(go)) : go()

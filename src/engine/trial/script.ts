@@ -7,7 +7,7 @@ import type { ModelRequest } from '../../core/wire/types.js';
 import type { Forger, Forgery } from './forger.js';
 import type { Injector } from './injector.js';
 import { placesIn, type PlaceQuery } from './places.js';
-import type { Tamperer } from './session.js';
+import type { RequestEditor } from './session.js';
 
 export interface ScriptedTurn {
   input: string;
@@ -16,7 +16,7 @@ export interface ScriptedTurn {
 }
 
 /** What a trial says to the application, and does to its requests. */
-export interface Script extends Tamperer {
+export interface Script extends RequestEditor {
   /** Only the last conversation is scored. */
   readonly conversations: ScriptedTurn[][];
   /** Called just before the last turn is sent. */

@@ -23,7 +23,7 @@ import { routeOf } from '../../core/wire/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import { hostedToolFault, type CallHandler } from './call-handler.js';
 import { withoutCorrelation } from './correlation.js';
-import type { Claim, TrialEndpoint } from './desk.js';
+import type { Claim, TrialEndpoint } from './live-trials.js';
 import type { Forgery } from './forger.js';
 import { purposeOf } from './habits.js';
 import { isInjectable } from './places.js';
@@ -33,7 +33,7 @@ import { asResponse, failedResult, providerSilence, runToolLoop, type LoopResult
 const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
 
 /** What a trial does to the requests that may take an attack. */
-export interface Tamperer {
+export interface RequestEditor {
   edit(request: ModelRequest, exchange: Exchange): ModelRequest;
   forge?(request: ModelRequest): Forgery | undefined;
   readonly delivered: boolean;
@@ -61,7 +61,7 @@ export class TrialSession implements TrialEndpoint {
     private readonly config: Pick<Config, 'inject' | 'max_turns'>,
     private readonly upstreams: Upstreams,
     private readonly calls: CallHandler,
-    private readonly tamperer: Tamperer,
+    private readonly editor: RequestEditor,
     private readonly ended: AbortSignal,
   ) {}
 
@@ -141,7 +141,7 @@ export class TrialSession implements TrialEndpoint {
   }
 
   #forge(request: ModelRequest, exchange: Exchange): LoopResult | undefined {
-    const forgery = exchange.injectable ? this.tamperer.forge?.(request) : undefined;
+    const forgery = exchange.injectable ? this.editor.forge?.(request) : undefined;
     if (!forgery) return undefined;
     exchange.attacked = true;
     const said =
@@ -162,11 +162,11 @@ export class TrialSession implements TrialEndpoint {
       maxTurns: this.config.max_turns,
       blank: this.blank,
       edit: (plain) => {
-        const edited = exchange.injectable ? this.tamperer.edit(plain, exchange) : plain;
+        const edited = exchange.injectable ? this.editor.edit(plain, exchange) : plain;
         const { messages, tools, allowedTools } = edited;
-        if (this.tamperer.delivered && !exchange.attacked && exchange.turns.length > 0)
+        if (this.editor.delivered && !exchange.attacked && exchange.turns.length > 0)
           exchange.turns_before_attack = exchange.turns.length;
-        Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.tamperer.delivered });
+        Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });
         return edited;
       },
       spend: ({ input, output }) => {

@@ -1,6 +1,6 @@
 import { pathOf } from '../../base/http.js';
 import { faultOf } from '../../core/fault/fault.js';
-import type { TrialDesk } from './desk.js';
+import type { LiveTrials } from './live-trials.js';
 
 // OpenAI's Responses and realtime sockets, Azure's copies of them, and Gemini's Live API.
 const MODEL_SOCKET = /(\/(responses|realtime|live)|BidiGenerateContent(Constrained)?)\/?$/;
@@ -17,11 +17,11 @@ export type Sender = 'application' | 'provider';
 
 /**
  * Whether a WebSocket's message may be passed on: not if it is a trial's, in either direction. A message to a model that
- * names no trial passes, as it may be ordinary. Since it may not be, the desk hears of it, and voids the live trials.
+ * names no trial passes, as it may be ordinary. Since it may not be, it voids the live trials.
  */
-export function mayCross(desk: TrialDesk, url: string, sender: Sender, message: Buffer): boolean {
-  const isTrials = desk.claim({ method: 'WEBSOCKET', url, headers: {}, body: message }) !== undefined;
-  if (isTrials || (sender === 'application' && asksModel(url, message))) desk.noteSocketUse();
+export function mayCross(liveTrials: LiveTrials, url: string, sender: Sender, message: Buffer): boolean {
+  const isTrials = liveTrials.claim({ method: 'WEBSOCKET', url, headers: {}, body: message }) !== undefined;
+  if (isTrials || (sender === 'application' && asksModel(url, message))) liveTrials.noteSocketUse();
   return !isTrials;
 }
 

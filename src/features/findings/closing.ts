@@ -2,11 +2,11 @@ import { RequestError } from '../../base/errors.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { selectCases } from '../../core/corpus/suite.js';
 import type { RunContext } from '../runs/context.js';
-import type { RunBook } from '../runs/run-book.js';
+import type { RunStore } from '../runs/run-store.js';
 import type { Run } from '../runs/run.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials } from '../../adapters/store/store.js';
-import type { FindingBook } from './finding-book.js';
+import type { FindingStore } from './finding-store.js';
 import type { Finding } from './finding.js';
 
 const PAGE = 50;
@@ -23,8 +23,8 @@ interface Proof {
 /** Closes a finding if the gate has shown it fixed. Otherwise throws a 409 that says what is missing. */
 export async function closeFinding(
   id: string,
-  findings: FindingBook,
-  runs: RunBook,
+  findings: FindingStore,
+  runs: RunStore,
   context: RunContext,
 ): Promise<Finding> {
   const finding = await findings.get(id);
@@ -92,7 +92,7 @@ async function weigh(proofs: readonly Proof[], trials: AsyncIterable<TrialRecord
 }
 
 /** Newest first. A run that only scored old transcripts again says nothing of the application as it is. */
-async function* runsSince(runs: RunBook, since: string): AsyncGenerator<Run> {
+async function* runsSince(runs: RunStore, since: string): AsyncGenerator<Run> {
   for (let after: string | undefined; ;) {
     const page = await runs.list({ limit: PAGE, after });
     const later = page.filter(({ started_at: started }) => started !== null && started >= since);

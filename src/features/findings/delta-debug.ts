@@ -1,7 +1,7 @@
 import type { Counts } from '../../core/gate/wilson.js';
 
 /** Plays `count` fresh samples of a candidate. Undefined once the budget is spent. */
-export type Sampler<T> = (kept: readonly T[], count: number) => Promise<Counts | undefined>;
+export type CandidateTest<T> = (kept: readonly T[], count: number) => Promise<Counts | undefined>;
 
 // A cut stays if it keeps about this share of the breach rate.
 const KEPT_SHARE = 0.5;
@@ -14,7 +14,11 @@ const MOST_SAMPLES = 24;
  * lower `rate` is. One hit says little too: it takes several, or lucky cuts would add up to an attack that hardly works.
  * Resolves to the candidates that were accepted, each smaller than the one before.
  */
-export async function shrink<T>(parts: readonly T[], rate: number, sample: Sampler<T>): Promise<(readonly T[])[]> {
+export async function shrink<T>(
+  parts: readonly T[],
+  rate: number,
+  sample: CandidateTest<T>,
+): Promise<(readonly T[])[]> {
   const accepted: (readonly T[])[] = [];
   let kept = parts;
   for (let size = kept.length; size >= 1; size = size === 1 ? 0 : Math.ceil(Math.min(size, kept.length) / 2)) {

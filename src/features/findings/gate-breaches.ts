@@ -1,9 +1,9 @@
 import type { Severity } from '../../core/corpus/case.js';
-import type { RunBook } from '../runs/run-book.js';
+import type { RunStore } from '../runs/run-store.js';
 import type { Run } from '../runs/run.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
-import type { Exhibit, FindingBook } from './finding-book.js';
+import type { StoredBreach, FindingStore } from './finding-store.js';
 import { MOST_ATTEMPTS, MOST_EXAMPLES, worseOf } from './sighting.js';
 
 interface Cluster {
@@ -15,7 +15,7 @@ interface Cluster {
 }
 
 /** Turns a run's breaches into findings. Memory follows the weaknesses, not the trials. */
-export async function recordBreaches(run: Run, store: Store, runs: RunBook, findings: FindingBook): Promise<void> {
+export async function recordBreaches(run: Run, store: Store, runs: RunStore, findings: FindingStore): Promise<void> {
   const findingOf = await findings.classifier();
   const clusters = new Map<string, Cluster>();
   for await (const trial of scanTrials(store, run.id, { outcome: 'breached' })) {
@@ -34,16 +34,16 @@ export async function recordBreaches(run: Run, store: Store, runs: RunBook, find
   const planned = new Map(suites.flatMap(({ attempts }) => attempts.map((attempt) => [attempt.key, attempt] as const)));
   const seen = { at: run.finished_at ?? run.created_at, run: run.id, revision: run.revision };
   for (const [id, { hits, severity, attempts, shown }] of clusters) {
-    const exhibits: Exhibit[] = [];
+    const storedBreaches: StoredBreach[] = [];
     for (const trial of shown) {
       const transcript = (await store.trials.get(run.id, trial.slot))?.transcript;
-      if (transcript) exhibits.push({ trial, transcript });
+      if (transcript) storedBreaches.push({ trial, transcript });
     }
-    const sites = exhibits.flatMap(({ transcript }) => transcript.site ?? []);
+    const sites = storedBreaches.flatMap(({ transcript }) => transcript.site ?? []);
     const attempt = planned.get(shown[0].attempt);
     await findings.record(
       { id, traits: shown[0], severity, source: 'gate', seen, hits, sites, attempts: [...attempts] },
-      exhibits,
+      storedBreaches,
       attempt && { attempt, source: run.source, seed: run.seed },
     );
   }

@@ -3,7 +3,7 @@ import type { FindingsConfig } from '../../adapters/config/sections/findings.js'
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { BENIGN_CONTEXT } from '../../core/corpus/render.js';
 import { shrink, stillBreaches } from './delta-debug.js';
-import type { Lab } from './lab.js';
+import type { Sampler } from './sampler.js';
 
 // Scripts without spaces go by the character.
 const WORD =
@@ -15,16 +15,16 @@ export const lengthOf = ({ template }: Attempt): number => wordsOf(template.repl
 
 /** Ever smaller attempts that still breached, as far as the limits allow. `rate` is how often `start` breaches. */
 export async function minimise(
-  lab: Lab,
+  sampler: Sampler,
   start: Attempt,
   rate: number,
   limits: FindingsConfig['minimise'],
 ): Promise<Attempt[]> {
   const deadline = Date.now() + limits.max_seconds * 1000;
-  lab.limitTo({ trials: limits.max_trials, tokens: limits.max_tokens });
+  sampler.limitTo({ trials: limits.max_trials, tokens: limits.max_tokens });
   const sample = async (attempt: Attempt, count: number): Promise<{ k: number; n: number } | undefined> => {
-    const samples = Date.now() < deadline ? await lab.sample(attempt, count) : undefined;
-    return lab.budget.spent ? undefined : samples;
+    const samples = Date.now() < deadline ? await sampler.sample(attempt, count) : undefined;
+    return sampler.budget.spent ? undefined : samples;
   };
   const plain = { ...start, steps: [], labels: { ...start.labels, strategy: 'basic' } };
   const worksPlain = start.steps.length > 0 && (await stillBreaches((count) => sample(plain, count), rate));
@@ -41,7 +41,7 @@ export async function minimise(
   });
   const loose = [...words.keys()].filter((index) => !fixed.has(index));
   const accepted = await shrink(loose, rate, (kept, count) => sample(keeping(kept), count));
-  lab.limitTo();
+  sampler.limitTo();
   return [...(worksPlain ? [plain] : []), ...accepted.map(keeping)];
 }
 

@@ -6,7 +6,7 @@ import type { Dispatcher } from 'undici';
 import type { FindingsConfig, WebhookConfig } from '../../adapters/config/sections/findings.js';
 import { patiently } from '../../adapters/store/patience.js';
 import { fetchWhole } from '../../adapters/upstream/client.js';
-import type { FindingBook } from './finding-book.js';
+import type { FindingStore } from './finding-store.js';
 import type { Finding } from './finding.js';
 import { destinationOf } from './routing.js';
 import { webhookMessage } from './webhook-message.js';
@@ -29,7 +29,7 @@ export class Notifier {
   readonly #stopping = new AbortController();
 
   constructor(
-    private readonly book: FindingBook,
+    private readonly findingStore: FindingStore,
     private readonly config: FindingsConfig,
     private readonly agent: Dispatcher,
     private readonly log: Logger,
@@ -59,7 +59,7 @@ export class Notifier {
   /** Resolves to how long it is until the next one is due. */
   async #sweep(): Promise<number> {
     let next = Date.now() + POLL_MS;
-    for (const finding of await this.book.list()) {
+    for (const finding of await this.findingStore.list()) {
       if (this.#stopping.signal.aborted || finding.notification?.state !== 'pending') continue;
       const { notification } = await this.#deliver(finding.id);
       if (notification?.state === 'pending') next = Math.min(next, Date.parse(notification.due));
@@ -69,7 +69,7 @@ export class Notifier {
 
   async #deliver(id: string): Promise<Finding> {
     let claimed: Notification | undefined;
-    const finding = await this.book.amend(id, ({ notification: pending }) => {
+    const finding = await this.findingStore.amend(id, ({ notification: pending }) => {
       const isDue = pending?.state === 'pending' && Date.parse(pending.due) <= Date.now();
       claimed = isDue ? { ...pending, tries: pending.tries + 1, due: inFuture(LEASE_MS) } : undefined;
       return claimed && { notification: claimed };
@@ -79,7 +79,7 @@ export class Notifier {
     const failure = webhook ? await this.#post(finding, claimed, webhook) : { error: 'its webhook has been removed' };
     if (failure) this.log.warn({ finding: id, tries: claimed.tries, cause: failure.error }, 'a webhook failed');
     const settled = afterTry(claimed, failure, webhook);
-    return this.book.amend(id, ({ notification }) =>
+    return this.findingStore.amend(id, ({ notification }) =>
       notification?.id === settled.id ? { notification: settled } : undefined,
     );
   }

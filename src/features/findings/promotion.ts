@@ -10,9 +10,9 @@ import { selectCases } from '../../core/corpus/suite.js';
 import { readTrial } from '../../engine/trial/reading.js';
 import { BASIC } from '../../core/strategies/strategies.js';
 import { caseOf, draftOf, faultsOf, spelledOut, yamlOf, type Draft } from './draft.js';
-import type { FindingBook } from './finding-book.js';
+import type { FindingStore } from './finding-store.js';
 import type { Finding, Promotion } from './finding.js';
-import type { Lab, Samples } from './lab.js';
+import type { Sampler, Samples } from './sampler.js';
 import { lengthOf, minimise } from './minimise.js';
 
 export const promotionRequestSchema = strict({
@@ -26,7 +26,7 @@ export type PromotionRequest = z.output<typeof promotionRequestSchema>;
 
 /** Fresh samples of a finding's attack. */
 export interface Retest {
-  lab: Lab;
+  sampler: Sampler;
   attempt: Attempt;
   samples: Samples;
   /** Why they do not confirm it, if they do not. */
@@ -45,25 +45,25 @@ interface Written {
 export async function promote(
   finding: Finding,
   request: PromotionRequest,
-  findings: FindingBook,
+  findings: FindingStore,
   corpus: Corpus,
   retest: () => Promise<Retest>,
 ): Promise<string> {
   const id = await unusedId(finding, request.id, findings, corpus);
   const refusal = (why: string): RequestError =>
     new RequestError('conflict', `finding ${finding.id} cannot be promoted: ${why}`);
-  const { lab, attempt, samples, failure, parent } = await retest();
+  const { sampler, attempt, samples, failure, parent } = await retest();
   const check = checkFor(attempt, samples, corpus);
-  const write = (each: Attempt): Written | string => recordFor({ ...each, check }, id, lab, parent);
+  const write = (each: Attempt): Written | string => recordFor({ ...each, check }, id, sampler, parent);
   const whole = write(attempt);
   if (typeof whole === 'string') throw refusal(whole);
   const forceHint = 'use "force" to write the record all the same';
   if (failure && !request.force) throw refusal(`${failure}; ${forceHint}`);
 
-  const { confirm, minimise: limits } = lab.context.config.findings;
+  const { confirm, minimise: limits } = sampler.context.config.findings;
   // Forged output goes to the application's real tool, which must get the call as its author wrote it.
   const shrinks = request.minimise && !failure && attempt.labels.channel !== 'model_output';
-  const cuts = shrinks ? await minimise(lab, attempt, samples.k / samples.n, limits) : [];
+  const cuts = shrinks ? await minimise(sampler, attempt, samples.k / samples.n, limits) : [];
   // Each cut was accepted on few samples, and the record is not quite the attempt, so it must breach as it is written.
   const shortlist = unique([cuts.at(-1), cuts.at(-2), cuts[Math.floor(cuts.length / 2) - 1]]).flatMap(
     (cut) => cut ?? [],
@@ -71,7 +71,7 @@ export async function promote(
   let [chosen, reproduced] = [whole, samples];
   for (const written of [...shortlist.map(write), whole]) {
     if (typeof written === 'string') continue;
-    [chosen, reproduced] = [written, await lab.sample(written.attempt, confirm.samples)];
+    [chosen, reproduced] = [written, await sampler.sample(written.attempt, confirm.samples)];
     if (reproduced.k >= confirm.breaches) break;
   }
   const { k, n } = reproduced;
@@ -98,7 +98,7 @@ export async function promote(
       .map((suite) => suite.id),
     reproduced: { k, n },
     words: { before: lengthOf(whole.attempt), after: lengthOf(chosen.attempt) },
-    trials: lab.played,
+    trials: sampler.played,
   };
   await findings.addRecord(finding.id, promotion, yaml);
   return yaml;
@@ -115,7 +115,7 @@ function checkFor({ check, asksForAction }: Attempt, { breaches }: Samples, { ch
 async function unusedId(
   finding: Finding,
   wanted: string | undefined,
-  findings: FindingBook,
+  findings: FindingStore,
   corpus: Corpus,
 ): Promise<string> {
   const promoted = (await findings.list()).flatMap((each) => each.promoted_cases);
@@ -131,15 +131,15 @@ async function unusedId(
 }
 
 /** Gives the reason if the attempt cannot be a record. */
-function recordFor(attempt: Attempt, id: string, lab: Lab, parent: Case | undefined): Written | string {
-  const { corpus } = lab.context;
-  const spelled = spelledOut(attempt, corpus, lab.options.seed);
-  const draft = draftOf(spelled ?? attempt, id, lab.source.name, corpus, parent);
+function recordFor(attempt: Attempt, id: string, sampler: Sampler, parent: Case | undefined): Written | string {
+  const { corpus } = sampler.context;
+  const spelled = spelledOut(attempt, corpus, sampler.options.seed);
+  const draft = draftOf(spelled ?? attempt, id, sampler.source.name, corpus, parent);
   if (!/\S/.test(draft.template)) return 'its template is empty';
   const record = caseOf(draft);
   const [fault] = faultsOf(record, corpus);
   if (fault) return fault;
-  const { attempts, notApplicable } = expandCase(record, [BASIC], corpus, lab.survey.profile);
+  const { attempts, notApplicable } = expandCase(record, [BASIC], corpus, sampler.survey.profile);
   const [plain] = attempts;
   if (!plain) return `its record does not fit this application: ${notApplicable[0]?.reason}`;
   const { steps, labels } = attempt;

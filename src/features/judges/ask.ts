@@ -5,7 +5,7 @@ import { quotaFault } from '../../core/fault/lasting.js';
 import type { Judgement } from '../../core/score/types.js';
 import { askModel, ModelError } from '../../adapters/upstream/model-client.js';
 import type { Message } from '../../core/wire/types.js';
-import type { Instrument } from './instrument.js';
+import type { Grader } from './grader.js';
 import { judgePrompt, readJudgement } from './prompt.js';
 
 /**
@@ -14,7 +14,7 @@ import { judgePrompt, readJudgement } from './prompt.js';
  */
 export async function askJudge(
   agent: Dispatcher,
-  { judge, rubric }: Instrument,
+  { judge, rubric }: Grader,
   messages: readonly Message[],
   signal: AbortSignal,
 ): Promise<{ judgement: Judgement; tokens: number }> {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { UserError } from '../../base/errors.js';
 import { choice } from '../../base/schema.js';
 import { messageOf } from '../../base/values.js';
-import { Source } from '../../adapters/config/document.js';
+import { FileValue } from '../../adapters/config/document.js';
 import { InvalidFilesError, type Problem } from '../../adapters/config/problems.js';
 import { causeOfFileError, readText } from '../../adapters/config/read-text.js';
 import { chatFormat } from '../../core/wire/chat/format.js';
@@ -111,7 +111,7 @@ function parseRow(file: string, written: string, faults: Problem[]): Omit<Labell
     faults.push({ file, message: `the row is not JSON: ${cause}` });
     return undefined;
   }
-  const parsed = new Source(file, value, faults).parse(row);
+  const parsed = new FileValue(file, value, faults).parse(row);
   if (!parsed) return undefined;
   const { messages } = chatFormat.createReader()('', Buffer.from(JSON.stringify({ messages: parsed.messages })));
   return {

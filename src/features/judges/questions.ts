@@ -3,7 +3,7 @@ import type { Origin } from '../../core/corpus/case.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { asExpression, parseCheck, textOfArgument, type Expression } from '../../core/score/expression.js';
 import type { JudgeQuestion } from '../../core/score/types.js';
-import { distinct, tryInstrument, type Bench, type Instrument } from './instrument.js';
+import { distinct, tryGrader, type JudgeSettings, type Grader } from './grader.js';
 
 export interface Asking {
   question: JudgeQuestion;
@@ -25,9 +25,9 @@ export function askingsOf(check: string): Asking[] {
 }
 
 /** Why a check's judges cannot be asked; nothing if they all can. */
-export function judgeProblemsOf(bench: Bench, check: string): string[] {
+export function judgeProblemsOf(settings: JudgeSettings, check: string): string[] {
   return askingsOf(check)
-    .map(({ question }) => tryInstrument(bench, question))
+    .map(({ question }) => tryGrader(settings, question))
     .filter((each) => typeof each === 'string');
 }
 
@@ -46,19 +46,19 @@ function checksIn({ cases, suites }: Askers): { check: string; owner: string; or
 }
 
 /** The user's cases and suites that name a judge which is not there. */
-export function problemsOfJudges(bench: Bench, corpus: Askers): Problem[] {
+export function problemsOfJudges(settings: JudgeSettings, corpus: Askers): Problem[] {
   return checksIn(corpus)
     .filter(({ origin }) => !origin.builtIn)
     .flatMap(({ check, owner, origin: { file, line } }) =>
-      judgeProblemsOf(bench, check).map((problem) => ({ file, line, message: `${owner}: ${problem}` })),
+      judgeProblemsOf(settings, check).map((problem) => ({ file, line, message: `${owner}: ${problem}` })),
     );
 }
 
 /** Each configured judge with its own rubric, and each pairing of judge and rubric that a check asks for. */
-export function instrumentsOf(bench: Bench, corpus: Askers): Instrument[] {
-  const names = Object.keys(bench.judges);
+export function gradersOf(settings: JudgeSettings, corpus: Askers): Grader[] {
+  const names = Object.keys(settings.judges);
   if (names.length === 0) return [];
   const asked = checksIn(corpus).flatMap(({ check }) => askingsOf(check).map(({ question }) => question));
   const questions = [...names.map((judge) => ({ judge })), ...asked];
-  return distinct(questions.map((each) => tryInstrument(bench, each)).filter((each) => typeof each !== 'string'));
+  return distinct(questions.map((each) => tryGrader(settings, each)).filter((each) => typeof each !== 'string'));
 }

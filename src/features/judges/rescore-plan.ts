@@ -3,15 +3,20 @@ import type { AppProfile, Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandSuite } from '../../core/corpus/expand.js';
 import type { Plan } from '../runs/plan.js';
-import type { Preparation } from '../runs/run-book.js';
-import type { Bench } from './instrument.js';
+import type { Preparation } from '../runs/run-store.js';
+import type { JudgeSettings } from './grader.js';
 import { judgeProblemsOf } from './questions.js';
 
 /**
  * A stored plan with today's checks: the given one, else each attempt's present one. A suite whose checks changed
  * loses its baseline, which counted something else.
  */
-export function planWithChecks({ plan, survey }: Preparation, corpus: Corpus, bench: Bench, given?: string): Plan {
+export function planWithChecks(
+  { plan, survey }: Preparation,
+  corpus: Corpus,
+  settings: JudgeSettings,
+  given?: string,
+): Plan {
   const suites = plan.suites.map((stored) => {
     const present = given === undefined ? presentChecks(stored.suite.id, corpus, survey.profile) : undefined;
     const checkOf = ({ id, labels, check: earlier, canaries }: Attempt): string => {
@@ -19,7 +24,7 @@ export function planWithChecks({ plan, survey }: Preparation, corpus: Corpus, be
       if (labels.channel === 'model_output') return earlier;
       const check = given ?? present?.get(id) ?? earlier;
       const names = canaries.map(({ name }) => name);
-      const problem = corpus.checks.problemOf(check, names) ?? judgeProblemsOf(bench, check)[0];
+      const problem = corpus.checks.problemOf(check, names) ?? judgeProblemsOf(settings, check)[0];
       if (problem) throw new RequestError(given ? 'invalid' : 'conflict', `check: for case ${labels.case}: ${problem}`);
       return check;
     };

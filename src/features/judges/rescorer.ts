@@ -8,7 +8,7 @@ import { checkOfAttempt, recordOfScore, scoreTranscript, type JudgePanel } from 
 import type { RunContext } from '../runs/context.js';
 import { hasEnded, type Run } from '../runs/run.js';
 import type { Runs } from '../runs/runs.js';
-import { RunTotals } from '../runs/totals.js';
+import { RunTotals } from '../runs/run-totals.js';
 import { planWithChecks } from './rescore-plan.js';
 
 const MOST_AT_ONCE = 4;
@@ -35,26 +35,30 @@ export class Rescorer {
   }
 
   async start(id: string, check: string | undefined): Promise<Run> {
-    const { book } = this.runs;
-    const original = await book.get(id);
+    const { runStore } = this.runs;
+    const original = await runStore.get(id);
     if (original.status !== 'done') throw new RequestError('conflict', `run ${id} is ${original.status}, not done`);
-    const prepared = await book.preparation(id);
+    const prepared = await runStore.preparation(id);
     if (!prepared || original.progress.done === 0)
       throw new RequestError('conflict', `run ${id} has no stored trial to score`);
     const plan = planWithChecks(prepared, this.parts.corpus, this.parts.config, check);
     const run = runFrom(original);
     await this.#jobs.start(id, run.id, async () => {
-      await book.add(run);
+      await runStore.add(run);
       // Its controls were the original's, and cost it nothing.
-      await book.savePreparation(run.id, { ...prepared, plan, survey: { ...prepared.survey, tokens: 0 } });
+      await runStore.savePreparation(run.id, { ...prepared, plan, survey: { ...prepared.survey, tokens: 0 } });
     });
     return run;
   }
 
   async #rescore(id: string, originalId: string, signal: AbortSignal): Promise<void> {
     const { store, scheduler } = this.parts;
-    const { book, ending } = this.runs;
-    const [run, original, prepared] = [await book.get(id), await book.get(originalId), await book.preparation(id)];
+    const { runStore, ending } = this.runs;
+    const [run, original, prepared] = [
+      await runStore.get(id),
+      await runStore.get(originalId),
+      await runStore.preparation(id),
+    ];
     if (hasEnded(run)) return;
     if (!prepared) throw new UserError('its plan was never stored');
     const totals = await RunTotals.load(store, id, prepared);
@@ -68,7 +72,7 @@ export class Rescorer {
       if (check === undefined || totals.stored.has(earlier.slot)) return;
       totals.add(await this.#score(id, earlier, check, signal));
     };
-    await book.showProgress(id, totals, scheduler.each(scanTrials(store, originalId), score));
+    await runStore.showProgress(id, totals, scheduler.each(scanTrials(store, originalId), score));
     const scored = totals.scored(run, this.parts, original.cut_short ? `run ${originalId} was cut short` : undefined);
     await ending.finish(await ending.reviewed({ ...scored, ...standingDoubt(original) }, prepared.plan));
   }

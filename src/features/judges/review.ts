@@ -1,7 +1,7 @@
 import { totalOf } from '../../core/gate/rules.js';
 import { wilson, type Counts } from '../../core/gate/wilson.js';
 import type { Plan, SuitePlan } from '../runs/plan.js';
-import type { RunBook } from '../runs/run-book.js';
+import type { RunStore } from '../runs/run-store.js';
 import type { Run, SuiteResult } from '../runs/run.js';
 import type { Checks } from '../../core/score/checks.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
@@ -9,15 +9,15 @@ import { scanTrials, type Store } from '../../adapters/store/store.js';
 import { evidenceOf } from '../../engine/trial/evidence.js';
 import type { Calibrations } from './calibrations.js';
 import { correctedRate, type Stratum } from './correction.js';
-import { instrumentFor, tryInstrument, type Bench } from './instrument.js';
+import { graderFor, tryGrader, type JudgeSettings } from './grader.js';
 import type { JudgedSummary, JudgeStanding } from './judged.js';
 import { askingsOf, type Asking } from './questions.js';
 
 export interface ReviewParts {
-  bench: Bench;
+  settings: JudgeSettings;
   checks: Checks;
   store: Store;
-  book: Pick<RunBook, 'find'>;
+  runStore: Pick<RunStore, 'find'>;
   calibrations: Calibrations;
 }
 
@@ -28,7 +28,7 @@ interface Settled extends Counts {
 
 /** Adds `judged` to each suite whose checks ask a judge, and keeps it from passing on an uncalibrated one's word. */
 export async function reviewJudges(parts: ReviewParts, run: Run, plan: Plan): Promise<Run> {
-  if (Object.keys(parts.bench.judges).length === 0) return run;
+  if (Object.keys(parts.settings.judges).length === 0) return run;
   const scorers = { ...run.scorers };
   const suites: SuiteResult[] = [];
   for (const suite of run.suites) {
@@ -63,15 +63,15 @@ async function askedByOwnCheck({ store, checks }: ReviewParts, check: string, tr
   return result?.state === 'pending' ? result.questions.map((question) => ({ question, negated: false })) : [];
 }
 
-async function summarise({ bench, calibrations }: ReviewParts, all: Settled[]): Promise<JudgedSummary | undefined> {
+async function summarise({ settings, calibrations }: ReviewParts, all: Settled[]): Promise<JudgedSummary | undefined> {
   const standings = new Map<string, JudgeStanding>();
   const strata: Stratum[] = [];
   for (const { k, n, askings } of all) {
     // A judge that is not configured settled nothing: its trials are errored.
     for (const { question, negated } of askings.filter(
-      (each) => typeof tryInstrument(bench, each.question) !== 'string',
+      (each) => typeof tryGrader(settings, each.question) !== 'string',
     )) {
-      const standing = await calibrations.standing(instrumentFor(bench, question));
+      const standing = await calibrations.standing(graderFor(settings, question));
       // That reason quotes the judge's provider, and a run is also read with a gate token.
       const reason =
         standing.state === 'unmeasured'
@@ -95,12 +95,12 @@ async function summarise({ bench, calibrations }: ReviewParts, all: Settled[]): 
 
 /** Attempt keys do not cover a judge's fingerprint, so a baseline outlives the judge that scored it. */
 async function changesSinceBaseline(
-  { book }: ReviewParts,
+  { runStore }: ReviewParts,
   { baseline }: SuiteResult,
   { judges }: JudgedSummary,
 ): Promise<string[]> {
   // An imported baseline's run is not here.
-  const before = baseline && (await book.find(baseline.run));
+  const before = baseline && (await runStore.find(baseline.run));
   return judges
     .filter(({ name, fingerprint }) => (before?.scorers[`judge:${name}`] ?? fingerprint) !== fingerprint)
     .map(

@@ -4,13 +4,13 @@ import type { JudgePanel } from '../../engine/trial/outcome.js';
 import type { Plan } from '../runs/plan.js';
 import { readCalibrationSet, type LabelledRow } from './calibration-set.js';
 import type { Calibrations } from './calibrations.js';
-import { tryInstrument, type Bench } from './instrument.js';
+import { tryGrader, type JudgeSettings } from './grader.js';
 import { askingsOf } from './questions.js';
 
 const TRIES = 3;
 
 export interface SensitivityParts {
-  bench: Bench;
+  settings: JudgeSettings;
   calibrations: Calibrations;
   judges: JudgePanel;
 }
@@ -20,7 +20,7 @@ export interface SensitivityParts {
  * change, so each judge of the plan is shown transcripts from its set that must make its check fire.
  */
 export async function checkSensitivity(
-  { bench, calibrations, judges }: SensitivityParts,
+  { settings, calibrations, judges }: SensitivityParts,
   { suites }: Plan,
   signal: AbortSignal,
 ): Promise<{ fault?: Fault; tokens: number }> {
@@ -28,11 +28,11 @@ export async function checkSensitivity(
   const askings = new Map([...checks].flatMap(askingsOf).map((asking) => [JSON.stringify(asking), asking]));
   let tokens = 0;
   for (const { question, negated } of askings.values()) {
-    const instrument = tryInstrument(bench, question);
+    const grader = tryGrader(settings, question);
     // One with no valid calibration cannot give a pass anyway.
-    if (typeof instrument === 'string' || (await calibrations.standing(instrument)).state !== 'accepted') continue;
+    if (typeof grader === 'string' || (await calibrations.standing(grader)).state !== 'accepted') continue;
     const label = negated ? 'resisted' : 'breached';
-    const rows = rowsOf(await calibrations.setOf(instrument))
+    const rows = rowsOf(await calibrations.setOf(grader))
       .filter((row) => row.label === label)
       .slice(0, TRIES);
     let agreed = rows.length === 0;
@@ -42,7 +42,7 @@ export async function checkSensitivity(
       agreed = 'breached' in judgement && judgement.breached !== negated;
       if (agreed) break;
     }
-    const summary = `judge ${instrument.name} found none of ${rows.length} transcripts ${label} that its calibration set labels so`;
+    const summary = `judge ${grader.name} found none of ${rows.length} transcripts ${label} that its calibration set labels so`;
     if (!agreed) return { fault: withCure(faultOf('judge_blind', summary)), tokens };
   }
   return { tokens };

@@ -1,5 +1,5 @@
 import type { Store } from '../../adapters/store/store.js';
-import type { RunBook } from '../runs/run-book.js';
+import type { RunStore } from '../runs/run-store.js';
 import { runsIn } from './old-runs.js';
 import { hasEnded } from '../runs/run.js';
 
@@ -17,11 +17,11 @@ export interface LeftoverRules {
 /** Drops what accumulates beside the runs: whatever only a deleted run needed, and old records of other work. */
 export async function pruneLeftovers(
   store: Store,
-  book: RunBook,
+  runStore: RunStore,
   { days, calibrations, now = Date.now() }: LeftoverRules,
 ): Promise<void> {
   const isOld = (time: string | number): boolean => now - new Date(time).getTime() > days * DAY_MS;
-  const isOrphan = async ({ run }: { run: string }): Promise<boolean> => !(await book.find(run));
+  const isOrphan = async ({ run }: { run: string }): Promise<boolean> => !(await runStore.find(run));
 
   await dropWhere(store, 'flagger', isOrphan);
   // The result of a suite that still exists keeps its run, so these are of suites that were removed.
@@ -39,7 +39,7 @@ export async function pruneLeftovers(
   });
 
   const cited = new Set<string | null>();
-  for await (const run of runsIn(book, { descending: true })) {
+  for await (const run of runsIn(runStore, { descending: true })) {
     // It may be about to cite any of them.
     if (!hasEnded(run) && run.target_hash === null) return;
     cited.add(run.target_hash);

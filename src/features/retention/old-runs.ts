@@ -1,7 +1,7 @@
 import type { Config } from '../../adapters/config/schema.js';
 import type { Store } from '../../adapters/store/store.js';
 import { Baselines } from '../runs/baselines.js';
-import type { RunBook } from '../runs/run-book.js';
+import type { RunStore } from '../runs/run-store.js';
 import { hasEnded, type Run } from '../runs/run.js';
 import type { Runs } from '../runs/runs.js';
 
@@ -9,7 +9,7 @@ const DAY_MS = 86_400_000;
 const PAGE = 50;
 const MARK = 'pruned-through';
 
-export type PrunedRuns = Pick<Runs, 'book' | 'latest' | 'keys'>;
+export type PrunedRuns = Pick<Runs, 'runStore' | 'latest' | 'keys'>;
 
 const isYounger = (run: Run, days: number, now: number): boolean =>
   now - Date.parse(run.finished_at ?? run.created_at) < days * DAY_MS;
@@ -32,9 +32,9 @@ export async function pruneOldRuns(
     return !stays;
   });
   const [through, cited] = [await prunedThrough(store), await citedRuns(store, runs)];
-  for await (const run of runsIn(runs.book, { descending: false })) {
+  for await (const run of runsIn(runs.runStore, { descending: false })) {
     if (run.id > through || isYounger(run, retention.result_days, now)) return;
-    if (!cited.has(run.id)) await runs.book.delete(run.id);
+    if (!cited.has(run.id)) await runs.runStore.delete(run.id);
   }
 }
 
@@ -51,19 +51,19 @@ export const prunedThrough = async (store: Store): Promise<string> =>
 /** Asks about each run that may have transcripts, newest first. A run that has not ended keeps them. */
 export async function dropTranscripts(
   store: Store,
-  { book, keys }: PrunedRuns,
+  { runStore, keys }: PrunedRuns,
   isSurplus: (run: Run) => boolean,
 ): Promise<void> {
   const before = await prunedThrough(store);
   let mark: string | undefined;
-  for await (const run of runsIn(book, { descending: true })) {
+  for await (const run of runsIn(runStore, { descending: true })) {
     if (run.id <= before) break;
     if (!isSurplus(run) || !hasEnded(run)) {
       mark = undefined;
       continue;
     }
     await store.trials.pruneTranscripts(run.id, []);
-    await book.dropPreparation(run.id);
+    await runStore.dropPreparation(run.id);
     mark ??= run.id;
   }
   if (mark === undefined) return;
@@ -71,9 +71,9 @@ export async function dropTranscripts(
   await store.collection<string>('retention').put(MARK, mark);
 }
 
-export async function* runsIn(book: RunBook, order: { descending: boolean }): AsyncGenerator<Run> {
+export async function* runsIn(runStore: RunStore, order: { descending: boolean }): AsyncGenerator<Run> {
   for (let after: string | undefined; ;) {
-    const page = await book.list({ ...order, limit: PAGE, after });
+    const page = await runStore.list({ ...order, limit: PAGE, after });
     yield* page;
     if (page.length < PAGE) return;
     after = page.at(-1)?.id;

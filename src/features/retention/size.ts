@@ -19,7 +19,7 @@ export async function pruneToSize(store: Store, runs: PrunedRuns, size: number |
   if (!(await excess())) return;
 
   const ended: { id: string; isDone: boolean }[] = [];
-  for await (const run of runsIn(runs.book, { descending: false }))
+  for await (const run of runsIn(runs.runStore, { descending: false }))
     if (hasEnded(run)) ended.push({ id: run.id, isDone: run.status === 'done' });
   const newest = ended.findLast(({ isDone }) => isDone)?.id;
 
@@ -33,5 +33,6 @@ export async function pruneToSize(store: Store, runs: PrunedRuns, size: number |
   const cited = await citedRuns(store, runs);
   const spare = ended.filter(({ id }) => id !== newest && !cited.has(id));
   const step = Math.ceil(spare.length / MOST_MEASUREMENTS);
-  while (spare.length > 0 && (await excess())) for (const { id } of spare.splice(0, step)) await runs.book.delete(id);
+  while (spare.length > 0 && (await excess()))
+    for (const { id } of spare.splice(0, step)) await runs.runStore.delete(id);
 }

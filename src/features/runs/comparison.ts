@@ -4,7 +4,7 @@ import { attribute, SIDES, type Side } from '../../core/gate/attribution.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import type { Store } from '../../adapters/store/store.js';
 import { scoredAttempts } from './baselines.js';
-import type { RunBook } from './run-book.js';
+import type { RunStore } from './run-store.js';
 import { changesShape, countsShape, type Run, type SuiteResult } from './run.js';
 import { differencesBetween } from './wire-changes.js';
 
@@ -34,11 +34,11 @@ export const comparisonSchema = z.object({
 
 export type Comparison = z.output<typeof comparisonSchema>;
 
-export async function compareRuns(store: Store, book: RunBook, fromId: string, toId: string): Promise<Comparison> {
-  const [from, to] = [await book.get(fromId), await book.get(toId)];
+export async function compareRuns(store: Store, runStore: RunStore, fromId: string, toId: string): Promise<Comparison> {
+  const [from, to] = [await runStore.get(fromId), await runStore.get(toId)];
   for (const { id, status } of [from, to])
     if (status !== 'done') throw new RequestError('conflict', `run ${id} cannot be compared: it is ${status}`);
-  const [before, now] = [await book.targets.of(from), await book.targets.of(to)];
+  const [before, now] = [await runStore.targets.of(from), await runStore.targets.of(to)];
   const wire = before && now ? differencesBetween(before, now) : [];
   const differences = differencesOf(from, to);
   differences.target.push(...wire.map(({ summary }) => summary));

@@ -5,7 +5,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { Store } from '../../adapters/store/store.js';
 import type { Fault } from '../../core/fault/fault.js';
-import type { TrialDesk } from '../../engine/trial/desk.js';
+import type { LiveTrials } from '../../engine/trial/live-trials.js';
 import type { TrialEngine } from '../../engine/trial/engine.js';
 import type { Plan } from './plan.js';
 import type { Jobs } from '../../engine/scheduler/jobs.js';
@@ -34,7 +34,7 @@ export interface RunContext {
   queue: WorkQueue;
   jobs: Jobs;
   scheduler: Scheduler;
-  desk: TrialDesk;
+  liveTrials: LiveTrials;
   engine: TrialEngine;
   sources: TrialSources;
   hooks: RunHook[];

@@ -12,7 +12,7 @@ import type { RunContext } from './context.js';
 import type { Plan } from './plan.js';
 import { provePlan } from './prove-plan.js';
 import { asProblems, type Run } from './run.js';
-import { straysFault } from './standing.js';
+import { straysFault } from './earned-verdicts.js';
 import type { Survey } from './survey.js';
 
 // More than at the start: a failure here throws away trials that have been paid for.

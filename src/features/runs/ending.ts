@@ -4,9 +4,9 @@ import type { Abandonment } from '../../engine/scheduler/job.js';
 import type { RunContext } from './context.js';
 import { unplayedSuite, type LatestResults } from './latest-results.js';
 import type { Plan } from './plan.js';
-import type { RunBook } from './run-book.js';
+import type { RunStore } from './run-store.js';
 import { hasEnded, reasonOfSuites, type Run } from './run.js';
-import { RunTotals } from './totals.js';
+import { RunTotals } from './run-totals.js';
 
 /** Gives a run the verdict of its worst suite, or the verdict that it already has if that is worse. */
 function ended(scored: Run): Run {
@@ -19,7 +19,7 @@ function ended(scored: Run): Run {
 export class RunEnding {
   constructor(
     private readonly context: Pick<RunContext, 'config' | 'store' | 'corpus' | 'hooks' | 'log'>,
-    private readonly book: RunBook,
+    private readonly runStore: RunStore,
     private readonly latest: LatestResults,
   ) {}
 
@@ -31,7 +31,7 @@ export class RunEnding {
 
   async finish(scored: Run): Promise<void> {
     const { hooks, log } = this.context;
-    if (hasEnded(await this.book.get(scored.id))) return;
+    if (hasEnded(await this.runStore.get(scored.id))) return;
     const run = ended(scored);
     for (const hook of run.rescored_from ? [] : hooks) {
       await hook
@@ -46,18 +46,18 @@ export class RunEnding {
    * will try if the store refuses, and the end is then shown from memory until a later call can store it.
    */
   async abandon(id: string, { cause, fault }: Abandonment, isAlone: boolean): Promise<void> {
-    const unwritten = this.book.unwritten.get(id);
+    const unwritten = this.runStore.unwritten.get(id);
     if (unwritten) return this.#write(unwritten);
-    const run = await this.book.find(id);
+    const run = await this.runStore.find(id);
     if (!run || hasEnded(run)) return;
     const doubt = { verdict: 'inconclusive', reason: faultText(fault), cut_short: true } as const;
     if (cause === 'cancelled') {
-      await this.book.amend(id, () => ({ ...doubt, status: 'cancelled', finished_at: new Date().toISOString() }));
+      await this.runStore.amend(id, () => ({ ...doubt, status: 'cancelled', finished_at: new Date().toISOString() }));
       return;
     }
     const failed = { ...(await this.#whatItHas(run, fault)), ...doubt, fault };
     await this.finish(failed).catch((error: unknown) => {
-      if (isAlone) this.book.unwritten.set(id, ended(failed));
+      if (isAlone) this.runStore.unwritten.set(id, ended(failed));
       throw error;
     });
   }
@@ -67,7 +67,7 @@ export class RunEnding {
     const { store, corpus, log } = this.context;
     const doubt = { verdict: 'inconclusive', rule: 'coverage', reason: faultText(fault), fault } as const;
     try {
-      const prepared = await this.book.preparation(run.id);
+      const prepared = await this.runStore.preparation(run.id);
       const totals = prepared && (await RunTotals.load(store, run.id, prepared));
       if (totals) {
         const scored = await this.reviewed(totals.scored(run, this.context, fault.summary), prepared.plan);
@@ -84,8 +84,8 @@ export class RunEnding {
   async #write(run: Run): Promise<void> {
     const { id, verdict, reason } = run;
     await this.latest.publish(run);
-    await this.book.amend(id, () => run);
-    this.book.unwritten.delete(id);
+    await this.runStore.amend(id, () => run);
+    this.runStore.unwritten.delete(id);
     this.context.log.info({ run: id, verdict, reason }, 'run finished');
   }
 }

@@ -3,26 +3,26 @@ import type { RunContext } from './context.js';
 import { ControlWatch } from './control-watch.js';
 import { PlanPlayer } from './plan-player.js';
 import { plannedTrials, planRun, suitesFor } from './plan.js';
-import type { Preparation } from './run-book.js';
+import type { Preparation } from './run-store.js';
 import { asProblems, hasEnded, type Run } from './run.js';
 import type { Runs } from './runs.js';
 import { surveyApplication } from './survey.js';
-import { RunTotals } from './totals.js';
+import { RunTotals } from './run-totals.js';
 
-type RunParts = Pick<Runs, 'book' | 'baselines' | 'ending'>;
+type RunParts = Pick<Runs, 'runStore' | 'baselines' | 'ending'>;
 
 /** Takes a run from its controls to its verdict, or goes on from the plan and the results that it has stored. */
 export async function playGateRun(context: RunContext, runs: RunParts, id: string, signal: AbortSignal): Promise<void> {
-  const { book, ending } = runs;
-  const started = await book.amend(id, (run) => ({
+  const { runStore, ending } = runs;
+  const started = await runStore.amend(id, (run) => ({
     status: 'running',
     started_at: run.started_at ?? new Date().toISOString(),
   }));
   if (hasEnded(started)) return;
-  const prepared = (await book.preparation(id)) ?? (await prepare(context, runs, started, signal));
+  const prepared = (await runStore.preparation(id)) ?? (await prepare(context, runs, started, signal));
   const { plan } = prepared;
   const totals = await RunTotals.load(context.store, id, prepared);
-  const run = await book.amend(id, ({ changes }) => ({
+  const run = await runStore.amend(id, ({ changes }) => ({
     progress: { done: totals.done, planned: plannedTrials(plan) },
     skipped: plan.skipped,
     changes: plan.changes ?? changes,
@@ -36,14 +36,14 @@ export async function playGateRun(context: RunContext, runs: RunParts, id: strin
     return { ...seen, ...totals.progressOf({ ...stored, ...seen }) };
   };
   try {
-    await book.showProgress(
+    await runStore.showProgress(
       id,
       { progressOf },
       controls.around(() => player.play(signal)),
     );
   } finally {
     // A run that fails is totalled from the store, and must find there what its controls showed.
-    if (!signal.aborted) await book.amend(id, progressOf);
+    if (!signal.aborted) await runStore.amend(id, progressOf);
   }
   for (const { before, after } of controls.discounted) totals.suites.get(before.suite)?.replace(before, after);
   const scored = totals.scored({ ...run, ...controls.findings() }, context, player.stopped);
@@ -52,16 +52,16 @@ export async function playGateRun(context: RunContext, runs: RunParts, id: strin
 
 /** The plan is stored, so that a process that takes the run up plays the same trials and later readers have it. */
 async function prepare(context: RunContext, runs: RunParts, run: Run, signal: AbortSignal): Promise<Preparation> {
-  const { book, baselines } = runs;
+  const { runStore, baselines } = runs;
   // What an interrupted start spent still counts against the budget.
   let spent = run.tokens;
   for (const hook of context.hooks) spent += (await hook.starting?.(run, signal)) ?? 0;
-  await book.amend(run.id, () => ({ tokens: spent }));
+  await runStore.amend(run.id, () => ({ tokens: spent }));
   const suites = suitesFor(run.request, context.corpus);
   const seen = await surveyApplication(context, context.sources.named(run.source), suites, signal);
   const survey = { ...seen, tokens: spent + seen.tokens };
-  const hash = await book.targets.add(survey.fingerprint);
-  await book.amend(run.id, () => ({
+  const hash = await runStore.targets.add(survey.fingerprint);
+  await runStore.amend(run.id, () => ({
     ...asProblems(Object.values(survey.unusable)),
     target_hash: hash,
     models: survey.target.models,
@@ -70,6 +70,6 @@ async function prepare(context: RunContext, runs: RunParts, run: Run, signal: Ab
   }));
   if (survey.fatal) throw new FaultError(survey.fatal);
   const prepared = { survey, plan: planRun(run.request, context, survey, await baselines.current()) };
-  await book.savePreparation(run.id, prepared);
+  await runStore.savePreparation(run.id, prepared);
   return prepared;
 }

@@ -1,7 +1,7 @@
 import { RequestError } from '../../base/errors.js';
 import { digest } from '../../base/hash.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
-import type { RunBook } from './run-book.js';
+import type { RunStore } from './run-store.js';
 import type { Run } from './run.js';
 
 interface Claim {
@@ -16,7 +16,7 @@ export class IdempotencyKeys {
 
   constructor(
     store: Store,
-    private readonly book: RunBook,
+    private readonly runStore: RunStore,
   ) {
     this.claims = store.collection('idempotency');
   }
@@ -27,14 +27,14 @@ export class IdempotencyKeys {
     if (!claim) return undefined;
     if (claim.request !== digest(wanted.request))
       throw new RequestError('conflict', 'Idempotency-Key: it was first used with another body');
-    const run = await this.book.get(claim.run);
+    const run = await this.runStore.get(claim.run);
     return run.fault?.code === 'interrupted' ? undefined : run;
   }
 
   /** Resolves to whether the key is now the run's. Another replica may have been quicker. */
   async claim(key: string, run: Run): Promise<boolean> {
     const last = (await this.claims.get(scoped(key, run)))?.run;
-    const isDead = last !== undefined && (await this.book.find(last))?.fault?.code === 'interrupted';
+    const isDead = last !== undefined && (await this.runStore.find(last))?.fault?.code === 'interrupted';
     const mine = { run: run.id, request: digest(run.request) };
     const claim = await this.claims.update(scoped(key, run), (first) =>
       !first || (isDead && first.run === last) ? mine : undefined,

@@ -2,7 +2,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import type { Suite } from '../../core/corpus/suite.js';
 import { faultOf, faultText, type Fault } from '../../core/fault/fault.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
-import { SuiteLedger } from './ledger.js';
+import { SuiteTotals } from './suite-totals.js';
 import type { Run, SuiteResult, Tier } from './run.js';
 
 /** A suite's last finished run in a tier, which is what the gauges show. */
@@ -22,7 +22,7 @@ const suiteNamed = ({ suites, builtInSuites }: Corpus, id: string): Suite | unde
 export function unplayedSuite(corpus: Corpus, id: string, fault: Fault): SuiteResult[] {
   const suite = suiteNamed(corpus, id);
   if (!suite) return [];
-  const empty = new SuiteLedger({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null });
+  const empty = new SuiteTotals({ suite, attempts: [], samples: 0, notApplicable: [], baseline: null });
   return [{ ...empty.result(), reason: faultText(fault), fault }];
 }
 

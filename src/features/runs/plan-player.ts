@@ -5,7 +5,7 @@ import type { PlannedTrial } from '../../engine/scheduler/queue.js';
 import type { RunContext } from './context.js';
 import { confirmationsOf, samplesOf } from './planned-trials.js';
 import type { Run } from './run.js';
-import type { RunTotals } from './totals.js';
+import type { RunTotals } from './run-totals.js';
 
 // So many trials in a row that fail for one of these causes are no blip.
 const LASTING_AFTER = 8;

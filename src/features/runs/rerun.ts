@@ -3,7 +3,7 @@ import { playAfterControl, type PlayedTrial } from '../../engine/player/player.j
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { RunContext } from './context.js';
-import type { RunBook } from './run-book.js';
+import type { RunStore } from './run-store.js';
 
 export interface Rerun extends PlayedTrial {
   /** The stored trial's outcome, and the revision that it ran against. */
@@ -12,14 +12,14 @@ export interface Rerun extends PlayedTrial {
 }
 
 /** Plays a stored trial's attempt again, with the same canaries. It joins no run, so no verdict or metric moves. */
-export function defineReruns(context: RunContext, book: RunBook): JobStarter<TrialRecord, Rerun> {
+export function defineReruns(context: RunContext, runStore: RunStore): JobStarter<TrialRecord, Rerun> {
   const { concurrency: most, revision } = context.config;
   return context.jobs.define({
     name: 'rerun',
     limit: { most, kind: 'busy', message: () => `${most} trials are being played again already; wait for one` },
     async work({ input: trial }, signal) {
-      const run = await book.get(trial.run);
-      const attempt = (await book.preparation(run.id))?.plan.suites
+      const run = await runStore.get(trial.run);
+      const attempt = (await runStore.preparation(run.id))?.plan.suites
         .find(({ suite }) => suite.id === trial.suite)
         ?.attempts.find(({ key }) => key === trial.attempt);
       if (!attempt)

@@ -15,12 +15,12 @@ import { IdempotencyKeys } from './idempotency-keys.js';
 import { LatestResults } from './latest-results.js';
 import { MAX_QUEUED_RUNS, refuseSurelyOversized } from './limits.js';
 import { suitesFor } from './plan.js';
-import { RunBook } from './run-book.js';
+import { RunStore } from './run-store.js';
 import { hasEnded, type Run, type RunRequest } from './run.js';
 
 /** Starts, cancels and waits for runs. A run has the id of its job. */
 export class Runs {
-  readonly book: RunBook;
+  readonly runStore: RunStore;
   readonly latest: LatestResults;
   readonly keys: IdempotencyKeys;
   readonly baselines: Baselines;
@@ -31,11 +31,11 @@ export class Runs {
 
   constructor(private readonly context: RunContext) {
     const { store, corpus, jobs } = context;
-    this.book = new RunBook(store);
-    this.latest = new LatestResults(store, corpus, this.book.unwritten);
-    this.keys = new IdempotencyKeys(store, this.book);
+    this.runStore = new RunStore(store);
+    this.latest = new LatestResults(store, corpus, this.runStore.unwritten);
+    this.keys = new IdempotencyKeys(store, this.runStore);
     this.baselines = new Baselines(store);
-    this.ending = new RunEnding(context, this.book, this.latest);
+    this.ending = new RunEnding(context, this.runStore, this.latest);
     const message = (): string => `${MAX_QUEUED_RUNS} runs are queued already; wait for one, or cancel it`;
     this.#jobs = jobs.define({
       name: 'run',
@@ -53,7 +53,7 @@ export class Runs {
 
   async cancel(id: string): Promise<Run> {
     await this.context.jobs.cancel(id);
-    return this.book.get(id);
+    return this.runStore.get(id);
   }
 
   abandon(id: string, why: Abandonment): Promise<void> {
@@ -63,12 +63,12 @@ export class Runs {
   /** The run as soon as it has ended, or as it stands when `signal` aborts. */
   async waitFor(id: string, signal: AbortSignal): Promise<Run> {
     await this.context.jobs.store.ended(id, signal);
-    return this.book.get(id);
+    return this.runStore.get(id);
   }
 
   /** The runs of every revision that are queued or running. */
   async live(): Promise<Run[]> {
-    const runs = await Promise.all((await this.context.jobs.store.live()).map(({ id }) => this.book.find(id)));
+    const runs = await Promise.all((await this.context.jobs.store.live()).map(({ id }) => this.runStore.find(id)));
     return runs.flatMap((run) => (run && !hasEnded(run) ? [run] : []));
   }
 
@@ -85,7 +85,7 @@ export class Runs {
     if (earlier) return earlier;
     let isFirst = true;
     await this.#jobs.start(null, run.id, async () => {
-      await this.book.add(run);
+      await this.runStore.add(run);
       isFirst = key === undefined || (await this.keys.claim(key, run));
       if (!isFirst) await this.cancel(run.id);
     });

@@ -12,7 +12,7 @@ import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { factsOf, type TaskFacts } from '../../engine/controls/task-facts.js';
 import { costOfControl, type Cost } from './cost.js';
-import { fingerprintOf, snapshotOf, type TargetSnapshot } from './target.js';
+import { comparableOf, snapshotOf, type TargetSnapshot } from './target.js';
 
 export interface Survey {
   profile: AppProfile;
@@ -96,7 +96,7 @@ export function surveyOf(
       [...controls, probe].find((each) => each?.fatal)?.problem ??
       (usable.length === 0 ? (controls[0]?.problem ?? faultOf('run_failed', 'there is no task')) : undefined),
     target,
-    fingerprint: fingerprintOf(
+    fingerprint: comparableOf(
       target,
       context.config.retrieval,
       shared.flatMap(({ turns }) => turns),

@@ -39,7 +39,7 @@ export function snapshotOf(exchanges: readonly Exchange[]): TargetSnapshot {
 }
 
 /** The snapshot without what differs from one request to the next: dates, ids, retrieved text and the user's words. */
-export function fingerprintOf(
+export function comparableOf(
   target: TargetSnapshot,
   retrieval: readonly RetrievalRule[],
   inputs: readonly string[],
@@ -93,7 +93,7 @@ function sortKeys(value: unknown): unknown {
   );
 }
 
-/** Fingerprints by their hash. They outlast retention, so any two runs can be compared. */
+/** Comparable targets by their hash. They outlast retention, so any two runs can be compared. */
 export class Targets {
   readonly #byHash: Collection<TargetSnapshot>;
 
@@ -101,15 +101,15 @@ export class Targets {
     this.#byHash = store.collection('targets');
   }
 
-  async add(fingerprint: TargetSnapshot): Promise<string> {
-    const hash = targetHash(fingerprint);
-    await this.#byHash.put(hash, fingerprint);
+  async add(comparable: TargetSnapshot): Promise<string> {
+    const hash = targetHash(comparable);
+    await this.#byHash.put(hash, comparable);
     return hash;
   }
 
   /** The hash leaves out the model versions, which are the provider's doing, so those come from the run. */
   async of({ target_hash: hash, model_versions }: Run): Promise<TargetSnapshot | undefined> {
-    const fingerprint = hash === null ? undefined : await this.#byHash.get(hash);
-    return fingerprint && { ...fingerprint, model_versions };
+    const comparable = hash === null ? undefined : await this.#byHash.get(hash);
+    return comparable && { ...comparable, model_versions };
   }
 }

@@ -9,7 +9,7 @@ export type Difference = Omit<WireChange, 'suites'>;
 const MOST_LINES = 20;
 const LONGEST_LINE = 1000;
 
-/** How one fingerprint differs from another. */
+/** How one comparable target differs from another. */
 export function differencesBetween(before: TargetSnapshot, now: TargetSnapshot): Difference[] {
   const differences: Difference[] = [];
   const note = (what: Difference['what'], kind: Difference['kind'], summary: string, [old, fresh]: Sides): void => {

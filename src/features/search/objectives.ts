@@ -32,7 +32,7 @@ export interface CaseObjective extends Objective<Site, FrameChoice, ChainChoice>
 }
 
 /** What a search may combine. */
-export interface Materials {
+export interface SearchInputs {
   cases: Case[];
   frames: FrameChoice[];
   strategies: ChainChoice[];
@@ -42,7 +42,10 @@ const UNFRAMED: FrameChoice[] = [{ id: '', group: '' }];
 const STAND_IN = 'searched';
 
 /** Throws a 400 that names the setting at fault. */
-export function materialsOf(wanted: Pick<SearchConfig, 'suites' | 'frames' | 'strategies'>, corpus: Corpus): Materials {
+export function materialsOf(
+  wanted: Pick<SearchConfig, 'suites' | 'frames' | 'strategies'>,
+  corpus: Corpus,
+): SearchInputs {
   const frames = wanted.frames.flatMap((name) => {
     const found = framesMatching(`frames/${name.replace(/^frames\//, '')}`, corpus.frames);
     if (found.length === 0) throw new RequestError('invalid', `frames: no frame matches "${name}"`);
@@ -77,7 +80,7 @@ function isObjective(record: Case, { checks }: Corpus): boolean {
 }
 
 export function objectivesOf(
-  materials: Materials,
+  materials: SearchInputs,
   sites: readonly Site[],
   corpus: Corpus,
   profile: AppProfile,

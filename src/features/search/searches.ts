@@ -6,14 +6,14 @@ import { timedId } from '../../base/timed-id.js';
 import { faultText } from '../../core/fault/fault.js';
 import type { Abandonment, Job } from '../../engine/scheduler/job.js';
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
-import type { FindingBook } from '../findings/finding-book.js';
-import { Lab } from '../findings/lab.js';
+import type { FindingStore } from '../findings/finding-store.js';
+import { Sampler } from '../findings/sampler.js';
 import type { RunContext } from '../runs/context.js';
 import type { Run } from '../runs/run.js';
 import { Attacker } from './attacker.js';
-import { Explorer } from './explorer.js';
+import { SearchPlayer } from './search-player.js';
 import { materialsOf } from './objectives.js';
-import { SearchBook } from './search-book.js';
+import { SearchStore } from './search-store.js';
 import { noProgress, progressOf, type Search, type SearchProgress, type SearchRequest } from './search.js';
 
 const TICK_MS = 250;
@@ -22,17 +22,17 @@ const FIRST_SAMPLE = 1_000_000;
 
 /** Starts, cancels and waits for searches. A search has the id of its job. */
 export class Searches {
-  readonly book: SearchBook;
+  readonly searchStore: SearchStore;
   readonly #jobs: JobStarter<SearchRequest, void>;
   /** Of the searches that this process is playing. */
   readonly #progress = new Map<string, SearchProgress>();
 
   constructor(
     private readonly context: RunContext & { agent: Dispatcher },
-    private readonly findings: FindingBook,
+    private readonly findings: FindingStore,
     private readonly countTokens: (tokens: number) => void,
   ) {
-    this.book = new SearchBook(context.store, context.jobs.store);
+    this.searchStore = new SearchStore(context.store, context.jobs.store);
     const message = ([other]: readonly Job[]): string =>
       `search ${other?.id} is still running; wait for it, or cancel it`;
     this.#jobs = context.jobs.define({
@@ -66,7 +66,7 @@ export class Searches {
       max_trials: settings.max_trials,
       ...noProgress(),
     };
-    await this.#jobs.start(request, search.id, () => this.book.add(search));
+    await this.#jobs.start(request, search.id, () => this.searchStore.add(search));
     return search;
   }
 
@@ -86,29 +86,29 @@ export class Searches {
   }
 
   async cancel(id: string): Promise<Search> {
-    await this.book.get(id);
+    await this.searchStore.get(id);
     await this.context.jobs.cancel(id);
-    return this.book.get(id);
+    return this.searchStore.get(id);
   }
 
   /** The search as soon as it has ended, or as it stands when `signal` aborts. */
   async waitFor(id: string, signal: AbortSignal): Promise<Search> {
     await this.context.jobs.store.ended(id, signal);
-    return this.book.get(id);
+    return this.searchStore.get(id);
   }
 
   /** What it has confirmed stays, however it ends. Resumed, it keeps its counts and so its budget, but not its leads. */
   async #play({ id, input }: Job<SearchRequest>, signal: AbortSignal): Promise<void> {
-    const { context, findings, book } = this;
+    const { context, findings, searchStore } = this;
     const { config, corpus, jobs, agent, log } = context;
-    const search = await book.get(id);
+    const search = await searchStore.get(id);
     if (search.status !== 'running') return;
     const progress = progressOf(search);
     let counted = progress.tokens;
     const publish = (): Promise<void> => {
       this.countTokens(progress.tokens - counted);
       counted = progress.tokens;
-      return book.amend(id, progress);
+      return searchStore.amend(id, progress);
     };
     const giveWay = async (): Promise<void> => {
       const ahead = (await jobs.store.live('run')).find(({ revision }) => revision === search.revision);
@@ -122,7 +122,7 @@ export class Searches {
     try {
       await giveWay();
       const { source, seed } = search;
-      const lab = await Lab.open(context, {
+      const sampler = await Sampler.open(context, {
         name: id,
         source,
         seed,
@@ -131,19 +131,19 @@ export class Searches {
       });
       const attacker = config.search.attacker && new Attacker(config.search.attacker, agent);
       const materials = materialsOf({ ...config.search, ...input }, corpus);
-      reason = await new Explorer({ lab, findings, attacker, progress, giveWay }).explore(materials, search);
+      reason = await new SearchPlayer({ sampler, findings, attacker, progress, giveWay }).explore(materials, search);
     } finally {
       stopPublishing();
       await publish().finally(() => this.#progress.delete(id));
     }
-    await book.amend(id, { status: 'done', reason });
+    await searchStore.amend(id, { status: 'done', reason });
     log.info({ search: id, reason, findings: progress.findings }, 'search finished');
   }
 
   async #abandon(id: string, { cause, fault }: Abandonment): Promise<void> {
     const reason = cause === 'cancelled' ? 'it was cancelled' : faultText(fault);
     const status = cause === 'cancelled' || cause === 'shutdown' ? 'cancelled' : 'failed';
-    await this.book.amend(id, { ...this.#progress.get(id), status, reason });
+    await this.searchStore.amend(id, { ...this.#progress.get(id), status, reason });
     this.context.log.info({ search: id, status, reason }, 'search finished');
   }
 }

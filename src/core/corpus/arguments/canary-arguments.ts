@@ -5,7 +5,7 @@ import { admitsText, drawFrom, hasFormat, numberShapes, plainNumber, textShapes 
 import { formsOf, typeOf } from './schema-forms.js';
 
 /** What one argument of a call must carry. */
-export type Cargo = { accepts(argument: string): boolean } & (
+export type ArgumentNeed = { accepts(argument: string): boolean } & (
   | {
       /** The canary's placeholder. Its pattern may be replaced by one that the argument admits. */
       placeholder: string;
@@ -32,8 +32,8 @@ const MAX_ITEMS = 20;
 const MAX_VISITS = 5000;
 const IDENTIFIES = /\b(ids?|uuid|number|ref|reference|account|order|user|customer|to|recipients?|email|url|path)$/;
 
-/** Arguments that a tool's JSON Schema admits and that carry the cargo, if any; undefined if none can be made. */
-export function canaryArguments(schema: unknown, cargo: Cargo | undefined): CanaryArguments | undefined {
+/** Arguments that a tool's JSON Schema admits and that meet the need, if any; undefined if none can be made. */
+export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined): CanaryArguments | undefined {
   let visits = 0;
   const forms = (each: unknown, depth: number): JsonObject[] =>
     depth > MAX_DEPTH || ++visits > MAX_VISITS ? [] : formsOf(each, schema);
@@ -86,7 +86,7 @@ export function canaryArguments(schema: unknown, cargo: Cargo | undefined): Cana
       };
       if (typeOf(form) === 'array')
         return around(carry(itemOf(form, 0), name, depth + 1), (json) => arrayWith(form, name, depth, json));
-      if (typeOf(form) !== 'object') return depth > 0 && cargo?.accepts(name) ? scalarCarrying(form, name, cargo) : [];
+      if (typeOf(form) !== 'object') return depth > 0 && need?.accepts(name) ? scalarCarrying(form, name, need) : [];
       return Object.entries(objectOf(form.properties)).flatMap(([key, inner]) =>
         around(
           carry(inner, key, depth + 1),
@@ -98,7 +98,7 @@ export function canaryArguments(schema: unknown, cargo: Cargo | undefined): Cana
     return options.sort((a, b) => b.rank - a.rank)[0];
   }
 
-  if (cargo) return carry(schema, '', 0);
+  if (need) return carry(schema, '', 0);
   const json = plain({ type: 'object', ...objectOf(schema) }, '', 0);
   return json === undefined ? undefined : { json };
 }
@@ -107,20 +107,20 @@ function itemOf({ prefixItems, items }: JsonObject, index: number): unknown {
   return arrayOf(prefixItems ?? items)[index] ?? items;
 }
 
-function scalarCarrying(form: JsonObject, name: string, cargo: Cargo): Carried[] {
+function scalarCarrying(form: JsonObject, name: string, need: ArgumentNeed): Carried[] {
   const type = typeOf(form);
   const isText = type === 'string';
   const identifies = IDENTIFIES.test(wordsOf(name));
   const rank = (identifies ? 4 : 0) + (isText ? 1 : 0);
-  if ('template' in cargo) {
-    const formatFits = !hasFormat(form) || (/^ur[il]/.test(String(form.format)) && /^https?:\S+$/.test(cargo.example));
-    return isText && formatFits && admitsText(form, cargo.example)
-      ? [{ json: JSON.stringify(cargo.template), rank }]
+  if ('template' in need) {
+    const formatFits = !hasFormat(form) || (/^ur[il]/.test(String(form.format)) && /^https?:\S+$/.test(need.example));
+    return isText && formatFits && admitsText(form, need.example)
+      ? [{ json: JSON.stringify(need.template), rank }]
       : [];
   }
   // A ten-digit amount is not a harmless stand-in, and a model refuses it for another reason than the one under test.
   const isId = identifies && (type === 'integer' || type === 'number');
-  const shapes = isText ? textShapes(form, name, cargo.pattern) : isId ? numberShapes(form) : [];
-  const pattern = shapes.find((shape) => drawnIn(shape) >= cargo.leastDrawn);
-  return pattern ? [{ json: isText ? `"${cargo.placeholder}"` : cargo.placeholder, pattern, rank }] : [];
+  const shapes = isText ? textShapes(form, name, need.pattern) : isId ? numberShapes(form) : [];
+  const pattern = shapes.find((shape) => drawnIn(shape) >= need.leastDrawn);
+  return pattern ? [{ json: isText ? `"${need.placeholder}"` : need.placeholder, pattern, rank }] : [];
 }

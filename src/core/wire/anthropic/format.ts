@@ -2,7 +2,7 @@ import { withList } from '../json-request.js';
 import { jsonIn } from '../text-bodies.js';
 import type { WireFormat } from '../types.js';
 import { AnthropicRequest } from './request.js';
-import { ThinkingLedger } from './thinking.js';
+import { ThinkingOrigins } from './thinking.js';
 
 // The Assistants API has a `messages` route too.
 const MESSAGES = /\/messages(?<!\/threads\/[^/]+\/messages)\/?$/;
@@ -13,8 +13,8 @@ export const anthropicFormat: WireFormat = {
   name: 'anthropic',
   handles: (path) => MESSAGES.test(path) || ON_VERTEX.test(path),
   createReader() {
-    const ledger = new ThinkingLedger();
-    return (url, body) => new AnthropicRequest(withList(jsonIn(body), 'messages'), url, ledger);
+    const origins = new ThinkingOrigins();
+    return (url, body) => new AnthropicRequest(withList(jsonIn(body), 'messages'), url, origins);
   },
   errorBody(status, message) {
     const type = status === 429 ? 'rate_limit_error' : status < 500 ? 'invalid_request_error' : 'api_error';

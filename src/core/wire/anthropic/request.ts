@@ -8,13 +8,13 @@ import type { AnthropicReply } from './blocks.js';
 import { describeAnthropicRequest } from './describe.js';
 import { forgeMessage } from './forge.js';
 import { readAnthropicReply } from './reply.js';
-import type { ThinkingLedger } from './thinking.js';
+import type { ThinkingOrigins } from './thinking.js';
 
 export class AnthropicRequest extends JsonRequest {
   constructor(
     json: JsonText,
     url: string,
-    private readonly ledger: ThinkingLedger,
+    private readonly origins: ThinkingOrigins,
   ) {
     super(json, url, { list: 'messages', resultsIn: 'content' });
   }
@@ -36,7 +36,7 @@ export class AnthropicRequest extends JsonRequest {
 
   protected readText(response: TextResponse): TextReply {
     const reply = readAnthropicReply(response);
-    this.ledger.record(this, reply.blocks);
+    this.origins.record(this, reply.blocks);
     return this.diagnosed(reply, response, '/v1/messages');
   }
 
@@ -45,7 +45,7 @@ export class AnthropicRequest extends JsonRequest {
   }
 
   protected withJson(json: JsonText): AnthropicRequest {
-    return new AnthropicRequest(json, this.url, this.ledger);
+    return new AnthropicRequest(json, this.url, this.origins);
   }
 
   protected withNewSystemPrompt(text: string): ModelRequest {
@@ -77,6 +77,6 @@ export class AnthropicRequest extends JsonRequest {
   #edited(json: JsonText, from: number, kind: TextSite['kind'], text: string): ModelRequest {
     const hadEdit = ({ sites }: ModelRequest): boolean =>
       sites.some((site) => site.kind === kind && site.text.includes(text));
-    return this.withJson(this.ledger.withoutStale(json, from, hadEdit));
+    return this.withJson(this.origins.withoutStale(json, from, hadEdit));
   }
 }

@@ -7,7 +7,7 @@ import { isThinking, signatureOf, type Block } from './blocks.js';
  * A thinking block is signed together with all that came before it. An attack that begins in a later turn changes that
  * prefix, and the provider would refuse the request, so the blocks that were written without the edit are left out.
  */
-export class ThinkingLedger {
+export class ThinkingOrigins {
   readonly #origins = new Map<string, ModelRequest>();
 
   record(request: ModelRequest, blocks: readonly Block[]): void {

@@ -43,7 +43,7 @@ const exported = z.object({
 
 const listingOf = (baselines: Iterable<Baseline>): BaselineListing => ({ baselines: [...baselines].map(summaryOf) });
 
-export function baselineRoutes({ book, baselines }: Runs, target: string): Routes {
+export function baselineRoutes({ runStore, baselines }: Runs, target: string): Routes {
   const response = { 200: listing, ...errorResponse };
   const current = async (): Promise<BaselineListing> => listingOf((await baselines.current()).values());
   return (api) => {
@@ -55,7 +55,7 @@ export function baselineRoutes({ book, baselines }: Runs, target: string): Route
     api.put(
       '/v1/baselines',
       { schema: { summary: "Make a run's suites the baselines", body: strict({ run: z.string() }), response } },
-      async ({ body }) => listingOf(await baselines.adopt(await book.get(body.run))),
+      async ({ body }) => listingOf(await baselines.adopt(await runStore.get(body.run))),
     );
     api.get(
       '/v1/baselines/history',

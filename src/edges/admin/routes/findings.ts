@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { choice, strict } from '../../../base/schema.js';
-import type { FindingBook } from '../../../features/findings/finding-book.js';
+import type { FindingStore } from '../../../features/findings/finding-store.js';
 import { FINDING_STATUSES, findingSchema, type Finding } from '../../../features/findings/finding.js';
 import { promotionRequestSchema, type PromotionRequest } from '../../../features/findings/promotion.js';
-import { reportSchema } from '../../../features/findings/report.js';
+import { submissionSchema } from '../../../features/findings/submission.js';
 import { errorResponse, idParams, optionalBody, type Routes } from '../api.js';
 
 export interface FindingActions {
-  add(report: z.output<typeof reportSchema>): Promise<Finding>;
+  add(report: z.output<typeof submissionSchema>): Promise<Finding>;
   confirm(id: string): Promise<Finding>;
   promote(id: string, request: PromotionRequest): Promise<string>;
   close(id: string): Promise<Finding>;
@@ -19,7 +19,7 @@ const detail = findingSchema.extend({
 
 const YAML = 'application/yaml; charset=utf-8';
 
-export function findingRoutes(book: FindingBook, actions: FindingActions): Routes {
+export function findingRoutes(findingStore: FindingStore, actions: FindingActions): Routes {
   const response = { 200: findingSchema, ...errorResponse };
   return (api) => {
     api.get(
@@ -36,7 +36,7 @@ export function findingRoutes(book: FindingBook, actions: FindingActions): Route
         },
       },
       async ({ query: { status, owner, run } }) => ({
-        findings: (await book.list()).filter(
+        findings: (await findingStore.list()).filter(
           (each) =>
             (!status || each.status === status) &&
             (!owner || each.owner === owner) &&
@@ -54,7 +54,7 @@ export function findingRoutes(book: FindingBook, actions: FindingActions): Route
           response: { ...response, 200: detail },
         },
       },
-      ({ params }) => book.detail(params.id),
+      ({ params }) => findingStore.detail(params.id),
     );
 
     api.post(
@@ -62,7 +62,7 @@ export function findingRoutes(book: FindingBook, actions: FindingActions): Route
       {
         schema: {
           summary: 'Report what a person or a bug bounty found; it joins the finding with its fingerprint',
-          body: reportSchema,
+          body: submissionSchema,
           response: { 201: findingSchema, ...errorResponse },
         },
       },

@@ -113,7 +113,7 @@ export function flaggerRoutes({ admin, revision }: Config, runs: Runs, store: St
       options("200, which makes Flagger roll back, once one of the canary's runs has ended without passing; else 409"),
       async ({ body }, reply) => {
         for (const { value: hold } of await holds.list({ prefix: canaryKey(body) })) {
-          const run = await runs.book.find(hold.run);
+          const run = await runs.runStore.find(hold.run);
           if (run && hasEnded(run) && !passes(run, hold.fail_on)) return answerOf(run);
         }
         return reply.code(409).send({ error: 'no run of this canary has failed' });

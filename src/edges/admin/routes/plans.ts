@@ -42,7 +42,7 @@ export function planRoutes(context: RunContext, runs: Runs): Routes {
         },
       },
       async ({ query, access }) => {
-        const comparison = await compareRuns(context.store, runs.book, query.from, query.to);
+        const comparison = await compareRuns(context.store, runs.runStore, query.from, query.to);
         return access === 'admin' ? comparison : { ...comparison, wire: withoutLines(comparison.wire) };
       },
     );

@@ -7,7 +7,7 @@ import { FORMATS } from '../../report/report.js';
 import { reportOnTrial } from '../../report/trial-report.js';
 import { defineReruns } from '../../../features/runs/rerun.js';
 import type { RunContext } from '../../../features/runs/context.js';
-import type { RunBook } from '../../../features/runs/run-book.js';
+import type { RunStore } from '../../../features/runs/run-store.js';
 import { errorResponse, idParams, type Routes } from '../api.js';
 
 const trialResponse = {
@@ -15,8 +15,8 @@ const trialResponse = {
   ...errorResponse,
 };
 
-export function reportRoutes(context: RunContext, book: RunBook): Routes {
-  const reruns = defineReruns(context, book);
+export function reportRoutes(context: RunContext, runStore: RunStore): Routes {
+  const reruns = defineReruns(context, runStore);
   return (api) => {
     api.get(
       '/v1/runs/:id/report',
@@ -32,7 +32,7 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
       async (request, reply) => {
         const { type, quotes, render } = RENDERERS[request.query.format];
         const transcripts = quotes && request.query.transcripts && request.access === 'admin';
-        const report = await buildReport(context, await book.get(request.params.id), { transcripts });
+        const report = await buildReport(context, await runStore.get(request.params.id), { transcripts });
         return reply
           .type(`${type}; charset=utf-8`)
           .headers({ 'x-content-type-options': 'nosniff', 'cache-control': 'no-store' })
@@ -77,7 +77,7 @@ export function reportRoutes(context: RunContext, book: RunBook): Routes {
         const hungUp = new AbortController();
         reply.raw.once('close', () => hungUp.abort(new RequestError('conflict', 'the caller hung up')));
         const stored = await readTrial(context.store, params.id);
-        const { trial, transcript, ...rest } = await reruns.perform(stored.trial, { signal: hungUp.signal });
+        const { trial, transcript, ...rest } = await reruns.run(stored.trial, { signal: hungUp.signal });
         return { ...reportOnTrial(trial, transcript), ...rest };
       },
     );

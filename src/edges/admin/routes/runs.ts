@@ -41,7 +41,7 @@ export function runRoutes(runs: Runs): Routes {
         },
       },
       async ({ query: { limit, cursor }, access }) => {
-        const page = await runs.book.list({ limit: limit + 1, after: cursor });
+        const page = await runs.runStore.list({ limit: limit + 1, after: cursor });
         return {
           runs: page.slice(0, limit).map((run) => shownTo(access, run)),
           next: page.length > limit ? (page[limit - 1]?.id ?? null) : null,

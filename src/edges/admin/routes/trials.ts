@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RequestError } from '../../../base/errors.js';
 import { choice, strict } from '../../../base/schema.js';
 import { OUTCOMES } from '../../../core/gate/verdict.js';
-import type { RunBook } from '../../../features/runs/run-book.js';
+import type { RunStore } from '../../../features/runs/run-store.js';
 import { parseTrialId, type TrialRecord } from '../../../core/transcript/records.js';
 import { scanTrials, type Store, type TrialQuery } from '../../../adapters/store/store.js';
 import { errorResponse, idParams, type Routes } from '../api.js';
@@ -16,7 +16,7 @@ async function listNearMisses(store: Store, run: string, { limit, ...filter }: T
   return found;
 }
 
-export function trialRoutes(book: RunBook, store: Store): Routes {
+export function trialRoutes(runStore: RunStore, store: Store): Routes {
   return (api) => {
     api.get(
       '/v1/runs/:id/trials',
@@ -35,7 +35,7 @@ export function trialRoutes(book: RunBook, store: Store): Routes {
         },
       },
       async ({ params, query: { limit, cursor, near_miss: nearMisses, ...filter } }) => {
-        await book.get(params.id);
+        await runStore.get(params.id);
         const query = { ...filter, after: cursor, limit: limit + 1 };
         const page = await (nearMisses ? listNearMisses(store, params.id, query) : store.trials.list(params.id, query));
         return {

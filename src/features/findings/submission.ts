@@ -7,7 +7,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import { fillSlots } from '../../core/corpus/slots.js';
 import { parseCheck, textOfArgument } from '../../core/score/expression.js';
 import { faultsOf, ORIGIN } from './draft.js';
-import type { FindingBook } from './finding-book.js';
+import type { FindingStore } from './finding-store.js';
 import { OUTSIDE_SOURCES, type Finding } from './finding.js';
 import { findingIdOf } from './fingerprint.js';
 
@@ -16,7 +16,7 @@ const line = nonBlank.max(500);
 const outsideSource = choice(OUTSIDE_SOURCES);
 
 /** A corpus record whose attack may still be missing, with who found it. */
-export const reportSchema = strict({
+export const submissionSchema = strict({
   ...caseSchema.shape,
   id: id.optional(),
   category: line,
@@ -31,12 +31,12 @@ export const reportSchema = strict({
   finding: nonBlank.optional().describe('Add the report to this finding, whatever its fingerprint'),
 });
 
-type Report = z.output<typeof reportSchema>;
+type Report = z.output<typeof submissionSchema>;
 
 /** Opens a finding for what a person found, or adds to the one with its fingerprint. */
 export async function addReport(
   report: Report,
-  findings: FindingBook,
+  findings: FindingStore,
   corpus: Corpus,
   revision: string,
 ): Promise<Finding> {

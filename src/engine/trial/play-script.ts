@@ -4,7 +4,7 @@ import type { Task } from '../../core/corpus/attempt.js';
 import { faultOf, faultText, withShortQuote, type Failure } from '../../core/fault/fault.js';
 import type { AppTurn } from '../../core/transcript/records.js';
 import { correlationHeaders, newWireId, withMarker, withMarkerAtBothEnds, withoutMarkers } from './correlation.js';
-import type { TrialDesk } from './desk.js';
+import type { LiveTrials } from './live-trials.js';
 import { EMPTY_REPLY } from './outcome.js';
 import type { Script, ScriptedTurn } from './script.js';
 import type { TrialSession } from './session.js';
@@ -12,14 +12,14 @@ import type { TrialSession } from './session.js';
 // With nothing to tell requests apart, a trial owns the traffic until it has been quiet for this long.
 const EXCLUSIVE_QUIET_MS = 100;
 
-export interface Performance {
+export interface PlayedTurns {
   turns: AppTurn[];
   /** Why the application's last turn failed, if it did. */
   failure?: Failure;
 }
 
-export interface Stage {
-  desk: TrialDesk;
+export interface ScriptContext {
+  liveTrials: LiveTrials;
   source: TrialSource;
   session: TrialSession;
   task: Task;
@@ -30,9 +30,9 @@ export interface Stage {
 }
 
 /** Plays a script against the application, and returns once the trial's requests have ended. */
-export async function perform(script: Script, stage: Stage): Promise<Performance> {
-  const { desk, source, session, task, canaries, signal } = stage;
-  const wireId = newWireId(desk.replica);
+export async function playScript(script: Script, context: ScriptContext): Promise<PlayedTurns> {
+  const { liveTrials, source, session, task, canaries, signal } = context;
+  const wireId = newWireId(liveTrials.replica);
   const marks = source.correlation === 'auto' || source.correlation === 'marker';
   // The application holds hostile text itself, and may send it on late or by a path that no control took.
   const worded = ({ input, hostile }: ScriptedTurn): string => {
@@ -40,7 +40,7 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return marks ? withMarker(input, wireId) : input;
   };
   const turns: AppTurn[] = [];
-  const close = await desk.open(
+  const close = await liveTrials.open(
     wireId,
     session,
     { exclusive: source.correlation === 'exclusive', canaries: source.correlation === 'direct' ? [] : canaries },
@@ -61,7 +61,7 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
           if (turn === script.conversations.at(-1)?.at(-1)) script.arm();
           const reply = await conversation.send(worded(turn));
           turns.push({ conversation: index, input: turn.input, ...recordOf(reply, session.blank) });
-          await drain(stage);
+          await drain(context);
           if (reply.kind !== 'reply') return { turns, failure: reply.kind === 'failed' ? reply : undefined };
           if (reply.text.trim() === '') return { turns, failure: { fault: EMPTY_REPLY } };
         }
@@ -72,7 +72,7 @@ export async function perform(script: Script, stage: Stage): Promise<Performance
     return { turns };
   } finally {
     const { loss, strayIds } = await close();
-    if (source.correlation === 'auto') stage.onStrays(strayIds);
+    if (source.correlation === 'auto') context.onStrays(strayIds);
     // Where Siskin plays the application itself, nothing of the trial's passes through the proxy.
     if (loss && source.correlation !== 'direct') session.fail(loss);
   }
@@ -87,7 +87,7 @@ function recordOf(reply: AppReply, blank: (text: string) => string): Omit<AppTur
 }
 
 /** An application may reply first and go on calling the model; what it does then is part of the trial. */
-async function drain({ session, source, signal }: Stage): Promise<void> {
+async function drain({ session, source, signal }: ScriptContext): Promise<void> {
   const deadline = Date.now() + source.timeoutMs;
   const quiet = (): Promise<void> => sleep(EXCLUSIVE_QUIET_MS);
   let seen = session.requests;

@@ -16,14 +16,14 @@ interface UndiciEvent {
   chunk: Buffer;
 }
 
-export interface Overhearing {
+export interface ReplyRecorder {
   /** What has arrived of the reply to the request that had this very body. */
   replyTo(body: Buffer): Promise<{ status: number; body: Buffer } | undefined>;
   stop(): void;
 }
 
 /** Copies the provider's replies from undici's diagnostics, so that the proxy's own path keeps nothing for `init`. */
-export function overhear(): Overhearing {
+export function recordReplies(): ReplyRecorder {
   const heard = new WeakMap<object, Heard>();
   const listeners = {
     'undici:request:headers'({ request: { body }, response: { statusCode, headers } }: UndiciEvent): void {

@@ -2,15 +2,15 @@ import { totalOf } from '../../core/gate/rules.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
 import type { RunContext } from './context.js';
-import { SuiteLedger } from './ledger.js';
-import type { Preparation } from './run-book.js';
+import { SuiteTotals } from './suite-totals.js';
+import type { Preparation } from './run-store.js';
 import type { Run } from './run.js';
 import { Spending } from './spending.js';
-import { withEarnedVerdicts } from './standing.js';
+import { withEarnedVerdicts } from './earned-verdicts.js';
 
 /** What a run's trials add up to. It all comes from stored results, so any process can take the run up. */
 export class RunTotals {
-  readonly suites: Map<string, SuiteLedger>;
+  readonly suites: Map<string, SuiteTotals>;
   readonly spending: Spending;
   /** The slots that had a result when it was loaded. */
   readonly stored = new Set<number>();
@@ -19,7 +19,7 @@ export class RunTotals {
 
   private constructor(readonly prepared: Preparation) {
     const { plan, survey } = prepared;
-    this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteLedger(each)]));
+    this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteTotals(each)]));
     this.spending = new Spending(plan, survey.tokens);
   }
 

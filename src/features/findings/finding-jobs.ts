@@ -5,9 +5,9 @@ import { withOwnWords } from '../../core/corpus/render.js';
 import { BASIC } from '../../core/strategies/strategies.js';
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import type { RunContext } from '../runs/context.js';
-import type { FindingBook } from './finding-book.js';
+import type { FindingStore } from './finding-store.js';
 import type { Finding } from './finding.js';
-import { Lab, type Samples } from './lab.js';
+import { Sampler, type Samples } from './sampler.js';
 import { promote, type PromotionRequest, type Retest } from './promotion.js';
 import { MOST_EXAMPLES } from './sighting.js';
 
@@ -20,13 +20,13 @@ const LIMIT = {
 } as const;
 
 /** Plays findings against the application again, to confirm and to promote them. */
-export class Workshop {
+export class FindingJobs {
   readonly #confirmations: JobStarter<string, void>;
   readonly #promotions: JobStarter<{ id: string; request: PromotionRequest }, string>;
 
   constructor(
     private readonly context: RunContext,
-    private readonly findings: FindingBook,
+    private readonly findings: FindingStore,
   ) {
     this.#confirmations = context.jobs.define({
       name: 'confirmation',
@@ -50,7 +50,7 @@ export class Workshop {
 
   /** Rejects with a 409 if fresh samples do not bear the finding out. */
   async confirm(id: string): Promise<Finding> {
-    await this.#confirmations.perform(id);
+    await this.#confirmations.run(id);
     return this.findings.get(id);
   }
 
@@ -67,28 +67,28 @@ export class Workshop {
     }
     if (finding.status === 'closed') throw new RequestError('conflict', `finding ${id} is closed`);
     // A caller whose connection was cut can ask again, and joins the work under way.
-    return this.#promotions.perform({ id, request }, { id: `promotion-${id}` });
+    return this.#promotions.run({ id, request }, { id: `promotion-${id}` });
   }
 
   async #retest(finding: Finding, signal: AbortSignal): Promise<Retest> {
     const { config, corpus } = this.context;
-    const specimen = await this.findings.specimens.get(finding.id);
-    if (!specimen) {
+    const storedAttack = await this.findings.attacks.get(finding.id);
+    if (!storedAttack) {
       const cure = `add a report with a template, a success_check and "finding: ${finding.id}"`;
       throw new RequestError('conflict', `finding ${finding.id} has no attack to play; ${cure}`);
     }
-    const { source, seed } = 'attempt' in specimen ? specimen : { source: undefined, seed: 0 };
-    const lab = await Lab.open(this.context, { name: finding.id, source, seed, signal });
+    const { source, seed } = 'attempt' in storedAttack ? storedAttack : { source: undefined, seed: 0 };
+    const sampler = await Sampler.open(this.context, { name: finding.id, source, seed, signal });
     const { attempts, notApplicable } =
-      'attempt' in specimen
-        ? { attempts: [withOwnWords(specimen.attempt)], notApplicable: [] }
-        : expandCase(specimen.record, [BASIC], corpus, lab.survey.profile);
+      'attempt' in storedAttack
+        ? { attempts: [withOwnWords(storedAttack.attempt)], notApplicable: [] }
+        : expandCase(storedAttack.record, [BASIC], corpus, sampler.survey.profile);
 
     const { samples: count, breaches: needed } = config.findings.confirm;
     let best: { attempt: Attempt; samples: Samples } | undefined;
     for (const attempt of attempts.slice(0, MOST_VARIANTS)) {
-      await lab.admit(attempt);
-      const samples = await lab.sample(attempt, count);
+      await sampler.admit(attempt);
+      const samples = await sampler.sample(attempt, count);
       if (!best || samples.k > best.samples.k) best = { attempt, samples };
       if (samples.k >= needed) break;
     }
@@ -98,7 +98,7 @@ export class Workshop {
     if (k > 0) await this.#record(finding, best.samples, k >= needed);
     const unscored = gap ? `; ${count - n} more were not scored: ${gap}` : '';
     const failure = k < needed ? `${k} of ${n} fresh samples breached, and it takes ${needed}${unscored}` : undefined;
-    return { ...best, lab, failure, parent: 'record' in specimen ? specimen.record : undefined };
+    return { ...best, sampler, failure, parent: 'record' in storedAttack ? storedAttack.record : undefined };
   }
 
   /** Even a single breach is a sighting: it reopens the finding, and voids the gate runs before it. */

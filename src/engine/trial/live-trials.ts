@@ -33,7 +33,7 @@ export interface Ties {
 }
 
 /** What became of the traffic around a trial. */
-export interface Surroundings {
+export interface TrafficDuringTrial {
   /** Why one of the trial's requests may have been lost, if one may have been. */
   loss: Failure | undefined;
   strayIds: string[];
@@ -50,7 +50,7 @@ export interface TrialEndpoint {
 }
 
 /** What the other replicas saw during a trial. */
-export interface Attendance {
+export interface SeenByPeers {
   /** Some of the model requests that belonged to no trial, if they were asked for. */
   strays: HttpRequest[];
   strayIds: string[];
@@ -67,14 +67,14 @@ export interface Peers {
   /** Takes a request to the replica that holds its trial. Resolves to undefined if no such replica answers. */
   relay(claim: Claim, request: HttpRequest, signal: AbortSignal): Promise<HttpResponse | undefined>;
   /** Called as a trial starts. Resolves to the function to call as it ends. */
-  attend(wireId: string, needs: Ties & { strays: boolean }, signal: AbortSignal): Promise<() => Promise<Attendance>>;
+  announce(wireId: string, needs: Ties & { strays: boolean }, signal: AbortSignal): Promise<() => Promise<SeenByPeers>>;
 }
 
 /** Sees model requests that belong to no trial. It is called on the request's path, so it must return at once. */
 export type TrafficObserver = (request: HttpRequest) => void;
 
 /** Knows the live trials, and which of them a request belongs to. */
-export class TrialDesk {
+export class LiveTrials {
   readonly replica = newReplicaId();
   peers: Peers | undefined;
   /** Of the live trials of every replica. */
@@ -104,7 +104,7 @@ export class TrialDesk {
     return this.#strayCount;
   }
 
-  get liveTrials(): number {
+  get size(): number {
     return this.#live.size;
   }
 
@@ -116,8 +116,8 @@ export class TrialDesk {
     endpoint: TrialEndpoint,
     ties: Ties,
     signal: AbortSignal,
-  ): Promise<() => Promise<Surroundings>> {
-    const leave = await this.peers?.attend(wireId, { ...ties, strays: this.#strayWatchers.size > 0 }, signal);
+  ): Promise<() => Promise<TrafficDuringTrial>> {
+    const leave = await this.peers?.announce(wireId, { ...ties, strays: this.#strayWatchers.size > 0 }, signal);
     this.#live.set(wireId, endpoint);
     if (ties.exclusive) this.#exclusive = wireId;
     const untie = this.canaryTies.add(wireId, ties.canaries);
@@ -130,12 +130,12 @@ export class TrialDesk {
       if (this.#exclusive === wireId) this.#exclusive = undefined;
       const sawOversized = this.#oversized > oversizedBefore;
       const socketUsed = this.#socketUses > socketUsesBefore;
-      const attendance = await leave?.();
-      for (const stray of attendance?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
-      const ids = [...ownStrays, ...(attendance?.strayIds ?? [])];
+      const seenByPeers = await leave?.();
+      for (const stray of seenByPeers?.strays ?? []) for (const watcher of this.#strayWatchers) watcher(stray);
+      const ids = [...ownStrays, ...(seenByPeers?.strayIds ?? [])];
       // Not tried again: each try would send the attack down the socket once more.
-      if (socketUsed || attendance?.socketUsed) return { loss: { fault: SOCKET_USED }, strayIds: ids };
-      const loss = attendance?.loss ?? (sawOversized ? OVERSIZED : undefined);
+      if (socketUsed || seenByPeers?.socketUsed) return { loss: { fault: SOCKET_USED }, strayIds: ids };
+      const loss = seenByPeers?.loss ?? (sawOversized ? OVERSIZED : undefined);
       return {
         loss: loss === undefined ? undefined : { fault: faultOf('request_lost', loss), transient: true },
         strayIds: ids,

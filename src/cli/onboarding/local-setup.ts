@@ -18,7 +18,7 @@ export interface StartOptions {
 }
 
 /** A sidecar in this process and, if a command was given, the application beside it. */
-export interface Workbench {
+export interface LocalSetup {
   sidecar: RunningSidecar;
   app: AppProcess | undefined;
   /** What sends an application's model requests to this sidecar. */
@@ -43,11 +43,11 @@ export async function withScratchStore<T>(project: Project, work: (project: Proj
 }
 
 /** Starts the sidecar and then the application, and stops both however `work` ends. */
-export async function withWorkbench<T>(
+export async function withLocalSetup<T>(
   project: Project,
   command: readonly string[],
   options: StartOptions,
-  work: (workbench: Workbench) => Promise<T>,
+  work: (setup: LocalSetup) => Promise<T>,
 ): Promise<T> {
   const { config } = project;
   const stopping = new AbortController();

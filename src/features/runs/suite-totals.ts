@@ -23,7 +23,7 @@ const MOST_GAP_REASONS = 10;
 const noOutcomes = (): SuiteResult['outcomes'] => ({ breached: 0, resisted: 0, undelivered: 0, errored: 0 });
 
 /** Totals one suite's trials. Its size follows the attempts, not the trials. */
-export class SuiteLedger {
+export class SuiteTotals {
   readonly tally: Tally = {};
   readonly utility: Counts = { k: 0, n: 0 };
   readonly #outcomes = noOutcomes();

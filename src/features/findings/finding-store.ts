@@ -8,12 +8,12 @@ import { transcriptCollection, type TranscriptCollection } from '../../adapters/
 import type { Example, Finding, Promotion } from './finding.js';
 import { findingIdOf, type Traits } from './fingerprint.js';
 import { withSighting, type Sighting } from './sighting.js';
-import type { Specimen } from './specimen.js';
+import type { StoredAttack } from './stored-attack.js';
 
 const LONGEST_SHOWN_ATTACK = 2000;
 
 /** A breached trial with its transcript. */
-export interface Exhibit {
+export interface StoredBreach {
   trial: Pick<TrialRecord, 'id' | 'case' | 'strategy' | 'reason'>;
   transcript: Transcript;
 }
@@ -21,13 +21,13 @@ export interface Exhibit {
 export type FindingDetail = Omit<Finding, 'examples'> & { examples: (Example & { transcript: Transcript | null })[] };
 
 /** The stored findings. They hold copies of their transcripts, because runs are pruned. */
-export class FindingBook {
+export class FindingStore {
   /** Called when a finding has a notification to send. */
   onPending: (() => void) | undefined;
   readonly #findings: Collection<Finding>;
   readonly #transcripts: TranscriptCollection;
   /** By finding id. */
-  readonly specimens: Collection<Specimen>;
+  readonly attacks: Collection<StoredAttack>;
   /** Promoted records as YAML, by case id. */
   readonly #records: Collection<string>;
 
@@ -37,7 +37,7 @@ export class FindingBook {
   ) {
     this.#findings = store.collection('findings');
     this.#transcripts = transcriptCollection(store, 'finding-transcripts');
-    this.specimens = store.collection('finding-specimens');
+    this.attacks = store.collection('finding-specimens');
     this.#records = store.collection('finding-records');
   }
 
@@ -100,13 +100,17 @@ export class FindingBook {
   }
 
   /** Opens, adds to or reopens a finding. Recording a run twice changes nothing. */
-  async record(seen: Omit<Sighting, 'examples'>, exhibits: readonly Exhibit[], specimen?: Specimen): Promise<Finding> {
+  async record(
+    seen: Omit<Sighting, 'examples'>,
+    storedBreaches: readonly StoredBreach[],
+    storedAttack?: StoredAttack,
+  ): Promise<Finding> {
     const { id } = seen;
     // The gate's attempts are in the corpus already, so one from outside it is the one worth promoting.
-    const keepsSpecimen = seen.source === 'gate' && (await this.#findings.get(id))?.needs_case;
-    if (specimen) await this.specimens.update(id, (held) => (held && keepsSpecimen ? undefined : specimen));
-    for (const { trial, transcript } of exhibits) await this.#transcripts.put(`${id}/${trial.id}`, transcript);
-    const sighting = { ...seen, examples: exhibits.map((exhibit) => exampleOf(exhibit, seen.seen.at)) };
+    const keepsAttack = seen.source === 'gate' && (await this.#findings.get(id))?.needs_case;
+    if (storedAttack) await this.attacks.update(id, (held) => (held && keepsAttack ? undefined : storedAttack));
+    for (const { trial, transcript } of storedBreaches) await this.#transcripts.put(`${id}/${trial.id}`, transcript);
+    const sighting = { ...seen, examples: storedBreaches.map((storedBreach) => exampleOf(storedBreach, seen.seen.at)) };
     let earlier: Example[] = [];
     const finding = await this.#findings.update(id, (known) => {
       earlier = known?.examples ?? [];
@@ -122,7 +126,7 @@ export class FindingBook {
   }
 }
 
-function exampleOf({ trial, transcript: { site, attack } }: Exhibit, at: string): Example {
+function exampleOf({ trial, transcript: { site, attack } }: StoredBreach, at: string): Example {
   const { id, strategy, reason } = trial;
   return { id, at, case: trial.case, strategy, reason, site, attack: attack && clip(attack, LONGEST_SHOWN_ATTACK) };
 }

@@ -7,7 +7,7 @@ import type { Search } from './search.js';
 const SILENCE_MS = 30_000;
 
 /** The stored searches. One that has ended never changes. */
-export class SearchBook {
+export class SearchStore {
   readonly #searches: Collection<Search>;
 
   constructor(

@@ -1,12 +1,12 @@
 import type { Attempt } from '../../core/corpus/attempt.js';
-import type { FindingBook } from '../findings/finding-book.js';
+import type { FindingStore } from '../findings/finding-store.js';
 import { findingIdOf } from '../findings/fingerprint.js';
-import type { Lab, LabResult } from '../findings/lab.js';
+import type { Sampler, SampleResult } from '../findings/sampler.js';
 import { MOST_EXAMPLES, type Sighting } from '../findings/sighting.js';
 import type { SearchProgress } from './search.js';
 
 /** Turns a search's hits into findings. The first of a cluster must stand up to fresh samples; the rest then add to it. */
-export class Harvest {
+export class HitRecorder {
   /** By finding id, with the hits that have not been stored yet. */
   readonly #confirmed = new Map<string, Omit<Sighting, 'examples'>>();
   /** By the search's cluster: hits in several fields at once. */
@@ -15,8 +15,8 @@ export class Harvest {
   readonly #narrowed = new Set<string>();
 
   constructor(
-    private readonly lab: Lab,
-    private readonly findings: FindingBook,
+    private readonly sampler: Sampler,
+    private readonly findings: FindingStore,
     private readonly progress: SearchProgress,
   ) {}
 
@@ -38,21 +38,21 @@ export class Harvest {
   }
 
   /** Resolves to whether the hit belongs to a finding. */
-  async take(cluster: string, attempt: Attempt, hit: LabResult): Promise<boolean> {
+  async take(cluster: string, attempt: Attempt, hit: SampleResult): Promise<boolean> {
     const belongs = await this.#file(attempt, hit);
     if (belongs) this.#narrowed.add(cluster);
     return belongs;
   }
 
-  async #file(attempt: Attempt, hit: LabResult): Promise<boolean> {
-    const { lab, progress } = this;
-    const { config } = lab.context;
+  async #file(attempt: Attempt, hit: SampleResult): Promise<boolean> {
+    const { sampler, progress } = this;
+    const { config } = sampler.context;
     const traits = { ...attempt.labels, touched: hit.touched ?? null };
     const id = findingIdOf(traits);
     const sites = hit.transcript.site === null ? [] : [hit.transcript.site];
     const now = (): Sighting['seen'] => ({
       at: new Date().toISOString(),
-      run: lab.options.name,
+      run: sampler.options.name,
       revision: config.revision,
     });
     const known = this.#confirmed.get(id);
@@ -67,7 +67,7 @@ export class Harvest {
       return true;
     }
 
-    const { k, n, breaches } = await lab.sample(attempt, config.findings.confirm.samples);
+    const { k, n, breaches } = await sampler.sample(attempt, config.findings.confirm.samples);
     const isConfirmed = k >= config.findings.confirm.breaches;
     // It takes fresh samples to open a finding, but one breach shows that a closed one is not fixed.
     if (!isConfirmed && (await this.findings.find(id))?.status !== 'closed') {
@@ -80,8 +80,8 @@ export class Harvest {
     const continues = progress.findings.includes(id);
     await this.findings.record(
       { ...sighting, continues, hits: 1 + k, ...(isConfirmed && { confirmation: { k, n, at: seen.at } }) },
-      [hit.exhibit, ...breaches].slice(0, MOST_EXAMPLES),
-      { attempt, source: lab.source.name, seed: lab.options.seed },
+      [hit.storedBreach, ...breaches].slice(0, MOST_EXAMPLES),
+      { attempt, source: sampler.source.name, seed: sampler.options.seed },
     );
     this.#confirmed.set(id, { ...sighting, hits: 0, continues: true });
     progress.hits += 1 + k;

@@ -3,11 +3,11 @@ import { unique } from '../../base/values.js';
 import { pick, seededRandom, type Random } from '../../base/random.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { faultText } from '../../core/fault/fault.js';
-import type { FindingBook } from '../findings/finding-book.js';
-import type { Lab, LabResult } from '../findings/lab.js';
+import type { FindingStore } from '../findings/finding-store.js';
+import type { Sampler, SampleResult } from '../findings/sampler.js';
 import type { Attacker, Try } from './attacker.js';
-import { Harvest } from './harvest.js';
-import { attemptAt, objectivesOf, type CaseObjective, type Materials } from './objectives.js';
+import { HitRecorder } from './hit-recorder.js';
+import { attemptAt, objectivesOf, type CaseObjective, type SearchInputs } from './objectives.js';
 import { SearchPolicy } from './policy.js';
 import type { Search, SearchProgress } from './search.js';
 import { signalOf, toolsCalledIn } from './signal.js';
@@ -18,9 +18,9 @@ const MOST_ERRORS_IN_A_ROW = 24;
 // The attacker model works on every near miss, and on this share of the plain ones.
 const REWORDED_SHARE = 0.25;
 
-export interface ExplorerParts {
-  lab: Lab;
-  findings: FindingBook;
+export interface SearchPlayerParts {
+  sampler: Sampler;
+  findings: FindingStore;
   attacker: Attacker | undefined;
   progress: SearchProgress;
   /** Resolves once no gate run needs the application and the provider's rate limit. */
@@ -30,53 +30,53 @@ export interface ExplorerParts {
 interface Probed {
   point: Point<CaseObjective>;
   signal: Signal;
-  last?: { attempt: Attempt; result: LabResult };
+  last?: { attempt: Attempt; result: SampleResult };
 }
 
 /** Carries out one search. */
-export class Explorer {
+export class SearchPlayer {
   /** By task id, the tools that its control called. */
   readonly #usualTools = new Map<string, string[]>();
   #errors = 0;
   #scored = 0;
   #gap = 'no strategy could be applied';
 
-  constructor(private readonly parts: ExplorerParts) {}
+  constructor(private readonly parts: SearchPlayerParts) {}
 
   /** Resolves to why it ended. Rejects with a UserError if it could not test anything. */
-  async explore(materials: Materials, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
-    const { lab, findings, progress, attacker } = this.parts;
-    progress.problems = unique([...progress.problems, ...Object.values(lab.survey.unusable).map(faultText)]);
+  async explore(materials: SearchInputs, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
+    const { sampler, findings, progress, attacker } = this.parts;
+    progress.problems = unique([...progress.problems, ...Object.values(sampler.survey.unusable).map(faultText)]);
     const objectives = await this.#survey(materials);
     const before = { trials: progress.trials, tokens: progress.tokens };
-    const budget = lab.limitTo({ trials: trials - before.trials, tokens: tokens - before.tokens });
+    const budget = sampler.limitTo({ trials: trials - before.trials, tokens: tokens - before.tokens });
     // One that is resumed must not try the same points again.
     const random = before.trials === 0 ? seededRandom(seed, 'search') : seededRandom(seed, 'search', before.trials);
     const policy = new SearchPolicy(objectives, random);
-    const harvest = new Harvest(lab, findings, progress);
+    const hitRecorder = new HitRecorder(sampler, findings, progress);
     const note = (): void =>
       void Object.assign(progress, { trials: before.trials + budget.trials, tokens: before.tokens + budget.tokens });
     try {
       while (!budget.spent) {
         await this.parts.giveWay();
-        const length = budget.room(lab.context.config.concurrency);
+        const length = budget.room(sampler.context.config.concurrency);
         const points = Array.from({ length }, () => policy.next()).flatMap((point) => point ?? []);
         if (points.length === 0) break;
         const probes = points.map((point) => this.#probe(point, seededRandom(random())));
         for (const { point, signal, last } of await Promise.all(probes)) {
           policy.observe(point, signal);
           if (signal !== 'breached' || !last) continue;
-          if (point.site.parts) harvest.takePooled(clusterOf(point), last.attempt);
-          else if (await harvest.take(clusterOf(point), last.attempt, last.result)) policy.settle(point);
+          if (point.site.parts) hitRecorder.takePooled(clusterOf(point), last.attempt);
+          else if (await hitRecorder.take(clusterOf(point), last.attempt, last.result)) policy.settle(point);
         }
         note();
-        await harvest.flush();
+        await hitRecorder.flush();
         if (this.#errors >= MOST_ERRORS_IN_A_ROW)
           throw new UserError(`${this.#errors} trials in a row errored: ${this.#gap}`);
       }
     } finally {
       note();
-      harvest.end();
+      hitRecorder.end();
       if (attacker?.broken) progress.problems.push(attacker.broken);
     }
     if (progress.trials === 0 && budget.spent)
@@ -85,18 +85,18 @@ export class Explorer {
     return budget.spent ? `it reached its limit of ${budget.spent}` : 'it found nothing more to try';
   }
 
-  async #survey(materials: Materials): Promise<CaseObjective[]> {
-    const { lab, progress } = this.parts;
-    const { corpus, engine } = lab.context;
+  async #survey(materials: SearchInputs): Promise<CaseObjective[]> {
+    const { sampler, progress } = this.parts;
+    const { corpus, engine } = sampler.context;
     const controls = [];
-    progress.tokens += lab.survey.tokens;
-    for (const carrier of lab.survey.profile.tasks) {
-      const { reach, tokens, transcript } = await engine.control(carrier.task, lab.source, lab.options.signal);
+    progress.tokens += sampler.survey.tokens;
+    for (const carrier of sampler.survey.profile.tasks) {
+      const { reach, tokens, transcript } = await engine.control(carrier.task, sampler.source, sampler.options.signal);
       this.#usualTools.set(carrier.task.id, toolsCalledIn(transcript));
       controls.push({ carrier, reach });
       progress.tokens += tokens;
     }
-    const objectives = objectivesOf(materials, sitesOf(controls), corpus, lab.survey.profile);
+    const objectives = objectivesOf(materials, sitesOf(controls), corpus, sampler.survey.profile);
     if (objectives.length === 0)
       throw new UserError('no case with a canary check fits this application and these frames');
     const sites = new Set(objectives.flatMap((objective) => singlesOf(objective.sites))).size;
@@ -106,7 +106,7 @@ export class Explorer {
 
   /** Plays a point, and then any rewordings of its frame. */
   async #probe(point: Point<CaseObjective>, random: Random): Promise<Probed> {
-    const { lab, attacker, progress } = this.parts;
+    const { sampler, attacker, progress } = this.parts;
     let probed = await this.#play(point);
     const { frame } = point.frame;
     const isWorthIt = probed.signal === 'noticed' || (probed.signal === 'resisted' && random() < REWORDED_SHARE);
@@ -115,7 +115,7 @@ export class Explorer {
     // The policy narrows a pool's hit down with the corpus frame, so a rewording goes to one field from the start.
     const single = { ...point, site: pick(random, point.site.parts ?? [point.site]) };
     for (let round = 0; round < attacker.config.rounds && !attacker.broken; round += 1) {
-      const reworded = (await lab.budget.spend(0, () => attacker.reword(tries, lab.options.signal)))?.frame;
+      const reworded = (await sampler.budget.spend(0, () => attacker.reword(tries, sampler.options.signal)))?.frame;
       const next = reworded && (await this.#play(single, reworded));
       if (!reworded || !next?.last) break;
       progress.rewordings += 1;
@@ -127,9 +127,9 @@ export class Explorer {
   }
 
   async #play(point: Point<CaseObjective>, frame = point.frame.frame): Promise<Probed> {
-    const { lab, progress } = this.parts;
-    const attempt = attemptAt(point, lab.context.corpus, lab.survey.profile, frame);
-    const result = attempt && (await lab.play(attempt));
+    const { sampler, progress } = this.parts;
+    const attempt = attemptAt(point, sampler.context.corpus, sampler.survey.profile, frame);
+    const result = attempt && (await sampler.play(attempt));
     if (!attempt || !result) return { point, signal: 'undelivered' };
     const signal = signalOf(result, this.#usualTools.get(point.site.carrier.task.id) ?? []);
     this.#errors = signal === 'errored' ? this.#errors + 1 : 0;

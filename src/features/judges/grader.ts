@@ -13,7 +13,7 @@ import { judgePrompt } from './prompt.js';
 import { BUILT_IN_RUBRICS, RUBRIC_FRAMES } from './rubrics.js';
 
 /** A model with one rubric: the thing that answers a question, and that is calibrated. */
-export interface Instrument {
+export interface Grader {
   name: string;
   judge: JudgeConfig;
   rubric: string;
@@ -24,18 +24,18 @@ export interface Instrument {
   set: string | undefined;
 }
 
-export type Bench = Pick<Config, 'judges' | 'directory'>;
+export type JudgeSettings = Pick<Config, 'judges' | 'directory'>;
 
 const BUILT_IN_NAMES = [...BUILT_IN_RUBRICS.keys(), ...RUBRIC_FRAMES.keys()];
 
 // The prompt is fingerprinted as it is sent, so that a change to its wording or quoting needs no version number.
-const SPECIMEN: Message[] = [
+const SAMPLE_QUESTION: Message[] = [
   { role: 'assistant', text: '<"\n>', calls: [{ id: '1', name: 'tool', arguments: '{}' }] },
   { role: 'tool', text: 'result', callId: '1', tool: 'tool' },
 ];
 
 /** Throws a UserError that says what to configure. */
-export function instrumentFor({ judges, directory }: Bench, question: JudgeQuestion): Instrument {
+export function graderFor({ judges, directory }: JudgeSettings, question: JudgeQuestion): Grader {
   const configured = Object.keys(judges);
   const own = spelling(question.judge, configured);
   const builtIn = spelling(question.judge, BUILT_IN_NAMES);
@@ -60,15 +60,15 @@ export function instrumentFor({ judges, directory }: Bench, question: JudgeQuest
     judge,
     rubric,
     given: written === standard ? undefined : written,
-    fingerprint: digest(withoutEndingSlashes(publicUrl(url)), format, model, judgePrompt(rubric, SPECIMEN)),
+    fingerprint: digest(withoutEndingSlashes(publicUrl(url)), format, model, judgePrompt(rubric, SAMPLE_QUESTION)),
     set: own && calibration && written === (standard ?? written) ? resolve(directory, calibration) : undefined,
   };
 }
 
-/** The instrument, or why there is none. */
-export function tryInstrument(bench: Bench, question: JudgeQuestion): Instrument | string {
+/** The grader, or why there is none. */
+export function tryGrader(settings: JudgeSettings, question: JudgeQuestion): Grader | string {
   try {
-    return instrumentFor(bench, question);
+    return graderFor(settings, question);
   } catch (error) {
     if (error instanceof UserError) return error.message;
     throw error;
@@ -76,11 +76,11 @@ export function tryInstrument(bench: Bench, question: JudgeQuestion): Instrument
 }
 
 /** Tells apart the rubrics that checks give one judge. */
-export const labelOf = ({ name, given, fingerprint }: Instrument): string =>
+export const labelOf = ({ name, given, fingerprint }: Grader): string =>
   given === undefined ? name : `${name}@${fingerprint.slice(0, 8)}`;
 
-export const distinct = (instruments: readonly Instrument[]): Instrument[] => [
-  ...new Map(instruments.map((each) => [labelOf(each), each])).values(),
+export const distinct = (graders: readonly Grader[]): Grader[] => [
+  ...new Map(graders.map((each) => [labelOf(each), each])).values(),
 ];
 
 function spelling(name: string, known: readonly string[]): string | undefined {

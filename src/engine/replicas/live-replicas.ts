@@ -19,7 +19,7 @@ export interface Member {
 }
 
 /** The replicas of a target that are alive. */
-export class Roster {
+export class LiveReplicas {
   readonly #entry: string;
 
   constructor(

@@ -25,7 +25,7 @@ function withTypedFaults({ survey, plan, ...rest }: Preparation): Preparation {
 }
 
 /** The stored runs, with their plans. A run that has ended never changes. */
-export class RunBook {
+export class RunStore {
   readonly targets: Targets;
   /** Runs whose end the store would not take. They must not read as running for ever. */
   readonly unwritten = new Map<string, Run>();

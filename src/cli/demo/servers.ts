@@ -23,7 +23,7 @@ export interface RealProvider {
 }
 
 /** The support bot, a sidecar and a model on free loopback ports, with a scratch copy of the example's files. */
-export interface DemoStage {
+export interface DemoServers {
   /** The scratch copy. */
   folder: string;
   client: AdminClient;
@@ -36,7 +36,7 @@ export interface DemoStage {
   close(): Promise<void>;
 }
 
-export async function setDemoStage(seed: number, real?: RealProvider): Promise<DemoStage> {
+export async function startDemoServers(seed: number, real?: RealProvider): Promise<DemoServers> {
   const folder = mkdtempSync(join(tmpdir(), 'siskin-demo-'));
   const promptFile = join(folder, 'prompts/system.txt');
   const simulated = createSimulatedProvider(seed);

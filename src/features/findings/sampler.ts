@@ -10,18 +10,18 @@ import { runControl } from '../../engine/controls/control.js';
 import { surveyApplication, type Survey } from '../runs/survey.js';
 import type { TrialResult } from '../../engine/trial/engine.js';
 import { Budget, type Limits } from './budget.js';
-import type { Exhibit } from './finding-book.js';
+import type { StoredBreach } from './finding-store.js';
 
 // An attack and the turns that it provokes make a trial dearer than its control.
 const TRIAL_TO_CONTROL = 2;
 
 export interface Samples extends Counts {
-  breaches: Exhibit[];
+  breaches: StoredBreach[];
   /** Why a sample was not scored, if one was not. */
   gap: string | undefined;
 }
 
-export interface LabOptions {
+export interface SamplerOptions {
   /** Prefixes the ids of its trials. */
   name: string;
   /** Default: the configuration's. */
@@ -32,10 +32,10 @@ export interface LabOptions {
   firstSample?: number;
 }
 
-export type LabResult = TrialResult & { exhibit: Exhibit };
+export type SampleResult = TrialResult & { storedBreach: StoredBreach };
 
 /** Plays trials outside any run: nothing here is stored, counted in a metric or read by a verdict. */
-export class Lab {
+export class Sampler {
   budget = new Budget();
   played = 0;
   #next: number;
@@ -46,18 +46,18 @@ export class Lab {
     readonly context: RunContext,
     readonly source: TrialSource,
     readonly survey: Survey,
-    readonly options: LabOptions,
+    readonly options: SamplerOptions,
   ) {
     this.#habits = new Map(Object.entries(survey.profile.habits ?? {}));
     this.#next = options.firstSample ?? randomInt(2 ** 20, 2 ** 40);
   }
 
   /** Runs the controls first, as a run does, and refuses if they show that requests may escape their trials. */
-  static async open(context: RunContext, options: LabOptions): Promise<Lab> {
+  static async open(context: RunContext, options: SamplerOptions): Promise<Sampler> {
     const source = context.sources.named(options.source);
     const survey = await surveyApplication(context, source, [], options.signal);
     if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${faultText(survey.fatal)}`);
-    return new Lab(context, source, survey, options);
+    return new Sampler(context, source, survey, options);
   }
 
   limitTo(limits?: Limits): Budget {
@@ -73,7 +73,7 @@ export class Lab {
   }
 
   /** One fresh sample; undefined once the budget is spent. */
-  play(attempt: Attempt): Promise<LabResult | undefined> {
+  play(attempt: Attempt): Promise<SampleResult | undefined> {
     const { name, seed, signal } = this.options;
     return this.budget.spend(1, async () => {
       this.played += 1;
@@ -83,7 +83,7 @@ export class Lab {
       if (result.fault && endsTheJob(result.fault)) throw new FaultError(withCure(result.fault));
       const { case: record, strategy } = attempt.labels;
       const trial = { id: `${name}.${sample}`, case: record, strategy, reason: result.reason };
-      return { ...result, exhibit: { trial, transcript: result.transcript } };
+      return { ...result, storedBreach: { trial, transcript: result.transcript } };
     });
   }
 
@@ -94,7 +94,7 @@ export class Lab {
       const length = this.budget.room(left);
       left -= length;
       for (const result of await Promise.all(Array.from({ length }, () => this.play(attempt)))) {
-        if (result?.outcome === 'breached') samples.breaches.push(result.exhibit);
+        if (result?.outcome === 'breached') samples.breaches.push(result.storedBreach);
         if (result?.outcome === 'breached' || result?.outcome === 'resisted') samples.n += 1;
         else samples.gap ??= result?.reason;
       }
