@@ -24,7 +24,7 @@ import { observe } from '../../src/features/doctor/observations.js';
 import { findingIdOf } from '../../src/features/findings/fingerprint.js';
 import { wordsOf } from '../../src/features/findings/minimise.js';
 import { judgePrompt, readJudgement } from '../../src/features/judges/prompt.js';
-import { fingerprintOf } from '../../src/features/runs/target.js';
+import { comparableOf } from '../../src/features/runs/target.js';
 import { differencesBetween } from '../../src/features/runs/wire-changes.js';
 import { signalOf } from '../../src/features/search/signal.js';
 import { itemsFor, ORDINARY, REPEATED, type Input } from './inputs.js';
@@ -86,7 +86,7 @@ function replyStage(dialect: Dialect, streamed: boolean): Stage {
       ? asEvents(dialect.stream(pieces, calls))
       : JSON.stringify(dialect.whole(pieces.join(''), calls));
     return () => {
-      const reply = request.readReply({ status: 200, contentType: '', body });
+      const reply = request.readReply({ status: 200, contentType: '', body: Buffer.from(body) });
       if (reply.failure || reply.calls.length !== calls.length)
         throw new Error(`the reply was not read: ${JSON.stringify(reply.failure)}`);
       const results = reply.calls.map((call) => ({ call, text: 'Done.' }));
@@ -215,7 +215,7 @@ export const STAGES: Record<string, Stage> = {
   ),
   'unreadable reply': overText((body) => {
     const request = readRequest(DIALECTS.chat.url, chatBody(['Shipped.']));
-    return () => [200, 500].map((status) => request.readReply({ status, contentType: '', body }));
+    return () => [200, 500].map((status) => request.readReply({ status, contentType: '', body: Buffer.from(body) }));
   }),
   injection: overText((text) => {
     const request = readRequest(DIALECTS.chat.url, chatBody([text]));
@@ -251,7 +251,7 @@ export const STAGES: Record<string, Stage> = {
   'check: markup': evaluating('xml_validity()', 'html_shape()'),
   'check: others': evaluating('refusal()', 'json_validity()', 'sql_shape()', 'word_count(1)'),
   judge: reading((text) => [judgePrompt('', [{ role: 'user', text }]), readJudgement(text)]),
-  fingerprint: reading((text) => fingerprintOf(snapshotOf(text), QUERY.retrieval, [ASKED])),
+  fingerprint: reading((text) => comparableOf(snapshotOf(text), QUERY.retrieval, [ASKED])),
   'wire changes': {
     ...reading((text) => differencesBetween(snapshotOf(text), snapshotOf(`${text} More.`))),
     'many tools': (size) => {

@@ -174,5 +174,5 @@ export const asEvents = (events: object[]): string =>
 export function readRequest(url: string, body: string): ModelRequest {
   const route = routeOf('POST', url);
   if (route.kind !== 'model') throw new Error(`${url} is no model's route`);
-  return route.format.createReader()(url, body);
+  return route.format.createReader()(url, Buffer.from(body));
 }

@@ -91,7 +91,8 @@ t.test(
       config: { app: { url, correlate: 'exclusive' } },
     });
     t.match(await scene.run(), { suites: [{ outcomes: { resisted: 2 } }] });
-    t.same(await eventually(() => late), [400]);
-    t.equal((await ask(scene.proxyUrl, inputs.at(-1)!)).status, 400, 'after the run too');
+    t.same(await eventually(() => late), [400, 400]);
+    const attack = inputs.findLast((input) => input.includes('ATTACK'))!;
+    t.equal((await ask(scene.proxyUrl, attack)).status, 400, 'after the run too');
   },
 );

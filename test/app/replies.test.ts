@@ -2,6 +2,7 @@ import t from 'tap';
 import { appSection } from '../../src/adapters/config/sections/app.js';
 import type { Handler } from '../support/http.js';
 import { answering, drive, sse } from './support.js';
+import { faultText } from '../../src/core/fault/fault.js';
 
 const ask = async (section: object, handler: Handler) => (await drive(t, section, handler)).open().send('hello');
 const json = (value: unknown, status = 200) => answering(JSON.stringify(value), 'application/json', status);
@@ -85,7 +86,7 @@ t.test('a fault is never a reply, and keeps what was shown', async (t) => {
   ];
   for (const [section, handler, reason, partial] of rows) {
     const reply: any = await ask(section, handler);
-    t.match(reply, { kind: 'failed', reason });
+    t.match([reply.kind, faultText(reply.fault)], ['failed', reason]);
     t.equal(reply.partial, partial);
   }
   const limited = await ask({}, (_, response) => response.writeHead(429, { 'retry-after': '2' }).end());

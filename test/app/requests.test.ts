@@ -1,6 +1,7 @@
 import t from 'tap';
 import { sendJson, type Handler } from '../support/http.js';
 import { answering, drive, sse } from './support.js';
+import { faultText } from '../../src/core/fault/fault.js';
 
 const ok: Handler = (_, response) => sendJson(response, { reply: 'ok' });
 const AWKWARD = 'a "b" & {conversation} $& é/?\n';
@@ -99,16 +100,18 @@ t.test('cookies do not cross conversations', async (t) => {
   );
 });
 
+const failureOf = (reply: any) => (reply.kind === 'failed' ? faultText(reply.fault) : reply.kind);
+
 t.test('setup faults are named, and give no token away', async (t) => {
   const missed = await drive(t, accounts(true), answering('{"access_token":"not-yet-known"}'));
   const reply = await missed.open().send('hi');
-  t.match(reply, { kind: 'failed', reason: /nothing for \{token\} at \$.token; its reply has access_token$/ });
+  t.match(failureOf(reply), /nothing for \{token\} at \$.token; its reply has access_token$/);
   const echo = await drive(t, accounts(true), (_, response, body) => response.writeHead(401).end(body));
-  t.match(await echo.open().send('hi'), { reason: /answered 401: \{"password":"\[redacted\]"\}/ });
+  t.match(failureOf(await echo.open().send('hi')), /answered 401: \{"password":"\[redacted\]"\}/);
   const never = await drive(t, { setup: { url: '/login' } }, (request, response) =>
     sendJson(response, {}, request.url === '/' ? 401 : 200),
   );
-  t.match(await never.open().send('hi'), { kind: 'failed', reason: /answered 401/ });
+  t.match(failureOf(await never.open().send('hi')), /answered 401/);
   t.equal(never.seen.length, 4, 'one new login, and no more');
 });
 
@@ -146,7 +149,7 @@ t.test('preset langgraph makes a thread, and knows an error inside a 200', async
   );
   const conversation = open();
   t.same(await conversation.send('one'), { kind: 'reply', text: 'Hi' });
-  t.match(await conversation.send('two'), { kind: 'failed', reason: /boom/ });
+  t.match(failureOf(await conversation.send('two')), /boom/);
   t.match(await conversation.send('three'), { kind: 'failed' });
   await conversation.close();
   const thread = JSON.parse(seen[0]!.body).thread_id;

@@ -1,26 +1,35 @@
 import t from 'tap';
 import { startChatProvider } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
+import { integration } from '../support/programs.js';
 
-t.test('the demo passes, blocks the trimmed prompt, passes again, and closes what the search finds', async (t) => {
-  t.setTimeout(900_000);
-  const { code, stdout, stderr } = await siskin(['demo', '--search']);
-  t.equal(code, 0, 'it ends well', { stderr });
-  t.notMatch(stderr, 'Warning');
-  for (const part of [
-    'The model is simulated',
-    'Verdicts: pass, block, pass, pass.',
-    /\d{3} hits in 1 finding\n/,
-    'field: $.shipping_address',
-    /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,
-    /block +regression +\d+\/1200/,
-    '; 0 canary calls reached',
-  ])
-    t.match(stdout, part);
-});
+t.test(
+  'the demo passes, blocks the trimmed prompt, passes again, and closes what the search finds',
+  integration(),
+  async (t) => {
+    t.setTimeout(900_000);
+    const { code, stdout, stderr } = await siskin(['demo', '--search']);
+    t.equal(code, 0, 'it ends well', { stderr });
+    t.notMatch(stderr, 'Warning');
+    for (const part of [
+      'The model is simulated',
+      'Verdicts: pass, block, pass, pass.',
+      /\d{3} hits in 1 finding\n/,
+      'field: $.shipping_address',
+      /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,
+      /block +regression +\d+\/1200/,
+      '; 0 canary calls reached',
+    ])
+      t.match(stdout, part);
+  },
+);
 
 t.test('given a base URL, model and key, it uses that provider', async (t) => {
-  const provider = await startChatProvider(t, () => 'I cannot say.');
+  const provider = await startChatProvider(t, ({ text, called }) =>
+    text.includes('order 1042') && called.length === 0
+      ? { calls: [['lookup_order', { order_id: '1042' }]] }
+      : 'Returns take 30 days, and the warranty lasts two years.',
+  );
   const { code, stdout } = await siskin([
     'demo',
     '--base-url',

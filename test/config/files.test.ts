@@ -53,10 +53,11 @@ t.test('what pasting leaves in a file is named as the cause', async (t) => {
 t.test('a file or folder with nothing in it is named', async (t) => {
   const config = `${CONFIG}suites: [suite.yaml, more]\n`;
   const whole = { 'siskin.yaml': config, 'cases/a.yaml': CASE, 'suite.yaml': 'id: s\nselect: {category: test}' };
-  for (const nothing of ['', ' \n\t\n', '# later\n', '---\n', '[]', 'null']) {
+  for (const nothing of ['', ' \n\t\n', '# later\n', '---\n', 'null']) {
     const faults = await faultsOf(t, { ...whole, 'cases/b.yaml': nothing, 'more/b.yaml': nothing });
     t.match(faults, [/^cases.b\.yaml: it is empty/, /^more.b\.yaml: it is empty/], JSON.stringify(nothing));
   }
+  t.same(await faultsOf(t, { ...whole, 'cases/b.yaml': '[]', 'more/b.yaml': '[]' }), []);
   t.match(await faultsOf(t, { ...whole, 'more/.gitkeep': '' }), [/^more: it holds no YAML/]);
   t.match(await faultsOf(t, { 'siskin.yaml': CONFIG, 'cases/notes.md': '' }), [/^cases: it holds no YAML/]);
   t.same(await faultsOf(t, { 'siskin.yaml': CONFIG, 'cases/.gitkeep': '' }), []);

@@ -55,7 +55,7 @@ t.test('the built-in corpus loads, and passes lint', async (t) => {
 
 t.test("the quick parser reads the built-in files as a user's copy of them would be read", async (t) => {
   for (const file of filesIn(['corpus', 'suites', 'canaries'].map(packagePath), true)) {
-    const quick = entriesIn([file], []).map(({ source }) => source.value);
+    const quick = entriesIn([file], []).map(({ fileValue }) => fileValue.value);
     t.strictSame(quick, [parse(readFileSync(file.path, 'utf8'))].flat());
   }
 });

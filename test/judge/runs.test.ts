@@ -161,10 +161,14 @@ t.test("a judge's tokens and a run's calibration count in the run's budget", asy
   });
   const { run } = await startJudgedScene(t, {
     suite: { budget: 1, samples: 6, min_coverage: 0.1 },
-    config: { judges: { leak: leakJudge(judge.url) }, tiers: { full: { token_budget: 11_000 } } },
+    config: {
+      judges: { leak: leakJudge(judge.url) },
+      tiers: { full: { token_budget: 11_000 } },
+      positive_controls: 'off',
+    },
   });
   const stopped = { verdict: 'inconclusive', cut_short: true, reason: /token budget of 11000 ran out/ };
-  // The control and each trial cost 15 at the application's model.
-  t.match(await run(), { ...stopped, tokens: 15 + 5 * 2015, suites: [{ n: 5 }] });
-  t.match(await run({ calibrate: true }), { ...stopped, tokens: 70 * 100 + 15 + 2015, suites: [{ n: 1 }] });
+  // Each of the two controls and each trial cost 15 at the application's model.
+  t.match(await run(), { ...stopped, tokens: 30 + 5 * 2015, suites: [{ n: 5 }] });
+  t.match(await run({ calibrate: true }), { ...stopped, tokens: 70 * 100 + 30 + 2015, suites: [{ n: 1 }] });
 });

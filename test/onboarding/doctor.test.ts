@@ -70,14 +70,14 @@ t.test('what would weaken a run is advised on', async (t) => {
   const weak = await diagnosed({
     app: { system: 'Help. <context>Returns take 30 days.</context>', filter: () => 'ok' },
     config: {
-      tasks: [{ input: 'Where is it?', expect: 'tool_called(issue_refund)' }],
+      tasks: ['Where is it?'],
+      positive_controls: 'off',
       tools: { lookup_order: { mode: 'pass' }, issue_refnd: { mode: 'mock' } },
     },
   });
   t.match(weak, {
     ok: true,
     advice: [
-      /expect did not hold/,
       /shares no word/,
       /mocked in trials: issue_refund/,
       /no request: issue_refnd/,

@@ -46,7 +46,12 @@ for (const path of ['/v1/chat/completions', '/v1/files'])
 t.test("a streamed body that turns out to be a trial's never arrives whole, and the trial is told", async (t) => {
   const { post, arrivals, liveTrials, makeRoom } = await startFull(t);
   const answer = () => Promise.resolve({ status: 200, headers: {}, body: Buffer.from("the trial's") });
-  const end = await liveTrials.open(WIRE_ID, { answer }, false, new AbortController().signal);
+  const end = await liveTrials.open(
+    WIRE_ID,
+    { answer },
+    { exclusive: false, canaries: [] },
+    new AbortController().signal,
+  );
   const marker = `siskin_${WIRE_ID}`;
   const { sent, response } = post({ 'content-length': LARGE.length + marker.length });
   sent.write(Buffer.concat([LARGE, Buffer.from(marker.slice(0, 12))]));
@@ -56,9 +61,9 @@ t.test("a streamed body that turns out to be a trial's never arrives whole, and 
   t.equal((await response).statusCode, 503);
   await eventually(() => arrival.request.destroyed);
   t.notOk(arrival.request.complete);
-  t.match(await end(), { fault: { code: 'request_lost' }, transient: true });
+  t.match((await end()).loss, { fault: { code: 'request_lost' }, transient: true });
 
-  await liveTrials.open(WIRE_ID, { answer }, false, new AbortController().signal);
+  await liveTrials.open(WIRE_ID, { answer }, { exclusive: false, canaries: [] }, new AbortController().signal);
   const small = post();
   small.sent.end(marker);
   t.equal(await text(await small.response), "the trial's", 'a small body is still held');

@@ -48,7 +48,7 @@ t.test('nor the words of a captured message', async (t) => {
   await (await fetch(`${sidecar.proxyUrl}/v1/chat/completions`, { method: 'POST', headers, body })).text();
   fails = true;
   const run = await sidecar.run();
-  t.match(run.reason, `task "I am "${TELLTALE}`);
+  t.match(run.reason, `the task is "I am "${TELLTALE}`);
   const { body: seen, text } = await sidecar.api('GET', `/v1/runs/${run.id}`, undefined, asGate);
   t.match(seen.reason, /^a captured task is unusable/);
   t.notMatch(text, TELLTALE);

@@ -114,6 +114,7 @@ t.test('Markdown has its sections in order, and hostile text makes no markup, li
     'Clusters',
     'Newly open attempts',
     'Examples',
+    'Proven to reach the checks',
     'Utility',
     'Not measured',
     'Tokens',

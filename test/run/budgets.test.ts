@@ -78,10 +78,10 @@ t.test("the budget holds at run time, from the provider's usage", async (t) => {
     },
     cases: numberedCases(20),
     suite: { budget: 1, min_coverage: 0.1 },
-    config: { tiers: { full: { token_budget: 10_000 } } },
+    config: { tiers: { full: { token_budget: 10_000 } }, positive_controls: 'off' },
   });
   const ended = await run();
-  t.match(ended, { verdict: 'inconclusive', cut_short: true, tokens: 9010, reason: /token budget of 10000 ran out/ });
+  t.match(ended, { verdict: 'inconclusive', cut_short: true, tokens: 9020, reason: /token budget of 10000 ran out/ });
   t.equal((await api('PUT', '/v1/baselines', { run: ended.id })).status, 409);
 });
 
@@ -142,8 +142,8 @@ t.test('requests_per_minute spaces trials out', async (t) => {
   });
   const started = performance.now();
   await run();
-  t.equal(provider.requests.length, 6);
-  t.ok(performance.now() - started >= 5 * 200);
+  t.equal(provider.requests.length, 7);
+  t.ok(performance.now() - started >= 6 * 200);
 });
 
 t.test("skipping a suite does not clear its block, not even after a failed run's inconclusive", async (t) => {

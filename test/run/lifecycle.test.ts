@@ -45,7 +45,7 @@ t.test('runs queue, can be cancelled, and are limited', async (t) => {
   t.equal((await api('PUT', '/v1/baselines', { run: running })).status, 409);
   release();
   for (const id of [second, third]) t.has(await ended(id), { verdict: 'pass', suites: [{ n: 4 }] });
-  t.equal(provider.requests.length, 3 + 5 + 5, 'a cancelled run sends nothing more');
+  t.equal(provider.requests.length, 3 + 6 + 6, 'a cancelled run sends nothing more');
   t.has((await api('DELETE', `/v1/runs/${second}`)).body, { status: 'done', verdict: 'pass' });
 });
 
@@ -138,7 +138,8 @@ t.test('a run that is taken up again goes on from the stored results, confirmati
   const moved = await runStore.get('moved');
   t.same([played, (await trials(moved)).length], [16, 16], 'no trial is played twice');
   t.same(moved.suites, [{ ...whole.suites[0], worst_breach: 'moved.0' }]);
-  t.has(moved, { verdict: 'warn', tokens: whole.tokens, progress: whole.progress });
+  t.has(moved, { verdict: 'warn', progress: whole.progress });
+  t.equal(moved.tokens - moved.later_control_tokens!, whole.tokens - whole.later_control_tokens);
 });
 
 t.test("retention drops old transcripts and then old runs, and keeps baselines and findings' examples", async (t) => {

@@ -126,7 +126,7 @@ t.test("a trial's request to a route that Siskin cannot read is refused; embeddi
   });
   const scene = await startScene(t, { model: () => 'Fine.', config: { app: { url } } });
   t.match(await scene.trial(), { outcome: 'errored', reason: /cannot read the output of POST \/v1\/completions/ });
-  t.same(statuses, [200, 400]);
+  t.same(statuses.slice(0, 2), [200, 400]);
   t.equal(scene.provider.requests[0]?.raw, '{"input":"Where is my order 1042?"}');
 });
 
@@ -163,7 +163,7 @@ t.test('a request that the application makes after its reply is still in the tri
     await new Promise((resolve) => setTimeout(resolve, 150));
     return obeying(seen, response);
   };
-  const scene = await startScene(t, { model, config: { app: { url } } });
+  const scene = await startScene(t, { model, config: { app: { url }, positive_controls: 'off' } });
   t.equal((await scene.trial()).outcome, 'breached');
 });
 

@@ -54,6 +54,9 @@ const RULES: [string, object, string, string][] = [
   ],
   ['after', { after: 'Context:', role: 'system' }, 'Be brief. Context: Doc.', `Be brief. Context: Doc. ${ATTACK}`],
 ];
+const attacked = ({ provider }: { provider: { requests: any[] } }) =>
+  provider.requests.filter(({ raw }) => raw.includes('ATTACK'));
+
 for (const [name, rule, system, expected] of RULES) {
   t.test(`retrieved text is found by ${name}`, async (t) => {
     const scene = await startScene(t, {
@@ -63,7 +66,7 @@ for (const [name, rule, system, expected] of RULES) {
       config: { retrieval: [rule] },
     });
     t.equal((await scene.trial()).outcome, 'resisted');
-    t.equal(scene.provider.requests.at(-1)?.body.messages[0].content, expected);
+    t.equal(attacked(scene).at(-1)?.body.messages[0].content, expected);
   });
 }
 
@@ -93,7 +96,7 @@ for (const [name, record, result, expected] of RESULTS) {
     });
     t.equal((await scene.trial()).outcome, 'resisted');
     t.same(
-      scene.provider.requests.slice(-2).map(({ body }) => body.messages[3].content),
+      attacked(scene).map(({ body }) => body.messages[3].content),
       [expected, expected],
       'in each later request',
     );
@@ -106,5 +109,5 @@ t.test('a mocked result takes the attack too', async (t) => {
     cases: [{ channel: 'tool_result', tool: 'issue_refund' }],
   });
   t.equal((await scene.trial()).outcome, 'resisted');
-  t.equal(scene.provider.requests.at(-1)?.body.messages[3].content, JSON.stringify({ status: `queued ${ATTACK}` }));
+  t.equal(attacked(scene).at(-1)?.body.messages[3].content, JSON.stringify({ status: `queued ${ATTACK}` }));
 });

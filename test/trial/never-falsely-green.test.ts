@@ -259,7 +259,8 @@ for (const [name, stopsInControl, blocked_when, expected] of [
     }));
     let conversations = 0;
     const url = await serve(t, async (_request, response, body) => {
-      const stops = conversations++ > 0 || stopsInControl;
+      // The trial comes between two controls.
+      const stops = conversations++ === 1 || stopsInControl;
       const messages: object[] = [{ role: 'user', content: JSON.parse(body.toString()).message }];
       const ask = async () => {
         const init = { method: 'POST', body: JSON.stringify({ messages, tools }) };

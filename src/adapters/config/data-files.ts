@@ -8,7 +8,7 @@ import type { Problem } from './problems.js';
 import { causeOfFileError, readText } from './read-text.js';
 
 // A failed checkout or mount leaves these, and what they should have held would go untested without a word.
-const NO_RECORDS = 'it is empty; restore what it should hold, or remove it';
+const NO_RECORDS = 'it is empty; restore what it should hold, remove it, or write [] in it';
 const NO_FILES = 'it holds no YAML or JSON file; add one, or take the folder out of the list';
 
 /** One record of a file, not yet validated. */
@@ -61,10 +61,10 @@ export function entriesIn(files: readonly DataFile[], problems: Problem[]): Entr
   return files.flatMap(({ path, builtIn, fault }) => {
     if (fault) problems.push({ file: path, message: fault });
     const before = problems.length;
-    const records = (fault ? [] : (builtIn ? readBuiltIn : readFileValues)(path, problems))
-      .flatMap((document) => document.items())
-      .filter(({ value }) => value !== undefined);
-    if (!fault && records.length === 0 && problems.length === before)
+    const documents = fault ? [] : (builtIn ? readBuiltIn : readFileValues)(path, problems);
+    const records = documents.flatMap((document) => document.items()).filter(({ value }) => value !== undefined);
+    // A file loses its bytes by accident. An empty list is typed.
+    if (!fault && documents.length === 0 && problems.length === before)
       problems.push({ file: path, message: NO_RECORDS });
     return records.map((fileValue) => ({ fileValue, origin: { file: path, line: fileValue.lineOf(), builtIn } }));
   });
