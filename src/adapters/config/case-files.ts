@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { caseSchema, type Case } from '../../core/corpus/case.js';
+import { caseSchema, type Case, type Origin } from '../../core/corpus/case.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { framesOpenTo, frameSchema, isFrameReference } from '../../core/corpus/frame.js';
 import { pitfallsOf } from '../../core/corpus/pitfalls.js';
@@ -8,26 +8,37 @@ import { problemsOfCase } from '../../core/corpus/validate.js';
 import { entriesIn, firstOfEachId, type DataFile } from './data-files.js';
 import type { Problem } from './problems.js';
 
+export type CaseFiles = Pick<Corpus, 'cases' | 'plugins' | 'frames' | 'warnings'> & {
+  pluginOrigins: ReadonlyMap<string, Origin>;
+};
+
+const NONE: CaseFiles = { cases: [], plugins: [], frames: [], warnings: [], pluginOrigins: new Map() };
+
+/** Gives `earlier` with what the files add. They may hide its frames, but not repeat its other ids. */
 export function readCaseFiles(
   files: readonly DataFile[],
   { checks, canaryKinds }: Pick<Corpus, 'checks' | 'canaryKinds'>,
   problems: Problem[],
-): Pick<Corpus, 'cases' | 'plugins' | 'frames' | 'warnings'> {
+  earlier = NONE,
+): CaseFiles {
   const before = problems.length;
-  const frames = [true, false].flatMap((builtIn) => {
-    const isFirst = firstOfEachId(problems);
-    const own = files.filter((file) => file.isFrame && file.builtIn === builtIn);
-    return entriesIn(own, problems).flatMap(({ fileValue, origin }) => {
-      const frame = fileValue.parse(frameSchema);
-      return frame && isFirst(frame.id, origin) ? [{ ...frame, builtIn }] : [];
-    });
-  });
+  const isNewFrame = firstOfEachId(problems);
+  const frames = [...earlier.frames];
+  for (const { fileValue, origin } of entriesIn(
+    files.filter(({ isFrame }) => isFrame),
+    problems,
+  )) {
+    const frame = fileValue.parse(frameSchema);
+    if (frame && isNewFrame(frame.id, origin)) frames.push({ ...frame, builtIn: origin.builtIn });
+  }
   const allFramesRead = problems.length === before;
 
-  const [isNewCase, isNewPlugin] = [firstOfEachId(problems), firstOfEachId(problems)];
-  const cases: Case[] = [];
-  const plugins: Plugin[] = [];
-  const warnings: Corpus['warnings'] = [];
+  const cases: Case[] = [...earlier.cases];
+  const plugins: Plugin[] = [...earlier.plugins];
+  const warnings = [...earlier.warnings];
+  const pluginOrigins = new Map(earlier.pluginOrigins);
+  const isNewCase = firstOfEachId(problems, new Map(cases.map(({ id, origin }) => [id, origin])));
+  const isNewPlugin = firstOfEachId(problems, pluginOrigins);
   const caseFiles = files.filter(({ isFrame }) => !isFrame);
   for (const { fileValue, origin } of entriesIn(caseFiles, problems)) {
     const add = (record: z.output<typeof caseSchema>, at: (string | number)[]): void => {
@@ -56,5 +67,5 @@ export function readCaseFiles(
       if (record) add(record, []);
     }
   }
-  return { cases, plugins, frames, warnings };
+  return { cases, plugins, frames, warnings, pluginOrigins };
 }

@@ -10,7 +10,7 @@ import { unselected } from '../../core/corpus/selection-faults.js';
 import type { Suite } from '../../core/corpus/suite.js';
 import { Checks } from '../../core/score/checks.js';
 import { Strategies } from '../../core/strategies/strategies.js';
-import { readCaseFiles } from './case-files.js';
+import { readCaseFiles, type CaseFiles } from './case-files.js';
 import { eachOnce, entriesIn, filesIn, holdsSuites, type DataFile } from './data-files.js';
 import type { FileValue } from './document.js';
 import { loadExtensions, type Extensions } from './extensions.js';
@@ -47,23 +47,42 @@ export function locateCorpus(config: FileValue, directory: string): CorpusLocati
   };
 }
 
+const builtIn = (folder: string): DataFile[] => filesIn([packagePath(folder)], true);
+
+interface BuiltIns extends Pick<Corpus, 'canaryKinds'> {
+  files: DataFile[];
+  read: CaseFiles;
+  problems: Problem[];
+}
+
+/** They do not change while a process lives, and reading them is most of what a further sidecar costs to start. */
+let readOnce: BuiltIns | undefined;
+
+function readBuiltIns(): BuiltIns {
+  const problems: Problem[] = [];
+  const canaryKinds = entriesIn(builtIn('canaries'), problems).flatMap(
+    ({ fileValue }) => fileValue.parse(canaryKindSchema) ?? [],
+  );
+  const files = builtIn('corpus');
+  return { canaryKinds, files, read: readCaseFiles(files, { checks: new Checks(), canaryKinds }, problems), problems };
+}
+
 /** Adds each fault to `problems`, and gives all that could be read. */
 export async function loadCorpus(location: CorpusLocation, problems: Problem[]): Promise<Corpus> {
   const own = await location.extensions;
   const [checks, strategies] = [new Checks(own?.checks), new Strategies(own?.strategies)];
   const before = problems.length;
-  const builtIn = (folder: string): DataFile[] => filesIn([packagePath(folder)], true);
-  const canaryKinds = entriesIn(builtIn('canaries'), problems).flatMap(
-    ({ fileValue }) => fileValue.parse(canaryKindSchema) ?? [],
-  );
+  const shipped = (readOnce ??= readBuiltIns());
+  const { canaryKinds } = shipped;
+  problems.push(...shipped.problems);
   const loose = filesIn(location.loose ?? [], false);
   const looseSuites = loose.filter(holdsSuites);
   const caseFiles = eachOnce([
-    ...builtIn('corpus'),
+    ...shipped.files,
     ...filesIn(location.corpus, false, true),
     ...loose.filter((file) => !looseSuites.includes(file)),
-  ]);
-  const read = readCaseFiles(caseFiles, { checks, canaryKinds }, problems);
+  ]).slice(shipped.files.length);
+  const { pluginOrigins, ...read } = readCaseFiles(caseFiles, { checks, canaryKinds }, problems, shipped.read);
   const { cases, frames, warnings } = read;
   const context = { ...read, strategies, complete: problems.length === before };
   const builtInSuites = readSuiteFiles(builtIn('suites'), context, problems);

@@ -100,8 +100,10 @@ export function holdsSuites({ path, isFrame, fault }: DataFile): boolean {
 }
 
 /** Gives a test that passes each id once, and reports the records that repeat one. */
-export function firstOfEachId(problems: Problem[]): (id: string, origin: Origin) => boolean {
-  const seen = new Map<string, Origin>();
+export function firstOfEachId(
+  problems: Problem[],
+  seen = new Map<string, Origin>(),
+): (id: string, origin: Origin) => boolean {
   return (id, origin) => {
     const first = seen.get(id);
     if (!first) seen.set(id, origin);
