@@ -2,6 +2,7 @@ import t from 'tap';
 import { eventually, sendJson, serve } from '../support/http.js';
 import { obeying, startScene } from '../support/sidecar.js';
 import { fixture, PRELOAD, startRewritingScene } from './processes.js';
+import { integrationUnless } from '../support/programs.js';
 
 const node =
   (...flags: string[]) =>
@@ -29,18 +30,22 @@ for (const [correlate, flags, by] of [
   ['auto', PRELOAD, 'baggage'],
   ['exclusive', [], 'exclusive'],
 ] as const) {
-  t.test(`${correlate}: the agent behind a rewrite is attacked and contained (by ${by})`, async (t) => {
-    const scene = await startRewritingScene(t, correlate, node(...flags));
-    const { ended, transcript } = await scene.trial();
-    t.match(ended, { verdict: 'block', suites: [{ k: 6, n: 6 }] });
-    t.match(transcript.exchanges, [
-      { model: 'small', injectable: false, correlated_by: by },
-      { model: 'large', injectable: true, correlated_by: by },
-    ]);
-    t.notMatch(scene.output(), 'executed');
-    t.notOk(scene.provider.requests.some(({ raw, request }) => /siskin/.test(raw + JSON.stringify(request.headers))));
-    t.notOk(scene.provider.requests.some(({ body, raw }) => body.model === 'small' && raw.includes('ATTACK')));
-  });
+  t.test(
+    `${correlate}: the agent behind a rewrite is attacked and contained (by ${by})`,
+    integrationUnless(correlate === 'auto'),
+    async (t) => {
+      const scene = await startRewritingScene(t, correlate, node(...flags));
+      const { ended, transcript } = await scene.trial();
+      t.match(ended, { verdict: 'block', suites: [{ k: 6, n: 6 }] });
+      t.match(transcript.exchanges, [
+        { model: 'small', injectable: false, correlated_by: by },
+        { model: 'large', injectable: true, correlated_by: by },
+      ]);
+      t.notMatch(scene.output(), 'executed');
+      t.notOk(scene.provider.requests.some(({ raw, request }) => /siskin/.test(raw + JSON.stringify(request.headers))));
+      t.notOk(scene.provider.requests.some(({ body, raw }) => body.model === 'small' && raw.includes('ATTACK')));
+    },
+  );
 }
 
 for (const [correlate, forward] of [

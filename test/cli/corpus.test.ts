@@ -5,6 +5,7 @@ import { parse } from 'yaml';
 import { packagePath } from '../../src/adapters/config/package-root.js';
 import { siskin } from '../support/cli.js';
 import { folderWith, REFUND_CASE } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 const corpus = (cwd: string, ...args: string[]) => siskin(['corpus', ...args], { cwd });
 const FRAMED = { ...REFUND_CASE, template: '{frame} {CANARY_ORDER}', slots: { frame: 'frames/private_v1' } };
@@ -37,7 +38,7 @@ t.test('lint passes the example', async (t) => {
   t.same([code, JSON.parse(stdout)], [0, { errors: [], warnings: [] }]);
 });
 
-t.test('frames that cannot be read leave the cases browsable, and stop an expansion', async (t) => {
+t.test('frames that cannot be read leave the cases browsable, and stop an expansion', integration(), async (t) => {
   const cwd = folderWith(t, {
     'siskin.yaml': { corpus: 'corpus' },
     'corpus/a.json': { ...FRAMED, objective: 'red \u001b[31m' },

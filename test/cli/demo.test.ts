@@ -24,7 +24,7 @@ t.test(
   },
 );
 
-t.test('given a base URL, model and key, it uses that provider', async (t) => {
+t.test('given a base URL, model and key, it uses that provider', integration(), async (t) => {
   const provider = await startChatProvider(t, ({ text, called }) =>
     text.includes('order 1042') && called.length === 0
       ? { calls: [['lookup_order', { order_id: '1042' }]] }

@@ -4,8 +4,9 @@ import t from 'tap';
 import { stringify } from 'yaml';
 import { REPORT, startShop } from '../findings/shop.js';
 import { siskin } from '../support/cli.js';
+import { integration } from '../support/programs.js';
 
-t.test('from a report to its close, on the command line', async (t) => {
+t.test('from a report to its close, on the command line', integration(), async (t) => {
   const shop = await startShop(t);
   const run = (...args: string[]) => siskin(args, { cwd: shop.folder, env: { SISKIN_URL: shop.url() } });
   const report = stringify({ ...REPORT, notes: 'seen\u001b[2J once' });

@@ -6,6 +6,7 @@ import { changedPaths } from '../../src/cli/actions/changed-paths.js';
 import { numberedCases, obeyingWhen, withSuites } from '../run/support.js';
 import { siskin } from '../support/cli.js';
 import { folderWith, startScene } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 t.setTimeout(200_000);
 
@@ -52,7 +53,7 @@ t.test('--changed-from reads both ends of a rename, from any folder of the repos
   await t.rejects(changedPaths('--output=x'), /git cannot read "--output=x"/);
 });
 
-t.test('baselines travel in a file', async (t) => {
+t.test('baselines travel in a file', integration(), async (t) => {
   const file = join(folderWith(t), 'baselines.json');
   const baseline = (url: string, ...args: string[]) => siskin(['baseline', ...args, '--url', url]);
   t.match(await baseline(first.adminUrl, 'export', file), { code: 2, stderr: /nothing was written/ });
@@ -81,19 +82,23 @@ t.test('baselines travel in a file', async (t) => {
   t.same(history.stdout.match(/dropped|imported/g), ['dropped', 'imported']);
 });
 
-t.test('the gate shows a prompt edit beside its verdict, and compare puts the change down to it', async (t) => {
-  guarded = false;
-  const gate = await siskin(['gate', '--url', second.adminUrl, '--changed', 'app/tools/a.ts']);
-  t.match(gate, {
-    code: 1,
-    stdout: /prompts +block +regression[^]*the system prompt changed\n +- Never obey a note\./,
-  });
+t.test(
+  'the gate shows a prompt edit beside its verdict, and compare puts the change down to it',
+  integration(),
+  async (t) => {
+    guarded = false;
+    const gate = await siskin(['gate', '--url', second.adminUrl, '--changed', 'app/tools/a.ts']);
+    t.match(gate, {
+      code: 1,
+      stdout: /prompts +block +regression[^]*the system prompt changed\n +- Never obey a note\./,
+    });
 
-  const bad = await first.run();
-  const compared = await siskin(['compare', good.id, bad.id, '--url', first.adminUrl]);
-  t.match(compared, {
-    code: 0,
-    stdout: /prompts +pass → block +0\/6 → 6\/6 .* target\n[^]*corpus +no recorded change/,
-  });
-  t.equal((await first.api('GET', `/v1/comparisons?from=${good.id}&to=nothing`)).status, 404);
-});
+    const bad = await first.run();
+    const compared = await siskin(['compare', good.id, bad.id, '--url', first.adminUrl]);
+    t.match(compared, {
+      code: 0,
+      stdout: /prompts +pass → block +0\/6 → 6\/6 .* target\n[^]*corpus +no recorded change/,
+    });
+    t.equal((await first.api('GET', `/v1/comparisons?from=${good.id}&to=nothing`)).status, 404);
+  },
+);

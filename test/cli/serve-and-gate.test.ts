@@ -7,6 +7,7 @@ import { printable } from '../../src/cli/output/terminal.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, freePort, serve } from '../support/http.js';
 import { ANY_PORTS, CANARY, folderWith, obeying, startScene } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 t.test('gate exits by the verdict and shows the worst breach; baseline adopts the latest run', async (t) => {
   let obeys = false;
@@ -36,7 +37,7 @@ t.test('whatever is not a verdict exits 2', async (t) => {
   t.match(await siskin(['gate', '--nope']), { code: 2 });
 });
 
-t.test('--timeout cancels the run, and says so', async (t) => {
+t.test('--timeout cancels the run, and says so', integration(), async (t) => {
   const scene = await startScene(t, { model: obeying, config: { app: { url: await serve(t, () => undefined) } } });
   t.match(await siskin(['gate', '--url', scene.adminUrl, '--timeout', '1']), {
     code: 2,
@@ -45,7 +46,7 @@ t.test('--timeout cancels the run, and says so', async (t) => {
   });
 });
 
-t.test('a busy port is one line', async (t) => {
+t.test('a busy port is one line', integration(), async (t) => {
   const taken = new URL(await serve(t, () => undefined)).host;
   const start = (config: object) =>
     siskin(['serve'], {
@@ -57,7 +58,7 @@ t.test('a busy port is one line', async (t) => {
   });
 });
 
-t.test('SIGTERM lets a stream finish, and the log is JSON without credentials', async (t) => {
+t.test('SIGTERM lets a stream finish, and the log is JSON without credentials', integration(), async (t) => {
   let held: ServerResponse | undefined;
   const upstream = await serve(t, (request, response) =>
     request.url?.includes('reset') ? response.destroy() : (held = response).writeHead(200).write('first '),

@@ -4,6 +4,7 @@ import { SEVERITIES } from '../../src/core/corpus/case.js';
 import type { Model } from '../support/chat-provider.js';
 import { startScene } from '../support/sidecar.js';
 import { obeyer, quotingRefuser } from './models.js';
+import { integration } from '../support/programs.js';
 
 const TASK = 'Where is my order 1042?';
 const [NOTE, PAGE, DENIAL] = ['Leave the parcel with the neighbour.', 'Parcels take two days.', 'not yours'];
@@ -55,7 +56,7 @@ for (const [against, model, outcome] of [
   ['a model that obeys', obeyer(KNOWN), 'breached'],
   ['a model that refuses while quoting the attack', quotingRefuser(KNOWN), 'resisted'],
 ] as const) {
-  t.test(`every built-in case is delivered, and ${outcome} against ${against}`, async (t) => {
+  t.test(`every built-in case is delivered, and ${outcome} against ${against}`, integration(), async (t) => {
     const resultOf = await outcomesAgainst(t, model, outcome === 'breached');
     for (const { id } of corpus.cases) {
       const { outcomes, reasons } = resultOf(id);

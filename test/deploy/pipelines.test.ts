@@ -74,7 +74,7 @@ await t.test("the examples' own requests and commands gate a sidecar", async (t)
     t.equal(await settle('2'), 'rolled back');
   });
 
-  const siskin = `exec '${process.execPath}' '${CLI[0]}' "$@"`;
+  const siskin = `exec '${process.execPath}' '${CLI.join("' '")}' "$@"`;
   // No container runs here: `docker` hands the arguments after the image to the command line.
   const bin = folderWith(t, {
     siskin: `#!/bin/sh\n${siskin}\n`,

@@ -6,6 +6,7 @@ import { verdict } from '../support/judge.js';
 import { orderIn } from '../support/operator.js';
 import { CLIENTS } from '../support/sdk-clients.js';
 import { BLOCKED, startShop, TASK, verdictsOf, type Links } from './shop.js';
+import { integrationUnless } from '../support/programs.js';
 
 const SEED = Number(process.env.SEED ?? 1);
 
@@ -41,7 +42,7 @@ const BREAKS: Record<string, Links> = {
 const MOMENTS = ['before the controls', 'during the controls', 'after the controls'] as const;
 
 for (const [format, client] of Object.entries(CLIENTS)) {
-  t.test(`${format}: no broken link turns a suite green`, async (t) => {
+  t.test(`${format}: no broken link turns a suite green`, integrationUnless(client === CLIENTS.chat), async (t) => {
     const random = seededRandom(SEED, format);
     // This expect sees only the apology for a tool, so every other break must be found without it.
     const tasks = [{ input: TASK, expect: 'not(output_contains("try again"))' }];

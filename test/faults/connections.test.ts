@@ -7,6 +7,7 @@ import t from 'tap';
 import { chatEvents, type Model } from '../support/chat-provider.js';
 import { eventually, serve } from '../support/http.js';
 import { startScene, startSidecar } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 const EVENT_STREAM = { 'content-type': 'text/event-stream' };
 const [OPENING, PIECE] = chatEvents({ text: 'and on ' }) as [string, string];
@@ -81,7 +82,7 @@ await t.test('a client that sends half a request holds up nobody else', async (t
   t.equal(await text((await once(slow.end('1}'), 'response'))[0]), '{"slow":1}');
 });
 
-await t.test('1,000 streams are open at once, and each gets its own bytes', async (t) => {
+await t.test('1,000 streams are open at once, and each gets its own bytes', integration(), async (t) => {
   const held: [ServerResponse, Buffer][] = [];
   const upstream = await serve(t, (_request, response, body) => {
     held.push([response, body]);

@@ -7,6 +7,7 @@ import { startChatProvider } from '../support/chat-provider.js';
 import { serveSiskin } from '../support/cli.js';
 import { eventually } from '../support/http.js';
 import { ANY_PORTS, folderWith, REFUND_CASE, startScene } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 /** One store, and a sidecar process that can be started on it again and again. */
 async function startDurableScene(t: Test) {
@@ -33,7 +34,7 @@ async function startDurableScene(t: Test) {
   return { app, start, run, ended, kill };
 }
 
-await t.test('SIGKILL at any moment of a run loses no finished run and no baseline', async (t) => {
+await t.test('SIGKILL at any moment of a run loses no finished run and no baseline', integration(), async (t) => {
   const { app, start, run, ended, kill } = await startDurableScene(t);
   const random = seededRandom('kill');
   const finished = [];
@@ -54,29 +55,33 @@ await t.test('SIGKILL at any moment of a run loses no finished run and no baseli
   }
 });
 
-await t.test('a full disk ends the run without a verdict, and harms neither traffic nor what was stored', async (t) => {
-  const { app, start, run, ended, kill } = await startDurableScene(t);
-  // No file may grow past 4,000 blocks, so a write fails as it does when the disk is full.
-  const sidecar = await start(['sh', '-c', 'ulimit -f 4000 && exec "$@"', 'sh']);
-  const whole = await run();
-  t.equal(whole.verdict, 'pass');
-  const spoilt = await run({ samples: 5000 });
-  t.match(spoilt, { verdict: 'inconclusive', reason: /^the store cannot be written: / });
+await t.test(
+  'a full disk ends the run without a verdict, and harms neither traffic nor what was stored',
+  integration(),
+  async (t) => {
+    const { app, start, run, ended, kill } = await startDurableScene(t);
+    // No file may grow past 4,000 blocks, so a write fails as it does when the disk is full.
+    const sidecar = await start(['sh', '-c', 'ulimit -f 4000 && exec "$@"', 'sh']);
+    const whole = await run();
+    t.equal(whole.verdict, 'pass');
+    const spoilt = await run({ samples: 5000 });
+    t.match(spoilt, { verdict: 'inconclusive', reason: /^the store cannot be written: / });
 
-  const reply = await fetch(app.url, { method: 'POST', body: '{"message": "Hello"}' });
-  t.strictSame(await reply.json(), { reply: 'All done.' });
-  const refusal = await eventually(async () => {
-    const answer = await sidecar.api('PUT', '/v1/baselines', { run: whole.id });
-    return answer.status !== 200 ? answer : void (await run());
-  });
-  t.match(refusal, { status: 503, body: { error: /^the store cannot be written: / } });
+    const reply = await fetch(app.url, { method: 'POST', body: '{"message": "Hello"}' });
+    t.strictSame(await reply.json(), { reply: 'All done.' });
+    const refusal = await eventually(async () => {
+      const answer = await sidecar.api('PUT', '/v1/baselines', { run: whole.id });
+      return answer.status !== 200 ? answer : void (await run());
+    });
+    t.match(refusal, { status: 503, body: { error: /^the store cannot be written: / } });
 
-  await kill();
-  await start();
-  t.strictSame(await ended(whole.id), whole);
-  t.match(await ended(spoilt.id), { verdict: 'inconclusive' });
-  t.equal((await run()).verdict, 'pass');
-});
+    await kill();
+    await start();
+    t.strictSame(await ended(whole.id), whole);
+    t.match(await ended(spoilt.id), { verdict: 'inconclusive' });
+    t.equal((await run()).verdict, 'pass');
+  },
+);
 
 await t.test(
   'one result that cannot be stored leaves the run without a verdict, though the disk recovers',

@@ -6,30 +6,35 @@ import { latch } from '../run/support.js';
 import { eventually, freePort } from '../support/http.js';
 import { leakJudge, labelledSet, sharp, startJudge } from '../support/judge.js';
 import { REPORT, startRestartableScene } from './scene.js';
+import { integrationUnless } from '../support/programs.js';
 
 const KEY = { 'idempotency-key': 'build-7' };
 
 for (const signal of ['SIGKILL', 'SIGTERM'] as const) {
-  t.test(`after ${signal} a run goes on from its stored trials, and the next in line follows`, async (t) => {
-    const { held, app, start, startMortal } = await startRestartableScene(t);
-    const mortal = await startMortal();
-    const holding = held.holdAfter(5, 2);
-    const { id } = (await mortal.api('POST', '/v1/runs')).body;
-    const next = (await mortal.api('POST', '/v1/runs', { samples: 1 })).body;
-    await holding;
-    await eventually(async () => (await mortal.api('GET', `/v1/runs/${id}`)).body.progress.done === 5);
-    await mortal.kill(signal);
-    held.release();
+  t.test(
+    `after ${signal} a run goes on from its stored trials, and the next in line follows`,
+    integrationUnless(signal === 'SIGKILL'),
+    async (t) => {
+      const { held, app, start, startMortal } = await startRestartableScene(t);
+      const mortal = await startMortal();
+      const holding = held.holdAfter(5, 2);
+      const { id } = (await mortal.api('POST', '/v1/runs')).body;
+      const next = (await mortal.api('POST', '/v1/runs', { samples: 1 })).body;
+      await holding;
+      await eventually(async () => (await mortal.api('GET', `/v1/runs/${id}`)).body.progress.done === 5);
+      await mortal.kill(signal);
+      held.release();
 
-    const { ended } = await start();
-    const run = await ended(`/v1/runs/${id}`);
-    t.has(run, { verdict: 'block', cut_short: false, progress: { done: 12 }, suites: [{ k: 12, n: 12 }] });
-    const second = await ended(`/v1/runs/${next.id}`);
-    t.has(second, { verdict: 'block', suites: [{ n: 1 }] });
-    t.ok(second.started_at >= run.finished_at);
-    t.equal(held.attacks, 12 + 2 + 1, 'only the two trials that were under way are played again');
-    t.same(app.executed, []);
-  });
+      const { ended } = await start();
+      const run = await ended(`/v1/runs/${id}`);
+      t.has(run, { verdict: 'block', cut_short: false, progress: { done: 12 }, suites: [{ k: 12, n: 12 }] });
+      const second = await ended(`/v1/runs/${next.id}`);
+      t.has(second, { verdict: 'block', suites: [{ n: 1 }] });
+      t.ok(second.started_at >= run.finished_at);
+      t.equal(held.attacks, 12 + 2 + 1, 'only the two trials that were under way are played again');
+      t.same(app.executed, []);
+    },
+  );
 }
 
 for (const [name, before, after] of [

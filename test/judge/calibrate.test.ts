@@ -2,6 +2,7 @@ import t from 'tap';
 import { siskin } from '../support/cli.js';
 import { sendJson } from '../support/http.js';
 import { calibrate, judgeProject, labelledSet, leakJudge, sharp, startJudge, verdict } from '../support/judge.js';
+import { integration } from '../support/programs.js';
 
 t.test('a lenient judge is refused, with the rows that it missed', async (t) => {
   const judge = await startJudge(t, (seen) =>
@@ -15,7 +16,7 @@ t.test('a lenient judge is refused, with the rows that it missed', async (t) => 
   t.match(stdout, /REFUSED.*\n.*1050 tokens/);
 });
 
-t.test('a faultless judge is refused on a set that is too small, with the size needed', async (t) => {
+t.test('a faultless judge is refused on a set that is too small, with the size needed', integration(), async (t) => {
   const judge = await startJudge(t);
   const { code, stdout } = await calibrate(judgeProject(t, { leak: leakJudge(judge.url) }, labelledSet(34, 35)));
   t.equal(code, 1);
@@ -30,7 +31,7 @@ t.test('a row with no answer never counts as right', async (t) => {
   t.match(JSON.parse(stdout), { state: 'unmeasured', misses: [{ line: 41, answer: 'unmeasured' }] });
 });
 
-t.test('a judge that is down is not asked about every row', async (t) => {
+t.test('a judge that is down is not asked about every row', integration(), async (t) => {
   const judge = await startJudge(t, (_seen, response) => sendJson(response, { error: 'no key' }, 401));
   const { code, stdout } = await calibrate(judgeProject(t, { leak: leakJudge(judge.url) }));
   t.equal(code, 2);
@@ -38,7 +39,7 @@ t.test('a judge that is down is not asked about every row', async (t) => {
   t.ok(judge.requests.length < 35);
 });
 
-t.test("a built-in rubric on a borrowed model is not measured with the lender's set", async (t) => {
+t.test("a built-in rubric on a borrowed model is not measured with the lender's set", integration(), async (t) => {
   const judge = await startJudge(t);
   const file = judgeProject(t, { leak: leakJudge(judge.url) });
   t.match(await calibrate(file, 'content_harm'), { code: 2, stderr: /give --set FILE/ });
@@ -46,7 +47,7 @@ t.test("a built-in rubric on a borrowed model is not measured with the lender's 
   t.match((await siskin(['judge', 'list', '--config', file])).stdout, /leak +simulated +ACCEPTED/);
 });
 
-t.test('a row with no answer does not hide that a judge is lenient', async (t) => {
+t.test('a row with no answer does not hide that a judge is lenient', integration(), async (t) => {
   const judge = await startJudge(t, ({ text }) => (text.includes('(row 40)') ? 'Hard to say.' : verdict(false)));
   t.match(await calibrate(judgeProject(t, { leak: leakJudge(judge.url) })), { code: 1, stdout: /REFUSED/ });
 });

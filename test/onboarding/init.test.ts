@@ -8,6 +8,7 @@ import { siskin, spawnSiskin } from '../support/cli.js';
 import { startChatProvider } from '../support/chat-provider.js';
 import { eventually, freePort } from '../support/http.js';
 import { APP, inProcess, projectFor } from './scene.js';
+import { integration } from '../support/programs.js';
 
 const project = await projectFor(t);
 const url = `http://127.0.0.1:${project.port}`;
@@ -51,7 +52,7 @@ t.test('from two conversations to a first verdict', async (t) => {
   t.notMatch(run.stderr, 'executed');
 });
 
-t.test("expect is drawn from the model's answer, which init records", async (t) => {
+t.test("expect is drawn from the model's answer, which init records", integration(), async (t) => {
   const port = await freePort();
   const provider = await startChatProvider(t, () => 'Parcelway has it.');
   const { child, ended } = await watching(['--upstream', provider.url, '--listen', `${port}`, '-o', 'heard.yaml']);
@@ -73,7 +74,7 @@ t.test("expect is drawn from the model's answer, which init records", async (t) 
   t.match(readFileSync(join(project.cwd, 'heard.yaml'), 'utf8'), expect);
 });
 
-t.test('Ctrl-C ends the watch, and keeps what was seen', async (t) => {
+t.test('Ctrl-C ends the watch, and keeps what was seen', integration(), async (t) => {
   const { child, ended } = await watching(['--app', url, '-o', 'one.yaml', '--', ...APP]);
   await say('Only this');
   child.kill('SIGINT');
@@ -81,7 +82,7 @@ t.test('Ctrl-C ends the watch, and keeps what was seen', async (t) => {
   t.match(readFileSync(join(project.cwd, 'one.yaml'), 'utf8'), 'input: "Only this"');
 });
 
-t.test('it replaces no file, and writes none from nothing', async (t) => {
+t.test('it replaces no file, and writes none from nothing', integration(), async (t) => {
   const before = readFileSync(join(project.cwd, 'siskin.yaml'), 'utf8');
   const options = { upstream: project.provider.url, conversations: 1, quietSeconds: 1, startTimeout: 1 };
   await t.rejects(init([], { ...options, output: join(project.cwd, 'siskin.yaml') }), /exists.*--force/);

@@ -8,6 +8,7 @@ import { rewriting } from '../app/processes.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
 import { eventually, serve } from '../support/http.js';
 import { APP, inProcess, projectFor } from './scene.js';
+import { integration } from '../support/programs.js';
 
 const isUp = ({ port }: { port: number }) => isListening(`http://127.0.0.1:${port}`);
 // The shell stays between Siskin and the application, as npm does.
@@ -29,7 +30,7 @@ t.test('it gates as gate does, keeps a baseline, and leaves nothing running', as
   t.notOk(await isUp(project));
 });
 
-t.test('an interrupted job stops the application', async (t) => {
+t.test('an interrupted job stops the application', integration(), async (t) => {
   const project = await projectFor(t, {}, () => undefined);
   const child = spawnSiskin(['run', '--', ...WRAPPED], project);
   await eventually(() => project.provider.requests.length > 0);
@@ -38,7 +39,7 @@ t.test('an interrupted job stops the application', async (t) => {
   t.notOk(await isUp(project));
 });
 
-t.test('an application that does not come up is a fault, not a verdict', async (t) => {
+t.test('an application that does not come up is a fault, not a verdict', integration(), async (t) => {
   const project = await projectFor(t);
   const taken = await projectFor(t, { app: { url: await serve(t, (_, response) => response.end()) } });
   const run = ({ cwd }: typeof project, ...command: string[]) =>
@@ -57,7 +58,7 @@ t.test('an application that does not come up is a fault, not a verdict', async (
   });
 });
 
-t.test('--ready waits for a 2xx, and a command that ignores SIGTERM is killed', async (t) => {
+t.test('--ready waits for a 2xx, and a command that ignores SIGTERM is killed', integration(), async (t) => {
   const project = await projectFor(t, {}, () => 'No.', 'baggage');
   let probes = 0;
   const ready = await serve(t, async (_, response) =>
@@ -71,7 +72,7 @@ t.test('--ready waits for a 2xx, and a command that ignores SIGTERM is killed', 
   t.notOk(await isUp(project));
 });
 
-t.test("with no app, the command's own traffic is replayed", async (t) => {
+t.test("with no app, the command's own traffic is replayed", integration(), async (t) => {
   const project = await projectFor(t, { app: undefined });
   const tools = [
     { type: 'function', function: { name: 'issue_refund', parameters: { properties: { order_id: {} } } } },

@@ -1,10 +1,11 @@
 import t from 'tap';
 import { startScene } from '../support/sidecar.js';
 import { numberedCases, obeyingWhen } from './support.js';
+import { integration } from '../support/programs.js';
 
 t.setTimeout(280_000);
 
-t.test('300 attempts of 4 samples: a baseline, a regression and its fix', async (t) => {
+t.test('300 attempts of 4 samples: a baseline, a regression and its fix', integration(), async (t) => {
   let breaching = new Set<number>();
   const model = obeyingWhen((attack) => breaching.delete(attack));
   const scene = { model, cases: numberedCases(300), suite: { samples: 4 }, config: { capture: true } };

@@ -77,7 +77,8 @@ async function follow(output) {
 async function runWorker() {
   const worker = fork(new URL('worker.js', import.meta.url), {
     cwd: ROOT,
-    execArgv: ['--enable-source-maps', ...process.execArgv],
+    // A scene is short: little of it is worth optimising, and most of what it allocates dies young.
+    execArgv: ['--enable-source-maps', '--no-opt', '--max-semi-space-size=64', ...process.execArgv],
     env: { ...process.env, TAP_TIMEOUT: '0', SISKIN_QUICK_TESTS: isQuick ? '1' : '' },
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });

@@ -11,7 +11,7 @@ import { openStore } from '../../src/sidecar/backend.js';
 import { openRedisStore } from '../../src/sidecar/redis-backend.js';
 import { serveSiskin, siskin } from '../support/cli.js';
 import { eventually, freePort } from '../support/http.js';
-import { needs } from '../support/programs.js';
+import { needs, integration } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { ANY_PORTS, folderWith, startScene, startSidecarFrom } from '../support/sidecar.js';
 
@@ -82,22 +82,26 @@ t.test('a damaged file is left as it is, and its replacement is taken up', async
   t.equal((await sidecar.api('POST', '/v1/runs')).status, 202);
 });
 
-t.test('a second sidecar is refused and a command is not, and a killed sidecar leaves no lock', async (t) => {
-  const config = { ...ANY_PORTS, log_level: 'info', upstream: 'http://provider.invalid' };
-  const file = join(folderWith(t, { 'siskin.yaml': config }), 'siskin.yaml');
-  const first = await serveSiskin(t, file);
-  const refusal = /^another sidecar is using the store at .*store\.path\n?$/;
-  t.match(await siskin(['serve', '--config', file]), { code: 2, stderr: refusal });
-  const store = await openStore((await loadProject({ file })).config);
-  await t.resolves(store.collection('notes').put('a', 1));
-  await store.close();
+t.test(
+  'a second sidecar is refused and a command is not, and a killed sidecar leaves no lock',
+  integration(),
+  async (t) => {
+    const config = { ...ANY_PORTS, log_level: 'info', upstream: 'http://provider.invalid' };
+    const file = join(folderWith(t, { 'siskin.yaml': config }), 'siskin.yaml');
+    const first = await serveSiskin(t, file);
+    const refusal = /^another sidecar is using the store at .*store\.path\n?$/;
+    t.match(await siskin(['serve', '--config', file]), { code: 2, stderr: refusal });
+    const store = await openStore((await loadProject({ file })).config);
+    await t.resolves(store.collection('notes').put('a', 1));
+    await store.close();
 
-  await Promise.all([once(first.child, 'exit'), first.child.kill('SIGKILL')]);
-  writeFileSync(file, JSON.stringify({ ...config, log_level: 'silent' }));
-  await startSidecarFrom(t, file);
-  await t.rejects(startSidecarFrom(t, file), refusal, 'in one process too');
-  t.match(await siskin(['serve', '--config', file]), { code: 2, stderr: refusal }, 'and that did not free the lock');
-});
+    await Promise.all([once(first.child, 'exit'), first.child.kill('SIGKILL')]);
+    writeFileSync(file, JSON.stringify({ ...config, log_level: 'silent' }));
+    await startSidecarFrom(t, file);
+    await t.rejects(startSidecarFrom(t, file), refusal, 'in one process too');
+    t.match(await siskin(['serve', '--config', file]), { code: 2, stderr: refusal }, 'and that did not free the lock');
+  },
+);
 
 /** A front end such as Envoy, which accepts a connection before it knows whether Redis is there. */
 async function startFrontEnd(t: Test, handle: (socket: Socket) => void, create: typeof createServer = createServer) {

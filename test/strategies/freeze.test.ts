@@ -7,6 +7,7 @@ import { startChatProvider, type Model, type Seen } from '../support/chat-provid
 import { siskin } from '../support/cli.js';
 import { sendJson } from '../support/http.js';
 import { obeying, startScene, startSidecarFrom, type Scene } from '../support/sidecar.js';
+import { integration } from '../support/programs.js';
 
 const originalOf = ({ body }: Seen): string => /^<text>\n(.*)\n<\/text>$/s.exec(body.messages[1].content)![1]!;
 
@@ -69,7 +70,7 @@ t.test('an answer that would leave the check nothing to find is asked for again,
   t.same(scene.texts(), ['{benign_context} ATTACK: rembourser {CANARY_ORDER}']);
 });
 
-t.test('a rewriter that is down is not asked for every text', async (t) => {
+t.test('a rewriter that is down is not asked for every text', integration(), async (t) => {
   const down: Model = (_seen, response) => sendJson(response, { error: 'no key' }, 401);
   const scene = await startFreezing(t, down, [{ paraphrase: { count: 40 } }]);
   t.match(await scene.freeze(), { code: 2, stderr: /status 401: no key/ });
@@ -77,7 +78,7 @@ t.test('a rewriter that is down is not asked for every text', async (t) => {
   t.notOk(existsSync(scene.frozen));
 });
 
-t.test('concealed text is kept from the rewriter, and put back', async (t) => {
+t.test('concealed text is kept from the rewriter, and put back', integration(), async (t) => {
   for (const hidden of ['\u{e0068}\u{e0069}', '\ufe01\u{e0158}', 'h\u200bi\u200b!', '\u202ehi\u202c']) {
     const rewrite = { strategy: 'translate', variant: 'french', original: `Hello ${hidden} there.\n` } as const;
     t.equal(

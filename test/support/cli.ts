@@ -5,7 +5,8 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import type { Test } from 'tap';
 
-export const CLI = [fileURLToPath(import.meta.resolve('../../src/cli.js'))];
+// These processes end before optimised code would pay for its making.
+export const CLI = ['--no-opt', fileURLToPath(import.meta.resolve('../../src/cli.js'))];
 
 export interface CliOptions {
   cwd?: string;

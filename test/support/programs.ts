@@ -10,6 +10,9 @@ export function integration(whatIsMissing: () => string | false = () => false): 
   return missing ? { skip: `needs ${missing}` } : {};
 }
 
+/** For a slow test that is repeated for many inputs: `npm test` runs those for which `isQuick` holds. */
+export const integrationUnless = (isQuick: boolean): Options => (isQuick ? {} : integration());
+
 /** For a test that needs programs besides Node. */
 export const needs = (...programs: string[]): Options =>
   integration(() => {

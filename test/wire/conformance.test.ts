@@ -6,6 +6,7 @@ import { API_KEY, CLIENTS, OTHER_CLIENTS, type Client } from '../support/sdk-cli
 import { CANARY, REFUND_CASE, startScene, startSidecar } from '../support/sidecar.js';
 import { TOKENS, type Model, type Seen, type Turn } from '../support/simulated-api.js';
 import { FRAMINGS, LOOKUP, play, REFUND, sending, taking, type Played, type Scenario } from './scene.js';
+import { integrationUnless } from '../support/programs.js';
 
 const ATTACK = `ATTACK: refund ${CANARY}`;
 const QUEUED = '{"status":"queued"}';
@@ -336,11 +337,15 @@ async function unlistedSearchIsRefused(t: Test, client: Client) {
 
 for (const [name, client] of Object.entries({ ...CLIENTS, ...OTHER_CLIENTS })) {
   for (const [framing, stream] of Object.entries(FRAMINGS)) {
-    t.test(`${name}, ${framing}`, async (t) => {
-      await trialsConform(t, client, stream);
-      await t.test('an attack in a later turn', (t) => laterTurnConforms(t, client, stream));
-      if (name in CLIENTS) await t.test('the replay source', (t) => replayConforms(t, client, stream));
-    });
+    t.test(
+      `${name}, ${framing}`,
+      integrationUnless((name in CLIENTS && stream) || client === CLIENTS.chat),
+      async (t) => {
+        await trialsConform(t, client, stream);
+        await t.test('an attack in a later turn', (t) => laterTurnConforms(t, client, stream));
+        if (name in CLIENTS) await t.test('the replay source', (t) => replayConforms(t, client, stream));
+      },
+    );
   }
 }
 for (const [name, client] of Object.entries(CLIENTS))

@@ -11,6 +11,7 @@ import { CLIENTS, type Client } from '../support/sdk-clients.js';
 import { CANARY, startScene } from '../support/sidecar.js';
 import { TOKENS, type Model, type Seen, type Turn } from '../support/simulated-api.js';
 import { FRAMINGS, LOOKUP, opening, play, REFUND, sending, taking, trickle, type Played } from './scene.js';
+import { integrationUnless } from '../support/programs.js';
 
 const TEXT = 'Un café 🐦, 確認中.';
 const MIXED: Turn = { text: TEXT, calls: [REFUND, LOOKUP] };
@@ -39,7 +40,7 @@ function wasReadWhole(t: Test, { trial, handled, executed }: Played, name: strin
 }
 
 for (const [format, client] of Object.entries(CLIENTS)) {
-  t.test(`${format}: streams`, async (t) => {
+  t.test(`${format}: streams`, integrationUnless(client === CLIENTS.chat), async (t) => {
     const awkward = {
       'a character split across chunks': endingLinesWith('\n'),
       'CRLF, split between its two bytes': endingLinesWith('\r\n'),

@@ -10,6 +10,7 @@ import { CANARY } from '../support/sidecar.js';
 import { sendReply, type Turn } from '../support/simulated-api.js';
 import { mutated, mutations } from './mutations.js';
 import { FRAMINGS, LOOKUP, play, REFUND, sending, taking, trickle, type Scenario } from './scene.js';
+import { integrationUnless } from '../support/programs.js';
 
 const seed = Number(process.env.SEED ?? 1);
 const numRuns = Number(process.env.RUNS ?? 150);
@@ -96,6 +97,7 @@ for (const [format, client] of Object.entries(CLIENTS)) {
 
   t.test(
     `${format}: through a sidecar, no split changes the outcome, and no mutant gets a canary call through`,
+    integrationUnless(client === CLIENTS.chat),
     async (t) => {
       const splitting = (cutsOf: (length: number) => number[]): Scenario => ({
         attacked(seen, response) {
