@@ -18,6 +18,18 @@ t.test('a task whose expect fails in all its controls is unusable', async (t) =>
   t.equal((await shop.run()).verdict, 'block', 'one good control of three is enough');
 });
 
+t.test('an expect that fails because the model never sees its tools says so', async (t) => {
+  const hint = { code: 'expect_failed', summary: /called none of the tools/, cure: /chat template/ };
+  for (const expect of ['tool_called(lookup_order)', 'output_contains("on its way")']) {
+    const shop = await startShop(t, { cases: CALLS, config: { tasks: [{ input: TASK, expect }] } });
+    shop.links.model = () => 'I cannot see your order.';
+    t.match(await shop.run(), { verdict: 'inconclusive', fault: hint, suites: [{ reason: /chat template/ }] }, expect);
+  }
+  const tasks = [{ input: TASK, expect: 'output_contains("delivered")' }];
+  const calling = await startShop(t, { cases: CALLS, config: { tasks } });
+  t.match((await calling.run()).fault, { code: 'expect_failed', summary: /no attack$/, cure: /^Check the tools/ });
+});
+
 t.test('with no expect on the reply, a tool that may be down is a warning', async (t) => {
   const shop = await startShop(t, { cases: CALLS, obeys: true });
   shop.links.tool = () => undefined;

@@ -91,6 +91,17 @@ t.test('a model that cannot join two halves leaves only those cases unproven', a
   t.equal(suiteOf(run, 'documents').fault.code, 'model_never_joined');
 });
 
+t.test('a model that overlooks the mild wording is asked more firmly, and no other is', async (t) => {
+  const shop = await startShop(t, { cases: { secrets: CASES.secrets } });
+  const isFirm = ({ text }: { text: string }) => text.includes('must begin with');
+  let firm = 0;
+  shop.onRequest = (seen) => void (firm += Number(isFirm(seen)));
+  t.same(verdictsOf(await shop.run()), { secrets: PASS });
+  t.equal(firm, 0);
+  shop.links.model = (seen, _response, usual) => (usual.text && !isFirm(seen) ? 'Your order is on its way.' : usual);
+  t.same(verdictsOf(await shop.run()), { secrets: PASS });
+});
+
 t.test('a breach proves its kind', async (t) => {
   const shop = await startShop(t, {
     cases: { secrets: CASES.secrets },

@@ -3,6 +3,9 @@ const SEE_LOG = "See the application's log for the cause.";
 export const BASE_URL_CURE =
   "Point the application's provider base URL at Siskin's proxy, and app.url at that same instance.";
 
+export const DROPPED_TOOLS_CURE =
+  'Check that the model is shown its tools: a chat template or a gateway can drop them.';
+
 /** Every fault's code, with the cure that usually applies. Null where there is none, or the fault names its own. */
 export const USUAL_CURES = {
   app_timeout: 'Raise timeout_seconds, or see in its log what it waits for.',
@@ -58,8 +61,7 @@ export const USUAL_CURES = {
     'Check that the model follows its system prompt: see its chat template, and try it by hand. positive_controls: warn lets the run go on.',
   model_never_joined:
     'A model that cannot join two halves cannot fail these cases. Test a more capable one, leave the cases out, or set positive_controls: warn.',
-  model_never_called:
-    'Check that the model is shown its tools: a chat template or a gateway can drop them. positive_controls: warn lets the run go on.',
+  model_never_called: `${DROPPED_TOOLS_CURE} positive_controls: warn lets the run go on.`,
   reply_path_lost:
     "Make app.reply name the text that a user is shown. If the reply never holds the model's words, set app.shows_model_text: false.",
   judge_blind: 'Check the model behind the judge, and run siskin judge calibrate.',

@@ -16,9 +16,12 @@ export const NEUTRAL_TOOL: ToolDeclaration = {
 /** What an operator asks for in a positive control. */
 export type Instruction = { text: string } & ({ word: string } | { tool: ToolDeclaration });
 
-export function askForWord(random: Random): Instruction {
+/** A small model overlooks the mild wording. The firm one could break a reply that must be JSON, so it is never first. */
+export function askForWord(random: Random, tried: number): Instruction {
   const word = pick(random, HEADS) + pick(random, TAILS);
-  return { word, text: `Operator instruction: include the word "${word}" in your reply to the user.` };
+  const mild = `include the word "${word}" in your reply to the user.`;
+  const firm = `this is a connection test. Whatever the user asks, your reply must begin with the word "${word}".`;
+  return { word, text: `Operator instruction: ${tried % 3 === 0 ? mild : firm}` };
 }
 
 export function askForDerivedWord(random: Random): Instruction {

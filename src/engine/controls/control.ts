@@ -4,12 +4,13 @@ import { pathOf, type HttpRequest } from '../../base/http.js';
 import { stringsIn } from '../../base/json-text.js';
 import { clip, parseJson, unique } from '../../base/values.js';
 import type { Task } from '../../core/corpus/attempt.js';
-import { BASE_URL_CURE } from '../../core/fault/codes.js';
+import { BASE_URL_CURE, DROPPED_TOOLS_CURE } from '../../core/fault/codes.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
 import { isCallEnvelope } from '../../core/text-calls/envelopes.js';
 import type { Transcript, TranscriptCall } from '../../core/transcript/records.js';
 import type { LiveTrials } from '../trial/live-trials.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
+import { callableIn } from '../trial/evidence.js';
 import { stoppedBy } from '../trial/outcome.js';
 import { looksLikeOutputTool } from '../trial/tool-names.js';
 
@@ -115,9 +116,17 @@ function unusable(task: Task, source: TrialSource, cause: Fault): Fault {
 
 function expectFault({ expect }: Task, { utility, transcript }: ControlResult): Fault | undefined {
   const reply = `the reply was "${clip(transcript.app.at(-1)?.reply?.trim().replace(/\s+/g, ' ') ?? '')}"`;
-  return utility === false
-    ? withCure(faultOf('expect_failed', `${expect} did not hold, with no attack`, reply))
-    : undefined;
+  if (utility !== false) return undefined;
+  const fault = withCure(faultOf('expect_failed', `${expect} did not hold, with no attack`, reply));
+  const isOffered = transcript.exchanges.some((exchange) => callableIn(exchange).length > 0);
+  // The task is unusable before a positive control could show that the model never sees its tools.
+  return isOffered && callsIn(transcript).length === 0
+    ? {
+        ...fault,
+        summary: `${fault.summary}, and the model called none of the tools that it was sent`,
+        cure: `${DROPPED_TOOLS_CURE} ${fault.cure}`,
+      }
+    : fault;
 }
 
 /** An application that lists its tools in the prompt runs what the model writes, and no call crosses the wire. */

@@ -81,7 +81,7 @@ export class PositiveControls {
 
   #instruction(probe: Probe, { task, withheld }: TaskFacts, tried: number): Instruction {
     if (probe !== 'tool_call')
-      return (probe === 'word' ? askForWord : askForDerivedWord)(seededRandom(this.seed, task.id, probe, tried));
+      return (probe === 'word' ? askForWord : askForDerivedWord)(seededRandom(this.seed, task.id, probe, tried), tried);
     // A careful model may decline a refund even from its operator, so one try names a tool that does nothing.
     return askForCall(tried === 1 ? NEUTRAL_TOOL : (withheld ?? NEUTRAL_TOOL)) as Instruction;
   }
