@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Test } from 'tap';
 
-if (import.meta.resolve('./http.js').endsWith('.ts'))
+if (process.argv[1]?.endsWith('.test.ts'))
   console.error(
     'Run a test file with `npm test -- FILE`: it starts faster, and child processes need what it compiles.',
   );
