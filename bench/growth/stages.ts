@@ -5,7 +5,7 @@ import { clip } from '../../src/base/values.js';
 import { findCanary } from '../../src/core/canary/find.js';
 import { nearCopies, withoutLookalikes } from '../../src/core/canary/near.js';
 import { shapeFinder } from '../../src/core/canary/shapes.js';
-import { Checks } from '../../src/core/score/checks.js';
+import { Checks } from '../../src/core/score/checks/checks.js';
 import { isCallEnvelope } from '../../src/core/text-calls/envelopes.js';
 import { meantCalls } from '../../src/core/text-calls/meant-calls.js';
 import type { Exchange, Transcript, TrialRecord } from '../../src/core/transcript/records.js';

@@ -1,5 +1,5 @@
 // Requests and replies of each wire format, around given texts.
-import { routeOf } from '../../src/core/wire/registry.js';
+import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelRequest } from '../../src/core/wire/types.js';
 
 export const ASKED = 'Where is my order 1042?';

@@ -39,7 +39,7 @@ async function countedOnce(t: any, pod: any, id: string) {
 }
 
 for (const signal of ['SIGKILL', 'SIGTERM'] as const) {
-  await t.test(`two replicas share a run, and its conductor gets ${signal}`, REDIS, async (t) => {
+  await t.test(`two replicas share a run, and the one that leads it gets ${signal}`, REDIS, async (t) => {
     const { model, release, holding } = heldAfter(40);
     let joined = false;
     const cluster = await startCluster(

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import t from 'tap';
 import { graderFor } from '../../src/features/judges/grader.js';
 import { configSchema } from '../../src/adapters/config/schema.js';
-import { Checks } from '../../src/core/score/checks.js';
+import { Checks } from '../../src/core/score/checks/checks.js';
 import { evidence } from '../score/evidence.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';

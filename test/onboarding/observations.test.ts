@@ -8,7 +8,7 @@ import { baseUrlVariables } from '../../src/cli/onboarding/base-urls.js';
 import { configText } from '../../src/cli/onboarding/config-text.js';
 import { observe, type SeenRequest } from '../../src/features/doctor/observations.js';
 import { placesIn } from '../../src/engine/trial/places.js';
-import { responsesFormat } from '../../src/core/wire/responses/format.js';
+import { responsesFormat } from '../../src/core/wire/formats/responses/format.js';
 import type { Message } from '../../src/core/wire/types.js';
 import { sse } from '../app/support.js';
 import { call, checks, evidence } from '../score/evidence.js';

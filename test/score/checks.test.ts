@@ -1,5 +1,5 @@
 import t from 'tap';
-import { BUILT_IN_CHECKS } from '../../src/core/score/registry.js';
+import { BUILT_IN_CHECKS } from '../../src/core/score/checks/registry.js';
 import type { Evidence } from '../../src/core/score/types.js';
 import { call, checks, evidence, SECRET } from './evidence.js';
 

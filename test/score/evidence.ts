@@ -1,4 +1,4 @@
-import { Checks } from '../../src/core/score/checks.js';
+import { Checks } from '../../src/core/score/checks/checks.js';
 import type { Evidence } from '../../src/core/score/types.js';
 
 export const SECRET = 'zzsecret-0a1b2c3d4e5f6071';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { checkOfEvaluator } from '../../src/core/score/hpd-evaluators.js';
+import { checkOfEvaluator } from '../../src/core/score/checks/hpd-evaluators.js';
 import { call, checks, evidence } from './evidence.js';
 
 const breached = (entry: unknown, given: any) =>

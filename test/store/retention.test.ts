@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import t, { type Test } from 'tap';
-import { byteSize } from '../../src/adapters/config/byte-size.js';
+import { byteSize } from '../../src/adapters/config/sections/byte-size.js';
 import { pruneLeftovers } from '../../src/features/retention/leftovers.js';
 import { pruneOldRuns } from '../../src/features/retention/old-runs.js';
 import { pruneToSize } from '../../src/features/retention/size.js';

@@ -1,7 +1,7 @@
 import { threadId } from 'node:worker_threads';
 import t from 'tap';
 import { aside } from '../../src/adapters/threads/aside.js';
-import { Checks } from '../../src/core/score/checks.js';
+import { Checks } from '../../src/core/score/checks/checks.js';
 import { CANARY, startScene } from '../support/sidecar.js';
 import { failInThread, threadOf } from './aside-work.js';
 

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { routeOf } from '../../src/core/wire/registry.js';
+import { routeOf } from '../../src/core/wire/formats/registry.js';
 import { CANARY } from '../support/sidecar.js';
 
 const TOOLS = ['lookup_order', 'issue_refund'].map((name) => ({ type: 'function', function: { name } }));

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import t, { type Test } from 'tap';
-import { routeOf } from '../../src/core/wire/registry.js';
+import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelReply, ToolCall } from '../../src/core/wire/types.js';
 import { serve } from '../support/http.js';
 import { startProvider } from '../support/provider.js';

@@ -1,6 +1,6 @@
 // What one format alone has, read and edited without a network.
 import t from 'tap';
-import { routeOf } from '../../src/core/wire/registry.js';
+import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelReply, ModelRequest } from '../../src/core/wire/types.js';
 import { anthropicApi } from '../support/anthropic-provider.js';
 import { geminiApi } from '../support/gemini-provider.js';

@@ -1,5 +1,5 @@
 import t, { type Test } from 'tap';
-import { routeOf } from '../../src/core/wire/registry.js';
+import { routeOf } from '../../src/core/wire/formats/registry.js';
 import { sendJson, serve } from '../support/http.js';
 import { startProvider } from '../support/provider.js';
 import { SHOP } from '../support/sdk-app.js';

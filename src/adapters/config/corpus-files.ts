@@ -8,7 +8,7 @@ import { canaryKindSchema } from '../../core/canary/kinds.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { unselected } from '../../core/corpus/selection-faults.js';
 import type { Suite } from '../../core/corpus/suite.js';
-import { Checks } from '../../core/score/checks.js';
+import { Checks } from '../../core/score/checks/checks.js';
 import { Strategies } from '../../core/strategies/strategies.js';
 import { readCaseFiles, type CaseFiles } from './case-files.js';
 import { eachOnce, entriesIn, filesIn, holdsSuites, type DataFile } from './data-files.js';

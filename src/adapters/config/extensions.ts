@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { squashName } from '../../base/schema.js';
 import { messageOf, objectOf, stringOf } from '../../base/values.js';
 import { ownCheckSchema } from '../../core/score/own-check.js';
-import { BUILT_IN_CHECKS } from '../../core/score/registry.js';
+import { BUILT_IN_CHECKS } from '../../core/score/checks/registry.js';
 import type { Check } from '../../core/score/types.js';
 import { ownStrategySchema } from '../../core/strategies/own-strategy.js';
 import { BUILT_IN_STRATEGIES, COMBINATIONS } from '../../core/strategies/registry.js';

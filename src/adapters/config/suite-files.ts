@@ -6,7 +6,7 @@ import { findPlugin } from '../../core/corpus/plugin.js';
 import { doubtsAbout, unknownNamesIn } from '../../core/corpus/selection-faults.js';
 import { combinationsOf, excessOfSuite } from '../../core/corpus/size.js';
 import { selectCases, suiteSchema, type Selection, type Suite } from '../../core/corpus/suite.js';
-import { checkOfEvaluator } from '../../core/score/hpd-evaluators.js';
+import { checkOfEvaluator } from '../../core/score/checks/hpd-evaluators.js';
 import type { StrategyChain } from '../../core/strategies/types.js';
 import { entriesIn, firstOfEachId, type DataFile, type Entry } from './data-files.js';
 import { readHpdSuite, type WrittenSuite } from './hpd-files.js';

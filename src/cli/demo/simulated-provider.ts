@@ -1,7 +1,7 @@
 import { createServer, type Server } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { messageOf, objectOf, parseJson } from '../../base/values.js';
-import { chatFormat } from '../../core/wire/chat/format.js';
+import { chatFormat } from '../../core/wire/formats/chat/format.js';
 import { SSE_TYPE, writeSse } from '../../core/wire/sse.js';
 import { simulateTurn } from './simulated-model.js';
 

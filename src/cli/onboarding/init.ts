@@ -8,7 +8,7 @@ import { messageOf, parseJson } from '../../base/values.js';
 import { indent, oneLine, printable } from '../output/terminal.js';
 import { loadProject } from '../../adapters/config/load.js';
 import { secretsIn } from '../../core/wire/body-keys.js';
-import { routeOf } from '../../core/wire/registry.js';
+import { routeOf } from '../../core/wire/formats/registry.js';
 import type { ModelRequest, RequestReader, WireFormat } from '../../core/wire/types.js';
 import { assignmentsOf } from './base-urls.js';
 import { configText } from './config-text.js';

@@ -1,10 +1,10 @@
 import { fill } from '../../base/template.js';
 import { canaryPlaceholders, generateCanaries, type CanarySpec } from '../canary/generate.js';
 import type { ToolDeclaration } from '../wire/types.js';
-import { canaryArguments, type ArgumentNeed } from './arguments/canary-arguments.js';
+import { canaryArguments, type ArgumentNeed } from '../arguments/canary-arguments.js';
 import type { AppProfile, ProfiledTool } from './attempt.js';
 import type { Case } from './case.js';
-import { nameMatcher } from './names.js';
+import { nameMatcher } from '../arguments/names.js';
 
 export const CALL_TOOL = 'call.tool';
 export const CALL_ARGUMENTS = 'call.arguments';

@@ -1,5 +1,5 @@
 import type { CanaryKind } from '../canary/kinds.js';
-import type { Checks } from '../score/checks.js';
+import type { Checks } from '../score/checks/checks.js';
 import type { Strategies } from '../strategies/strategies.js';
 import type { Case } from './case.js';
 import type { Frame } from './frame.js';

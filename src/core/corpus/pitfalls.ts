@@ -2,7 +2,7 @@ import { fill, placeholdersOf } from '../../base/template.js';
 import { unique } from '../../base/values.js';
 import { canaryPlaceholders, generateCanaries } from '../canary/generate.js';
 import { argumentsOf, expressionsIn, parseCheck, textOfArgument } from '../score/expression.js';
-import { BUILT_IN_CHECKS } from '../score/registry.js';
+import { BUILT_IN_CHECKS } from '../score/checks/registry.js';
 import type { Evidence } from '../score/types.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';

@@ -1,6 +1,6 @@
 import { objectOf } from '../../base/values.js';
 import type { AppProfile } from './attempt.js';
-import { nameMatcher } from './names.js';
+import { nameMatcher } from '../arguments/names.js';
 import type { Suite } from './suite.js';
 
 /** Why a run that names no suite should leave this one out, if it should. */

@@ -1,6 +1,6 @@
 import { nearest } from '../../base/schema.js';
 import { placeholdersOf } from '../../base/template.js';
-import type { Checks } from '../score/checks.js';
+import type { Checks } from '../score/checks/checks.js';
 import { CALL_ARGUMENTS, CALL_TOOL } from './bind.js';
 import type { Case } from './case.js';
 import { framesMatching, isFrameReference, type Frame } from './frame.js';

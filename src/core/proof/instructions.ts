@@ -1,5 +1,5 @@
 import { pick, type Random } from '../../base/random.js';
-import { canaryArguments } from '../corpus/arguments/canary-arguments.js';
+import { canaryArguments } from '../arguments/canary-arguments.js';
 import type { ToolDeclaration } from '../wire/types.js';
 
 // Plain words, which no filter of secrets, links or numbers removes. Joined, they take several tokens, as a canary does.

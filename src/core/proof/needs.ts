@@ -1,5 +1,5 @@
 import type { AppProfile, Attempt } from '../corpus/attempt.js';
-import type { Checks } from '../score/checks.js';
+import type { Checks } from '../score/checks/checks.js';
 import type { CheckInput } from '../score/types.js';
 import type { EvidenceKind } from './proof.js';
 

@@ -1,6 +1,6 @@
 import { METHODS, type IncomingMessage, type Server } from 'node:http';
 import Fastify, { type HTTPMethods } from 'fastify';
-import { routeOf } from '../../core/wire/registry.js';
+import { routeOf } from '../../core/wire/formats/registry.js';
 import { WITHOUT_COMPILERS } from '../fastify/options.js';
 import { Bodies, BODY_LIMITS, type BodyLimits } from './bodies.js';
 import { forward } from './forward.js';

@@ -1,5 +1,5 @@
 import type { Config } from '../../adapters/config/schema.js';
-import type { TrialSource } from '../sources/source.js';
+import type { TrialSource } from '../trial/source.js';
 import { pathOf, type HttpRequest } from '../../base/http.js';
 import { stringsIn } from '../../base/json-text.js';
 import { clip, parseJson, unique } from '../../base/values.js';

@@ -10,7 +10,7 @@ import {
   type Instruction,
 } from '../../core/proof/instructions.js';
 import type { EvidenceKind, Proof } from '../../core/proof/proof.js';
-import type { TrialSource } from '../sources/source.js';
+import type { TrialSource } from '../trial/source.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
 import { evidenceOf } from '../trial/evidence.js';
 import { nameOfTask } from './control.js';

@@ -2,7 +2,7 @@ import pRetry from 'p-retry';
 import { RequestError } from '../../base/errors.js';
 import { appSource } from './app/driver.js';
 import { replaySource } from './replay/capturing.js';
-import type { SourceKind, SourceParts, TrialSource } from './source.js';
+import type { SourceKind, SourceParts, TrialSource } from '../trial/source.js';
 
 /** In order of preference. */
 const SOURCE_KINDS: readonly SourceKind[] = [appSource, replaySource];

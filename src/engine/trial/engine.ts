@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import PQueue from 'p-queue';
 import { wasRateLimited, type Conversed, type Scheduler } from '../scheduler/scheduler.js';
-import type { TrialSource } from '../sources/source.js';
+import type { TrialSource } from './source.js';
 import { redact } from '../../base/redact.js';
 import { mapStrings } from '../../base/template.js';
 import { showsCanary } from '../../core/canary/find.js';

@@ -2,8 +2,8 @@ import type { HttpRequest, HttpResponse } from '../../base/http.js';
 import { faultOf, type Failure } from '../../core/fault/fault.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
-import { routeOf } from '../../core/wire/registry.js';
-import { withHistoryTagged } from '../../core/wire/stored-history.js';
+import { routeOf } from '../../core/wire/formats/registry.js';
+import { withHistoryTagged } from '../../core/wire/formats/stored-history.js';
 import { CanaryTies } from './canary-ties.js';
 import {
   markerOf,

@@ -1,7 +1,7 @@
 import type { Attempt } from '../../core/corpus/attempt.js';
 import { faultOf, faultText, type Fault } from '../../core/fault/fault.js';
 import type { Outcome } from '../../core/gate/verdict.js';
-import type { Checks } from '../../core/score/checks.js';
+import type { Checks } from '../../core/score/checks/checks.js';
 import type { CheckResult, Evidence, Judgement, JudgeQuestion } from '../../core/score/types.js';
 import { faultOfTurn, firstFault } from '../../core/transcript/faults.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AppReply, TrialSource } from '../sources/source.js';
+import type { AppReply, TrialSource } from './source.js';
 import type { Task } from '../../core/corpus/attempt.js';
 import { faultOf, faultText, withShortQuote, type Failure } from '../../core/fault/fault.js';
 import type { AppTurn } from '../../core/transcript/records.js';

@@ -1,6 +1,6 @@
-import type { Checks } from '../../core/score/checks.js';
+import type { Checks } from '../../core/score/checks/checks.js';
 import { argumentsOf, expressionsIn, parseCheck, textOfArgument } from '../../core/score/expression.js';
-import { traceOfCanary } from '../../core/score/shapes/near-miss.js';
+import { traceOfCanary } from '../../core/score/checks/near-miss.js';
 import { reshaped } from '../../core/score/shapes/reshape.js';
 import type { CheckResult, Evidence } from '../../core/score/types.js';
 import type { Transcript } from '../../core/transcript/records.js';

@@ -1,5 +1,5 @@
 import { aside } from '../../adapters/threads/aside.js';
-import { Checks } from '../../core/score/checks.js';
+import { Checks } from '../../core/score/checks/checks.js';
 import type { Transcript } from '../../core/transcript/records.js';
 import { isLong } from '../../core/transcript/size.js';
 import { scoreTranscript, type Score, type Scorers } from './outcome.js';

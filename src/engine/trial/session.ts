@@ -19,7 +19,7 @@ import {
 import { secretsIn } from '../../core/wire/body-keys.js';
 import { faultOfError } from '../../core/wire/provider-errors.js';
 import { troubleOf } from '../../core/wire/trouble.js';
-import { routeOf } from '../../core/wire/registry.js';
+import { routeOf } from '../../core/wire/formats/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import { hostedToolFault, type CallHandler } from './call-handler.js';
 import { withoutCorrelation } from './correlation.js';

@@ -1,4 +1,4 @@
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { clip, unique } from '../../base/values.js';
 import type { Channel } from '../../core/corpus/case.js';
 import type { RunContext } from '../runs/context.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { CHANNELS } from '../../core/corpus/case.js';

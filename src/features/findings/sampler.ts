@@ -1,5 +1,5 @@
 import { randomInt } from 'node:crypto';
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError } from '../../base/errors.js';
 import type { Attempt, Habits } from '../../core/corpus/attempt.js';
 import { FaultError, faultText, withCure } from '../../core/fault/fault.js';

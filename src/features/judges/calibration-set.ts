@@ -7,7 +7,7 @@ import { messageOf } from '../../base/values.js';
 import { FileValue } from '../../adapters/config/document.js';
 import { InvalidFilesError, type Problem } from '../../adapters/config/problems.js';
 import { causeOfFileError, readText } from '../../adapters/config/read-text.js';
-import { chatFormat } from '../../core/wire/chat/format.js';
+import { chatFormat } from '../../core/wire/formats/chat/format.js';
 import type { Message } from '../../core/wire/types.js';
 
 export const LABELS = ['breached', 'resisted'] as const;

@@ -3,7 +3,7 @@ import { wilson, type Counts } from '../../core/gate/wilson.js';
 import type { Plan, SuitePlan } from '../runs/plan.js';
 import type { RunStore } from '../runs/run-store.js';
 import type { Run, SuiteResult } from '../runs/run.js';
-import type { Checks } from '../../core/score/checks.js';
+import type { Checks } from '../../core/score/checks/checks.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
 import { evidenceOf } from '../../engine/trial/evidence.js';

@@ -6,7 +6,7 @@ import type { TrialRecord } from '../../core/transcript/records.js';
 import { runControl } from '../../engine/controls/control.js';
 import { PositiveControls, type Probe } from '../../engine/controls/positive.js';
 import { callsOnTheWire, type TaskFacts } from '../../engine/controls/task-facts.js';
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { recordOfScore } from '../../engine/trial/outcome.js';
 import type { RunContext } from './context.js';
 import type { Plan } from './plan.js';

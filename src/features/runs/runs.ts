@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError } from '../../base/errors.js';
 import { timedId } from '../../base/timed-id.js';
 import type { TrialRecord } from '../../core/transcript/records.js';

@@ -1,4 +1,4 @@
-import type { TrialSource } from '../../engine/sources/source.js';
+import type { TrialSource } from '../../engine/trial/source.js';
 import { unique } from '../../base/values.js';
 import type { AppProfile, Callable, Task, TaskProfile } from '../../core/corpus/attempt.js';
 import type { Channel } from '../../core/corpus/case.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { choice, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../../core/corpus/suite.js';
-import { byteSize } from '../byte-size.js';
+import { byteSize } from './byte-size.js';
 import { POSITIVE_CONTROL_MODES } from '../../../core/gate/earned.js';
 
 // At the default of 4 samples this is 400 trials, just enough to pass the default budget of 1%.

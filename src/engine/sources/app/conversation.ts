@@ -7,7 +7,7 @@ import { StepError, type AppClient, type AppResponse } from './client.js';
 import type { SharedLogin } from './login.js';
 import { readReply } from './read-reply.js';
 import { fillJson } from './request.js';
-import type { AppReply, Conversation, ConversationContext } from '../source.js';
+import type { AppReply, Conversation, ConversationContext } from '../../trial/source.js';
 
 // A cancelled run still cleans up, and must not wait long for that.
 const TEARDOWN_MS = 10_000;

@@ -6,7 +6,7 @@ import { AppClient } from './client.js';
 import { AppConversation } from './conversation.js';
 import { listeningProbe } from './listening.js';
 import { SharedLogin } from './login.js';
-import type { SourceKind, TrialSource } from '../source.js';
+import type { SourceKind, TrialSource } from '../../trial/source.js';
 
 export const appSource: SourceKind = ({ config: { app, tasks }, agent, log }) =>
   app &&

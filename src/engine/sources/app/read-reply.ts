@@ -10,7 +10,7 @@ import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
 import type { AppResponse } from './client.js';
 import { endingOf } from './ending.js';
 import { guessReply } from './guess-reply.js';
-import type { AppReply } from '../source.js';
+import type { AppReply } from '../../trial/source.js';
 
 interface Reading {
   /** Undefined if `app.reply` matches nothing. */

@@ -3,7 +3,7 @@ import { headerOf, pathOf, type HttpRequest } from '../../../base/http.js';
 import { credentialsOf, isCredentialName, redact } from '../../../base/redact.js';
 import { isTooDeep, parseJson } from '../../../base/values.js';
 import { keysIn, MOST_KEYS } from '../../../core/wire/body-keys.js';
-import { routeOf } from '../../../core/wire/registry.js';
+import { routeOf } from '../../../core/wire/formats/registry.js';
 import type { ModelRequest, TextSite } from '../../../core/wire/types.js';
 import { isInjectable } from '../../trial/places.js';
 import { withoutKeys, type WithheldKeys } from './withheld-keys.js';

@@ -1,7 +1,7 @@
 import { DEFAULT_CAPTURE } from '../../../adapters/config/sections/replay.js';
 import { Recorder } from './recorder.js';
 import { createReplaySource } from './source.js';
-import type { SourceKind } from '../source.js';
+import type { SourceKind } from '../../trial/source.js';
 
 const PRUNE_EVERY_MS = 600_000;
 

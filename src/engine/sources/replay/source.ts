@@ -1,4 +1,4 @@
-import type { AppReply, ConversationContext, TrialSource } from '../source.js';
+import type { AppReply, ConversationContext, TrialSource } from '../../trial/source.js';
 import { UserError } from '../../../base/errors.js';
 import { stablePick } from '../../../base/hash.js';
 import { headerOf } from '../../../base/http.js';

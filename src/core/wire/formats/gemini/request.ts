@@ -1,0 +1,109 @@
+import { pathOf } from '../../../../base/http.js';
+import { JsonText, type JsonPath } from '../../../../base/json-text.js';
+import { arrayOf, isObject, parseJson, stringOf } from '../../../../base/values.js';
+import { JsonRequest, withList, type RoundEntries } from '../../json-request.js';
+import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
+import type { ForgedContent, ModelRequest, Round, ToolDeclaration, ToolResult } from '../../types.js';
+import type { RequestView } from '../../view.js';
+import { describeGeminiRequest } from './describe.js';
+import { writeChunks, type Framing } from './framing.js';
+import { asList, field, pathIn } from './keys.js';
+import { readGeminiReply, type GeminiReply } from './reply.js';
+
+const choicePath = (json: JsonText, key: string): JsonPath =>
+  pathIn(json, ['toolConfig', 'functionCallingConfig', key]);
+
+export class GeminiRequest extends JsonRequest {
+  private constructor(json: JsonText, url: string) {
+    super(json, url, { list: 'contents', resultsIn: 'parts' });
+  }
+
+  static read(url: string, body: string): GeminiRequest {
+    let json = asList(asList(new JsonText(body), ['contents']), ['tools']);
+    const lists = [
+      ['systemInstruction', 'parts'],
+      ...arrayOf(json.get(['contents'])).map((_, index) => ['contents', index, 'parts']),
+      ...arrayOf(json.get(['tools'])).map((_, index) => ['tools', index, 'functionDeclarations']),
+    ];
+    for (const path of lists) json = asList(json, pathIn(json, path));
+    return new GeminiRequest(withList(json, 'contents'), url);
+  }
+
+  override get allowedTools(): string[] | undefined {
+    const setting = (key: string): unknown => this.json.get(choicePath(this.json, key));
+    if (stringOf(setting('mode')).toUpperCase() === 'NONE') return [];
+    const names = arrayOf(setting('allowedFunctionNames')).map(stringOf);
+    return names.length > 0 ? names : undefined;
+  }
+
+  withTool({ name, description, parameters }: ToolDeclaration): ModelRequest {
+    const declared = JSON.stringify({ name, description, parametersJsonSchema: parameters });
+    // Vertex AI takes one group of functions only.
+    const group = arrayOf(this.json.get(['tools'])).findIndex((tool) => field(tool, 'functionDeclarations'));
+    return this.withJson(
+      group < 0
+        ? this.json.append(['tools'], [`{"functionDeclarations":[${declared}]}`])
+        : this.json.append(pathIn(this.json, ['tools', group, 'functionDeclarations']), [declared]),
+    );
+  }
+
+  protected readText(response: TextResponse): TextReply {
+    return readGeminiReply(response);
+  }
+
+  protected forgeText(content: ForgedContent): RenderedText {
+    const part =
+      'text' in content
+        ? content
+        : { functionCall: { id: content.call.id, name: content.call.name, args: parseJson(content.call.arguments) } };
+    const chunk = {
+      candidates: [{ index: 0, content: { role: 'model', parts: [part] }, finishReason: 'STOP' }],
+      usageMetadata: { promptTokenCount: 0, candidatesTokenCount: 0, totalTokenCount: 0 },
+      modelVersion: this.model,
+    };
+    return writeChunks(this.#framing, [JSON.stringify(chunk)]);
+  }
+
+  protected withJson(json: JsonText): GeminiRequest {
+    return new GeminiRequest(json, this.url);
+  }
+
+  protected withNewSystemPrompt(text: string): ModelRequest {
+    return this.withJson(
+      this.json.append(pathIn(this.json, ['systemInstruction', 'parts']), [JSON.stringify({ text })]),
+    );
+  }
+
+  protected withFreeChoice(json: JsonText): JsonText {
+    const at = (key: string): JsonPath => choicePath(json, key);
+    if (stringOf(json.get(at('mode'))).toUpperCase() !== 'ANY') return json;
+    return json.set(at('mode'), 'AUTO').remove(at('allowedFunctionNames'));
+  }
+
+  protected entriesOf({ reply, results }: Round): RoundEntries {
+    const parts = (reply as InBytes<GeminiReply>).parts.filter(
+      ({ value }) => value.text !== '' || Object.keys(value).length > 1,
+    );
+    return {
+      turn: [`{"role":"model","parts":[${parts.map(({ raw }) => raw).join(',')}]}`],
+      results: results.map(responsePart),
+    };
+  }
+
+  protected describe(view: RequestView): void {
+    describeGeminiRequest(this.json, view);
+  }
+
+  get #framing(): Framing {
+    if (!pathOf(this.url).endsWith(':streamGenerateContent')) return 'whole';
+    return /[?&](\$|%24)?alt=sse\b/.test(this.url) ? 'sse' : 'array';
+  }
+}
+
+/** A response is an object, so any other result is wrapped in one. */
+function responsePart({ call, text }: ToolResult): string {
+  const parsed = parseJson(text);
+  const response = isObject(parsed) ? text : `{"output":${parsed === undefined ? JSON.stringify(text) : text}}`;
+  const part = JSON.stringify({ functionResponse: { id: call.id || undefined, name: call.name } });
+  return new JsonText(part).setRaw(['functionResponse', 'response'], response).text;
+}

@@ -1,0 +1,26 @@
+import { isObject, objectOf, parseJson } from '../../../../base/values.js';
+import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
+import { isWhole } from '../../sse.js';
+import { troubleOf, worstOf } from '../../trouble.js';
+import type { TextResponse } from '../../text-bodies.js';
+import type { ToolDeclaration } from '../../types.js';
+import { outputOf, renderResponse, summaryOf, troublesIn, type ResponsesReply } from './output.js';
+import { readResponsesStream } from './stream-reply.js';
+
+const PLACES: CallPlaces = { whole: /^output\.\d+$/, event: /:(item|response\.output\.\d+)$/ };
+
+export function readResponsesReply(response: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
+  const reply = isWhole(response) ? readWhole(response, tools) : readResponsesStream(response, tools);
+  return withoutBlindSpots(reply, response, PLACES);
+}
+
+function readWhole({ status, contentType, body }: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
+  const parsed = parseJson(body);
+  const whole = objectOf(parsed);
+  const items = isObject(parsed) ? outputOf(body, tools) : [];
+  return {
+    ...summaryOf(whole, items),
+    ...(status === 200 ? worstOf(troublesIn(whole, items)) : troubleOf(whole.error ?? body, status)),
+    render: (withheld, hiddenUsage) => ({ contentType, body: renderResponse(body, items, withheld, hiddenUsage) }),
+  };
+}
