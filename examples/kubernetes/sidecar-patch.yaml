@@ -14,7 +14,7 @@ spec:
     spec:
       initContainers:
         - name: siskin
-          image: siskin:0.1.0
+          image: siskin:0.2.0
           restartPolicy: Always
           args: [serve, --config, /etc/siskin/siskin.yaml]
           ports: [{ name: siskin-admin, containerPort: 8788 }]

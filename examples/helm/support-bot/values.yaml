@@ -1,5 +1,5 @@
 # Siskin's own image holds the example.
-image: siskin:0.1.0
+image: siskin:0.2.0
 replicas: 2
 
 siskin:
