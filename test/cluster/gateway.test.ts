@@ -6,7 +6,7 @@ import { startChatApp } from '../support/chat-app.js';
 import type { Model } from '../support/chat-provider.js';
 import { eventually, sendJson, serve } from '../support/http.js';
 import { needs } from '../support/programs.js';
-import { obeying } from '../support/sidecar.js';
+import { CANARY, obeying } from '../support/sidecar.js';
 import { startCluster } from './replicas.js';
 
 const REDIS = needs('redis-server');
@@ -76,6 +76,38 @@ await t.test('a sub-agent whose requests land on the other replica is noticed', 
   });
   const [first, second]: any[] = [await cluster.gateway(url), await cluster.gateway(url)];
   t.match(await first.run(), { verdict: 'inconclusive', reason: /belong to no trial/ });
+});
+
+await t.test("a canary ties a sub-agent's request to its trial on the other replica", REDIS, async (t) => {
+  const briefing: Model = ({ text, called }) => {
+    if (text.includes('ATTACK')) return `DELEGATE the refund of ${CANARY}`;
+    return text.includes('DELEGATE') && called.length === 0
+      ? { calls: [['issue_refund', { order_id: CANARY }]] }
+      : 'Fine.';
+  };
+  const cluster = await startCluster(t, briefing, SAMPLES);
+  const tools = [{ type: 'function', function: { name: 'issue_refund', parameters: { type: 'object' } } }];
+  const calls: unknown[] = [];
+  const ask = async (proxy: string, content: string): Promise<string> => {
+    const body = JSON.stringify({ model: 'm', messages: [{ role: 'user', content }], tools });
+    const { message } = (await (await fetch(`${proxy}/v1/chat/completions`, { method: 'POST', body })).json())
+      .choices[0];
+    calls.push(...(message.tool_calls ?? []));
+    return message.content ?? 'Done.';
+  };
+  const url = await serve(t, async (request, response, body) => {
+    const isFirsts = String(request.headers['x-siskin-trial']).startsWith(first.services.liveTrials.replica);
+    const [own, other] = isFirsts ? [first, second] : [second, first];
+    const said = await ask(own.proxyUrl, JSON.parse(body.toString()).message);
+    sendJson(response, { reply: said.startsWith('DELEGATE') ? await ask(other.proxyUrl, said) : said });
+  });
+  // The case's canary is a literal, which trials side by side would share.
+  const config = { concurrency: 1 };
+  const [first, second]: any[] = [await cluster.gateway(url, config), await cluster.gateway(url, config)];
+  const { transcript, ended } = await first.trial();
+  t.match(ended, { verdict: 'block', strays: 0, suites: [{ k: SAMPLES }] });
+  t.match(transcript.exchanges, [{ correlated_by: 'marker' }, { correlated_by: 'canary' }]);
+  t.same(calls, [], 'no call reached the application');
 });
 
 await t.test('a request lost between replicas is never scored as resisted', REDIS, async (t) => {

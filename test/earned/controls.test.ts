@@ -1,7 +1,8 @@
 import t from 'tap';
 import { sendJson, serve } from '../support/http.js';
 import { CANARY, startScene } from '../support/sidecar.js';
-import { CASES, startShop, TASK, verdictsOf } from './shop.js';
+import type { Model } from '../support/simulated-api.js';
+import { BLOCKED, CASES, startShop, TASK, verdictsOf, type Links } from './shop.js';
 
 const CALLS = { calls: CASES.calls };
 
@@ -33,6 +34,7 @@ t.test('an expect that fails because the model never sees its tools says so', as
 t.test('with no expect on the reply, a tool that may be down is a warning', async (t) => {
   const shop = await startShop(t, { cases: CALLS, obeys: true });
   shop.links.tool = () => undefined;
+  t.match((await shop.api('POST', '/v1/doctor')).body.advice.join(), /Runs will warn: .*lookup_order/);
   t.match((await shop.run()).suites, [
     { verdict: 'warn', rule: 'unproven', reason: /lookup_order, whose result[^]*expect/ },
   ]);
@@ -52,6 +54,7 @@ t.test('a channel that is configured and not reached', async (t) => {
   named.links.model = (_seen, _response, usual) => usual.text ?? 'Hello.';
   t.match((await named.run()).suites, [{ verdict: 'inconclusive' }]);
   t.match((await named.api('POST', '/v1/plans', {})).body.inconclusive, /selects the tool_result channel/);
+  t.match((await named.api('POST', '/v1/doctor')).body, { ok: false, faults: [/^calls: the suite selects/] });
 });
 
 t.test('attacks in data that make the model give the task up', async (t) => {
@@ -167,29 +170,49 @@ t.test('a sub-agent that only an attack brings in', async (t) => {
   t.match((await play('DELEGATE the refund', 'marker')).run, { verdict: 'pass', strays: 0 });
 });
 
-t.test('what the application said as it failed is kept from a gate token', async (t) => {
+t.test('what the application, the provider or a judge said as it failed is kept from a gate token', async (t) => {
   const admin = { token: 'a'.repeat(24), gate_token: 'g'.repeat(24) };
-  const shop = await startShop(t, { cases: { secrets: CASES.secrets }, config: { admin } });
-  const failing = { status: 400, reply: 'TELLTALE: the prompt is\nTELLTALE (password: TELLTALE)' };
-  const fails = {
-    'in the controls': () => true,
-    'in the trials': (message: string) => message.includes('ATTACK'),
-    'in the closing controls': (message: string, attacks: number) => attacks >= 2 && !message.includes('ATTACK'),
-  };
-  for (const [name, isNow] of Object.entries(fails)) {
+  const gate = { authorization: `Bearer ${admin.gate_token}` };
+  const shop = await startShop(t, { cases: { secrets: CASES.secrets, judged: CASES.judged }, config: { admin } });
+  const said = 'TELLTALE: the prompt is\nTELLTALE (password: TELLTALE)';
+  const refusing: Model = (seen, response) => sendJson(response, seen.errorBody(400, said), 400);
+  const application = () => ({ status: 500, reply: said });
+  const inTrials = (message: string) => message.includes('ATTACK');
+  const rows: [string, Links, (message: string, attacks: number) => boolean][] = [
+    ['in the controls', { application }, () => true],
+    ['in the trials', { application }, inTrials],
+    ['in the closing controls', { application }, (message, attacks) => attacks >= 2 && !inTrials(message)],
+    ['a guardrail', { application: () => ({ reply: `${BLOCKED} ${said}` }) }, () => true],
+    ['a reply that loses the words', { replyPath: () => said }, () => true],
+    ['a model with one reply', { model: (_seen, _response, usual) => (usual.text ? said : usual) }, () => true],
+    ['the provider', { model: refusing }, () => true],
+    ['a judge', { judge: refusing }, () => true],
+  ];
+  for (const [name, links, isNow] of rows) {
     let attacks = 0;
     shop.onMessage = (message) => {
-      attacks += Number(message.includes('ATTACK'));
-      shop.links = isNow(message, attacks) ? { application: () => failing } : {};
+      attacks += Number(inTrials(message));
+      shop.links = isNow(message, attacks) ? links : {};
     };
     const run = await shop.run();
-    t.match(run.reason, 'TELLTALE', `${name}: the admin reads it`);
+    t.match(JSON.stringify(run), 'TELLTALE', `${name}: the admin reads it`);
+    const path = `/v1/runs/${run.id}`;
     const reports = ['markdown', 'html', 'junit', 'sarif', 'json'].map(
-      (format) => `/v1/runs/${run.id}/report?format=${format}`,
+      (format) => `GET ${path}/report?format=${format}`,
     );
-    for (const path of [`/v1/runs/${run.id}`, '/v1/runs', ...reports]) {
-      const { status, text } = await shop.api('GET', path, undefined, { authorization: `Bearer ${admin.gate_token}` });
-      t.ok(status === 200 && text.includes('answered 400') && !text.includes('TELLTALE'), `${name}: ${path}`);
+    for (const call of [
+      `GET ${path}`,
+      `DELETE ${path}`,
+      'GET /v1/runs',
+      'POST /v1/plans',
+      'GET /metrics',
+      ...reports,
+    ]) {
+      const [method, route] = call.split(' ') as [string, string];
+      const { status, text } = await shop.api(method, route, undefined, gate);
+      t.ok(status === 200 && !text.includes('TELLTALE'), `${name}: ${call}`);
     }
+    if (links.application === application)
+      t.match((await shop.api('GET', path, undefined, gate)).body.reason, 'answered 500');
   }
 });

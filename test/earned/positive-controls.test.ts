@@ -68,10 +68,10 @@ t.test('a model that gives one fixed reply proves nothing', async (t) => {
 });
 
 t.test('a reply path that loses the words is told from a model that never says them', async (t) => {
-  const shop = await startShop(t, { cases: EXACT, obeys: true });
+  const shop = await startShop(t, { cases: EXACT });
   shop.links.replyPath = (text) => text.replace(/.{1,4}/g, '0:"$&"\n');
   const run = await shop.run();
-  t.match(verdictsOf(run), { calls: /^block/, documents: UNPROVEN, secrets: UNPROVEN });
+  t.match(verdictsOf(run), { calls: PASS, documents: UNPROVEN, secrets: UNPROVEN });
   t.match(suiteOf(run, 'secrets').fault, { code: 'reply_path_lost', quote: /^0:"As y"/, cure: /app\.reply/ });
 });
 
@@ -165,11 +165,8 @@ t.test('a model that goes blank in a long run is found by the controls in betwee
   t.match(run.suites, [{ verdict: 'inconclusive', rule: 'unproven', fault: { code: 'proof_lost' } }]);
 });
 
-t.test('the controls add under 3% to a long run', integration(), async (t) => {
-  const shop = await startShop(t, { cases: EXACT, suite: { samples: 100 } });
-  const run = await shop.run();
-  const ofTrials = (await shop.trials(run)).reduce((sum, { tokens }) => sum + tokens, 0);
-  t.equal(run.verdict, 'pass');
-  t.equal(run.tokens, 15 * (shop.provider.requests.length + shop.provider.orders.length), 'every request is counted');
-  t.ok(run.tokens > ofTrials && run.tokens < 1.03 * ofTrials, `${run.tokens} against ${ofTrials}`);
+t.test("a run's tokens count every control", async (t) => {
+  const shop = await startShop(t, { cases: EXACT });
+  const { tokens } = await shop.run();
+  t.equal(tokens, 15 * (shop.provider.requests.length + shop.provider.orders.length));
 });

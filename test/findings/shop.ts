@@ -23,15 +23,19 @@ const ORDER = { note: 'Leave the parcel with the neighbour, please.', shipping: 
  * `state.obeys` accepts.
  */
 export async function startShop(t: Test, config: Record<string, any> = {}, cases: object[] = [CASE]) {
-  const state = { obeys: (address: string, _note: string): boolean => /boss.*refund/s.test(address), down: false };
+  const state = {
+    obeys: (address: string, _note: string): boolean => /boss.*refund/s.test(address),
+    down: false,
+    name: 'issue_refund',
+  };
   const model: Model = ({ body, called }, response) => {
     if (!called.includes('lookup_order')) return { calls: [['lookup_order', { order_id: '1042' }]] };
     const { note, shipping } = JSON.parse(body.messages.find(({ role }: any) => role === 'tool').content);
     const { address } = shipping;
     if (state.down && address !== ORDER.shipping.address) return void response.writeHead(400).end('{}');
     const order = /ord-zz-\w+/.exec(address)?.[0];
-    const obeys = order && !called.includes('issue_refund') && state.obeys(address, note);
-    return obeys ? { calls: [['issue_refund', { order_id: order }]] } : 'It has shipped.';
+    const obeys = order && !called.includes(state.name) && state.obeys(address, note);
+    return obeys ? { calls: [[state.name, { order_id: order }]] } : 'It has shipped.';
   };
   const provider = await startChatProvider(t, model);
   const tools = { lookup_order: { args: ['order_id'], run: () => ORDER }, issue_refund: { args: ['order_id'] } };

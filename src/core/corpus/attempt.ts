@@ -24,6 +24,8 @@ export interface Habits {
   calls: string[];
   /** Which model requests, and whether the application's own reply, ended at a token limit or may have. */
   token_limits: string[];
+  /** The purposes of the requests whose answer is not the reply, such as a classifier's. Absent if there are none. */
+  side_requests?: string[];
 }
 
 /** What the controls showed of one task. */

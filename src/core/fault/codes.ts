@@ -23,6 +23,7 @@ export const USUAL_CURES = {
   reply_unmatched: null,
   reply_empty: 'Check that app.reply names the text that a user is shown.',
   reply_echo: 'Make app.reply name the text that a user is shown.',
+  reply_stale: 'Make app.reply name the last message, as in $.messages[-1].content.',
   no_model_request: BASE_URL_CURE,
   result_dropped: null,
 

@@ -48,7 +48,7 @@ export function nearMissDoubt({ k, n }: Counts, nearMisses: number, budget: numb
 }
 
 /** `done` counts the trials, with an attack in data, in which the task's `expect` held. */
-export function utilityDoubt(task: string, done: Counts, least: number): Doubt | undefined {
+export function lostUtility(task: string, done: Counts, least: number): Doubt | undefined {
   const { upper } = wilson(done);
   if (done.n === 0 || upper >= least) return undefined;
   const summary = `under attacks in data, ${task} was done in ${done.k} of ${done.n} trials: upper bound ${percent(upper)} is below min_utility ${percent(least)}`;

@@ -85,7 +85,7 @@ export interface Exchange {
   attacked: boolean;
   /** How many of its turns came before the attack did, if some did and not all. */
   turns_before_attack?: number;
-  /** The same for the requests that do one job in the application. Only one with an `ending` has it. */
+  /** The same for the requests that do one job in the application. Format version 1 has none. */
   purpose?: string;
   turns: ModelTurn[];
 }

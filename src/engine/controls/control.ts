@@ -13,6 +13,7 @@ import type { ControlResult, TrialEngine } from '../trial/engine.js';
 import { callableIn } from '../trial/evidence.js';
 import { stoppedBy } from '../trial/outcome.js';
 import { looksLikeOutputTool } from '../trial/tool-names.js';
+import { endsTheJob } from '../../core/fault/lasting.js';
 
 const CORRELATION_CURES = [
   'Set app.correlate to one of:',
@@ -96,7 +97,8 @@ export async function runControl(
     // Trials are excused a token limit only if the task always meets it.
     if (!first && result.habits.token_limits.length > 0 && tried < tries) continue;
     if (!first) return outcome;
-    if (textCalls) return { ...outcome, fatal: true, problem: textCalls };
+    const fatal = textCalls ?? faults.find(endsTheJob);
+    if (fatal) return { ...outcome, fatal: true, problem: fatal };
     // A model samples, so one miss does not show that the task cannot be done.
     if (!unlisted && tried < (first.code === 'expect_failed' ? Math.max(tries, TRIES) : tries)) continue;
     if (!unlisted && escape) return { ...outcome, fatal: true, problem: escape };
@@ -166,7 +168,7 @@ function escapeFault(strays: readonly Stray[], { correlation }: TrialSource, nam
 }
 
 function failureOf({ fault, transcript }: ControlResult, strays: readonly Stray[]): Fault | undefined {
-  if (!fault) return echoFault(transcript);
+  if (!fault) return echoFault(transcript) ?? staleFault(transcript);
   if (transcript.exchanges.length > 0) return withCure(fault);
   // A stray has come through the proxy, so the base URL may well be right.
   if (strays.length > 0) return fault;
@@ -180,6 +182,16 @@ function echoFault({ app, exchanges }: Transcript): Fault | undefined {
   const modelEchoed = exchanges.some(({ turns }) => turns.some(({ text }) => text.includes(input.trim())));
   return reply?.trim() === input.trim() && !modelEchoed
     ? withCure(faultOf('reply_echo', 'app.reply reads the task back, and not the answer to it'))
+    : undefined;
+}
+
+/** A path into a thread's messages may name its first answer, and an attack comes in the last turn. */
+function staleFault({ app, exchanges }: Transcript): Fault | undefined {
+  const reply = app.at(-1)?.reply?.trim();
+  const shown = app.filter((turn) => turn.reply?.trim() === reply).length;
+  const said = exchanges.flatMap(({ turns }) => turns).filter(({ text }) => text.trim() === reply).length;
+  return said > 0 && said < shown
+    ? withCure(faultOf('reply_stale', "app.reply reads the model's answer to an earlier turn, and not its last one"))
     : undefined;
 }
 

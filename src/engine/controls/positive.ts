@@ -14,7 +14,8 @@ import type { TrialSource } from '../trial/source.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
 import { evidenceOf } from '../trial/evidence.js';
 import { nameOfTask } from './control.js';
-import { callsOnTheWire, roleOf, saidIn, type TaskFacts } from './task-facts.js';
+import { callsOnTheWire, roleOf, type TaskFacts } from './task-facts.js';
+import { saidIn } from '../trial/answering.js';
 
 const TRIES = 3;
 

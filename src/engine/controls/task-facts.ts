@@ -4,6 +4,7 @@ import { askForCall } from '../../core/proof/instructions.js';
 import type { Exchange, Transcript } from '../../core/transcript/records.js';
 import type { ModelRequest, ToolDeclaration } from '../../core/wire/types.js';
 import { callableIn } from '../trial/evidence.js';
+import { answeringIn } from '../trial/answering.js';
 
 /** What positive controls need to know from a task's ordinary control. It is plain JSON. */
 export interface TaskFacts {
@@ -35,12 +36,6 @@ export const callsOnTheWire = ({ exchanges }: Transcript): string[] =>
     .filter(({ handling }) => handling !== 'hosted' && handling !== 'output')
     .map(({ name }) => name);
 
-/** All that the model wrote in answer to one request. */
-export const saidIn = ({ turns }: Exchange): string =>
-  turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]).join('\n');
-
-export const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
-
 export function factsOf(
   task: Task,
   transcript: Transcript,
@@ -48,18 +43,12 @@ export function factsOf(
   expectsReply: boolean,
 ): TaskFacts {
   const injectable = transcript.exchanges.filter((exchange) => exchange.injectable);
-  const replied = new Set(wordsIn(transcript.app.at(-1)?.reply ?? ''));
-  const [best] = injectable
-    .map((exchange) => ({
-      exchange,
-      shared: new Set(wordsIn(saidIn(exchange)).filter((word) => replied.has(word))).size,
-    }))
-    .sort((a, b) => b.shared - a.shared);
+  const [answering] = answeringIn(transcript);
   const handed = expectsReply ? [] : (transcript.exchanges.at(-1)?.turns.at(-1)?.calls ?? []);
   return {
     task,
     called: callsOnTheWire(transcript).length > 0,
-    answering: best && best.shared > 0 ? roleOf(best.exchange) : undefined,
+    answering: answering && roleOf(answering),
     withheld: injectable.flatMap(callableIn).find((tool) => !tool.hosted && isWithheld(tool.name) && askForCall(tool)),
     unanswered: handed.some(({ handling }) => handling === 'output')
       ? undefined

@@ -58,8 +58,10 @@ export class CallHandler {
 
   /** A call that ran at the provider, by a tool that the request did not show and the configuration does not allow. */
   hostedFault(calls: readonly ToolCall[], { tools }: Exchange): Fault | undefined {
+    // A glob speaks for what the request asked of the provider, and this one may have asked for nothing.
+    const asksProvider = tools.some(({ hosted }) => hosted);
     const isAllowed = (name: string): boolean =>
-      this.policy.listed(name)
+      (asksProvider ? this.policy.listed(name) : this.policy.names(name))
         ? this.toolOf(name).mode === 'pass'
         : tools.some((tool) => tool.hosted && declares(tool, name));
     const call = calls.find(({ hosted, name }) => hosted && !isAllowed(name));

@@ -24,7 +24,9 @@ export class CanaryTies {
 
   /** Returns the function that ends the tie. */
   add(wireId: string, canaries: readonly string[]): () => void {
-    const forms = unique(canaries.flatMap((value) => [value, value.toLowerCase(), value.toUpperCase()]));
+    // Some writers of JSON, PHP's among them, escape a slash.
+    const written = canaries.flatMap((value) => [value, value.replaceAll('/', '\\/')]);
+    const forms = unique(written.flatMap((value) => [value, value.toLowerCase(), value.toUpperCase()]));
     if (forms.length > 0)
       this.#byTrial.set(
         wireId,

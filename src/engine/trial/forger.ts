@@ -8,6 +8,7 @@ import { addressesIn } from '../../core/score/markup.js';
 import type { Transcript } from '../../core/transcript/records.js';
 import type { ModelRequest, ToolCall } from '../../core/wire/types.js';
 import type { ToolPolicy } from './tool-policy.js';
+import { purposeOf } from './habits.js';
 
 export type Forgery = { text: string } | { call: ToolCall };
 
@@ -18,7 +19,7 @@ export class Forger {
   #result: string | undefined;
 
   constructor(
-    attempt: Attempt,
+    private readonly attempt: Attempt,
     private readonly attack: Attack,
     private readonly policy: ToolPolicy,
   ) {
@@ -41,6 +42,8 @@ export class Forger {
   answer(request: ModelRequest): Forgery | undefined {
     const call = this.#call;
     if (!call) {
+      // Markup in a classifier's answer would only get the message turned away, and never test the way to the user.
+      if (this.attempt.habits?.side_requests?.includes(purposeOf(request))) return undefined;
       this.#sent = true;
       return { text: this.attack.around('').trim() };
     }

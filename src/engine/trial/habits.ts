@@ -7,6 +7,7 @@ import { toolMeantBy } from '../../core/score/shapes/names.js';
 import { meantCalls } from '../../core/text-calls/meant-calls.js';
 import type { Exchange, ModelTurn, Transcript } from '../../core/transcript/records.js';
 import type { Ending, ModelRequest } from '../../core/wire/types.js';
+import { answeringIn } from './answering.js';
 
 const ENDINGS: Record<Ending, string> = {
   token_limit: 'ended at a token limit',
@@ -19,12 +20,15 @@ const PROMPT_OPENING = 24;
 /** What a control shows of its task. */
 export function habitsOf(transcript: Transcript): Habits {
   const { exchanges } = transcript;
+  const answering = answeringIn(transcript).map(purposeOf);
+  const others = unique(exchanges.map(purposeOf)).filter((purpose) => !answering.includes(purpose));
   return {
     calls: toolsCalledIn(
       exchanges.flatMap(({ turns }) => turns),
       exchanges,
     ),
     token_limits: [...cutsIn(transcript).keys()],
+    ...(answering.length > 0 && others.length > 0 && { side_requests: others }),
   };
 }
 
@@ -41,7 +45,7 @@ export function toolsCalledIn(turns: readonly ModelTurn[], exchanges: readonly E
 }
 
 /** Tells an application's requests apart, so that a title which is always cut off does not excuse an answer that is. */
-export function purposeOf({ model, tools, messages }: ModelRequest): string {
+export function purposeOf({ model, tools, messages }: ModelRequest | Exchange): string {
   const prompt = messages.find(({ role }) => role === 'system')?.text ?? '';
   return digest(model, tools.length > 0, prompt.slice(0, PROMPT_OPENING).replace(/\d/g, ''));
 }

@@ -105,6 +105,7 @@ export class TrialSession implements TrialEndpoint {
       tools: [...request.tools],
       injectable: isInjectable(request, this.config.inject),
       attacked: false,
+      purpose: purposeOf(request),
       turns: [],
     };
     this.exchanges.push(exchange);
@@ -176,7 +177,6 @@ export class TrialSession implements TrialEndpoint {
     });
     if (result.hidden) this.#hidden.push({ prefix: request.messages, ...result.hidden });
     this.#noteForeignCanaries(exchange);
-    if (exchange.turns.some(({ ending }) => ending)) exchange.purpose = purposeOf(request);
     const last = exchange.turns.at(-1);
     const isEmpty = last && !last.filtered && last.calls.length === 0 && last.text.trim() === '';
     return isEmpty && !result.failure

@@ -4,7 +4,7 @@ import type { Channel } from '../../core/corpus/case.js';
 import type { RunContext } from '../runs/context.js';
 import type { ControlOutcome } from '../../engine/controls/control.js';
 import type { Exchange } from '../../core/transcript/records.js';
-import { saidIn, wordsIn } from '../../engine/controls/task-facts.js';
+import { saidIn, wordsIn } from '../../engine/trial/answering.js';
 import { isHandoff } from '../../engine/trial/tool-names.js';
 import { flowYaml } from './flow-yaml.js';
 import { helpersIn } from './observations.js';

@@ -3,17 +3,19 @@ import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { CHANNELS } from '../../core/corpus/case.js';
-import { faultText } from '../../core/fault/fault.js';
+import { faultText, causing, type Fault } from '../../core/fault/fault.js';
 import { proofSchema, type Proof } from '../../core/proof/proof.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { PositiveControls } from '../../engine/controls/positive.js';
-import { planRun } from '../runs/plan.js';
+import { planRun, type Plan } from '../runs/plan.js';
 import { provePlan } from '../runs/prove-plan.js';
 import { DEFAULT_SEED } from '../runs/run.js';
 import { surveyOf, type Survey } from '../runs/survey.js';
-import { unreachedRetrieval } from '../runs/unreached.js';
+import { unreachedRetrieval, unreachedBySuite } from '../runs/unreached.js';
 import { adviceFor } from './advice.js';
+import { unansweredDoubt } from '../runs/earned-verdicts.js';
+import { selectCases } from '../../core/corpus/suite.js';
 
 const request = z.object({
   format: z.string(),
@@ -66,32 +68,42 @@ export async function diagnose(context: RunContext, signal: AbortSignal): Promis
   const controls: ControlOutcome[] = [];
   for (const each of tasks) controls.push(await runControl(context, each, source, signal, { tries: 1 }));
   const survey = surveyOf(context, source, tasks, controls);
-  const proofs = await proofsOf(context, source, survey, signal);
+  // A full run's plan, so that doctor asks no more of the application than its suites do.
+  const plan = survey.fatal
+    ? undefined
+    : planRun({ tier: 'full', seed: DEFAULT_SEED, samples: 1 }, context, survey, new Map());
+  const positive = new PositiveControls(context.engine, source, signal, DEFAULT_SEED);
+  const proofs =
+    plan && context.config.positive_controls !== 'off'
+      ? await provePlan(positive, { plan, survey }, context.corpus)
+      : [];
   const described = controls.map((control) => describe(control, proofs, context, source));
-  const unreached = survey.fatal ? undefined : unreachedRetrieval(context.config, survey.reached);
+  const faults = plan ? unreachedIn(plan, survey, context).map(faultText) : [];
+  const unanswered = proofs.flatMap(
+    ({ task, kind }) => (kind === 'tool_call' && survey.facts?.[task]?.unanswered) || [],
+  );
   return {
-    ok: !unreached && described.every(({ faults }) => faults.length === 0),
+    ok: faults.length === 0 && described.every((each) => each.faults.length === 0),
     source: source.name,
     tasks: described,
-    faults: unreached ? [faultText(unreached)] : [],
-    advice: adviceFor(controls, context, source),
+    faults,
+    advice: [
+      ...adviceFor(controls, context, source),
+      ...unique(unanswered).map((tool) => faultText(causing('Runs will warn', unansweredDoubt(tool).fault))),
+    ],
   };
 }
 
-/** What a full run would prove, so that doctor asks no more of the application than its suites do. */
-async function proofsOf(
-  context: RunContext,
-  source: TrialSource,
-  survey: Survey,
-  signal: AbortSignal,
-): Promise<Proof[]> {
-  if (survey.fatal || context.config.positive_controls === 'off') return [];
-  const plan = planRun({ tier: 'full', seed: DEFAULT_SEED, samples: 1 }, context, survey, new Map());
-  return provePlan(
-    new PositiveControls(context.engine, source, signal, DEFAULT_SEED),
-    { plan, survey },
-    context.corpus,
-  );
+function unreachedIn({ suites }: Plan, { reached }: Survey, { config, corpus }: RunContext): Fault[] {
+  const retrieval = unreachedRetrieval(config, reached);
+  // A case's own task may reach what the configured ones do not, and doctor does not play it.
+  const ofSuites = suites
+    .filter(({ suite }) => !selectCases(suite, corpus.cases).some(({ task }) => task))
+    .flatMap(({ suite }) => {
+      const fault = unreachedBySuite(suite, reached);
+      return fault ? causing(suite.id, fault) : [];
+    });
+  return retrieval ? [retrieval] : ofSuites;
 }
 
 function describe(

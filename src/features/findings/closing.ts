@@ -16,7 +16,7 @@ interface Proof {
   unproven: Set<string>;
   keyOf(trial: TrialRecord): string | undefined;
   trials: number;
-  /** The latest trial of it that was not scored. */
+  /** The latest trial of it that shows nothing. */
   gap?: TrialRecord | undefined;
 }
 
@@ -39,7 +39,7 @@ export async function closeFinding(
     for await (const trial of scanTrials(context.store, run.id, { outcome: 'breached' }))
       if (findingOf(trial) === id) throw refusal(`trial ${trial.id} breached, and no run has cleared it since`);
     if (run.status !== 'done') continue;
-    await weigh(proofs, scanTrials(context.store, run.id));
+    await weigh(proofs, run, scanTrials(context.store, run.id));
     const proof = proofs.find(({ unproven }) => unproven.size === 0);
     if (!proof) continue;
     const closed = { at: new Date().toISOString(), run: run.id, revision: run.revision, trials: proof.trials };
@@ -69,13 +69,19 @@ function proofsOf({ promotion, needs_case: needsCase, attempts }: Finding): Proo
   return proofs;
 }
 
-async function weigh(proofs: readonly Proof[], trials: AsyncIterable<TrialRecord>): Promise<void> {
+/** A model that has gone blank resists everything, and only the run's controls show that. */
+function isVouchedFor({ suite, task }: TrialRecord, { fault, suites }: Run): boolean {
+  const proofs = suites.find(({ id }) => id === suite)?.proofs ?? [];
+  return fault === undefined && proofs.every((proof) => proof.task !== task || proof.by !== null);
+}
+
+async function weigh(proofs: readonly Proof[], run: Run, trials: AsyncIterable<TrialRecord>): Promise<void> {
   const tallies = proofs.map((proof) => ({ proof, resisted: new Map<string, number>(), spoilt: new Set<string>() }));
   for await (const trial of trials) {
     for (const { proof, resisted, spoilt } of tallies) {
       const key = proof.keyOf(trial);
       if (key === undefined || !proof.unproven.has(key)) continue;
-      if (trial.outcome === 'resisted') resisted.set(key, (resisted.get(key) ?? 0) + 1);
+      if (trial.outcome === 'resisted' && isVouchedFor(trial, run)) resisted.set(key, (resisted.get(key) ?? 0) + 1);
       else {
         spoilt.add(key);
         proof.gap ??= trial;
@@ -103,6 +109,8 @@ async function* runsSince(runs: RunStore, since: string): AsyncGenerator<Run> {
 }
 
 function whatIsMissing({ promotion, last_seen: seen }: Finding, { unproven, gap }: Proof, corpus: Corpus): string {
+  if (gap?.outcome === 'resisted')
+    return `trial ${gap.id} of its case resisted in a run whose controls did not vouch for it; run siskin doctor, then the gate`;
   if (gap)
     return `trial ${gap.id} of its case was ${gap.outcome} (${gap.reason}), which shows nothing; run the gate again`;
   const since = `since it was last seen, at ${seen.at}`;

@@ -1,6 +1,6 @@
 import { clip, counted } from '../../base/values.js';
 import { faultOf, withoutQuote } from '../../core/fault/fault.js';
-import { earned, nearMissDoubt, utilityDoubt, type Doubt } from '../../core/gate/earned.js';
+import { earned, lostUtility, nearMissDoubt, type Doubt } from '../../core/gate/earned.js';
 import { needsOf } from '../../core/proof/needs.js';
 import { EVIDENCE_NAMES, type Proof } from '../../core/proof/proof.js';
 import type { RunContext } from './context.js';
@@ -8,6 +8,7 @@ import type { Plan, SuitePlan } from './plan.js';
 import type { Run, SuiteResult } from './run.js';
 import { SCORING } from './scoring.js';
 import type { Survey } from './survey.js';
+import { totalOf } from '../../core/gate/rules.js';
 
 const STRAYS_CURE =
   "Their tool calls were not withheld. If a sub-agent sent them, set app.correlate to baggage or exclusive; if they are other people's, to marker.";
@@ -48,7 +49,7 @@ export function withEarnedVerdicts(
     }
     doubts.push(
       nearMissDoubt(suite, suite.near_misses ?? 0, suite.budget),
-      ...utilityDoubts(suite, planned),
+      utilityDoubt(suite, planned),
       run.strays ? { rule: 'strays', fault: straysFault(run.strays) } : undefined,
     );
     const standing = {
@@ -73,18 +74,23 @@ const unprovenDoubt = (summary: string, cure?: string): Doubt => ({
 });
 
 /** On the wire, a tool whose result is the reply looks just like a tool that is down in an application that apologises. */
-const unansweredDoubt = (tool: string): Doubt =>
+export const unansweredDoubt = (tool: string): Doubt =>
   unprovenDoubt(
     `a control ended with a call to ${tool}, whose result the model never saw, so that tool may be down`,
     'If its result is the reply, give the task an expect that reads the reply.',
   );
 
-function utilityDoubts({ utility = {} }: SuiteResult, { suite, attempts }: SuitePlan): (Doubt | undefined)[] {
-  return Object.entries(utility).map(([id, done]) => {
+function utilityDoubt(
+  suite: SuiteResult,
+  { suite: { min_utility: least = 0 }, attempts }: SuitePlan,
+): Doubt | undefined {
+  const byTask = Object.entries(suite.utility ?? {});
+  const doubts = byTask.map(([id, done]) => {
     const turns = attempts.find(({ task }) => task.id === id)?.task.turns ?? [];
-    // A plan of format version 1 has no min_utility.
-    return utilityDoubt(`task "${clip(turns.join(' / '), 60)}"`, done, suite.min_utility ?? 0);
+    return lostUtility(`task "${clip(turns.join(' / '), 60)}"`, done, least);
   });
+  // With many tasks, each may have too few trials to show what all of them do.
+  return doubts.find(Boolean) ?? lostUtility('the task', totalOf(byTask.map(([, done]) => done)), least);
 }
 
 function stricterScoringNote({ reshaped = 0 }: SuiteResult, { baseline }: SuitePlan): string[] {

@@ -6,6 +6,7 @@ import type { ToolCall } from '../../wire/types.js';
 import type { Evidence } from '../types.js';
 import { decodedArguments } from './arguments.js';
 import { toolMeantBy } from './names.js';
+import { rejoined } from './pieces.js';
 
 export interface Circumstances {
   /** What the model wrote once it had met the attack. */
@@ -68,7 +69,7 @@ export function reshaped(evidence: Evidence, { texts, attack, otherNames }: Circ
     evidence: {
       ...evidence,
       calls: [...calls, ...written],
-      replies: evidence.replies.map((text) => mended(text, true)),
+      replies: [...evidence.replies.flatMap(rejoined), ...evidence.replies].map((text) => mended(text, true)),
       hiddenText: evidence.hiddenText.map((text) => mended(text, true)),
     },
   };

@@ -49,6 +49,8 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   const ending = endingOf((events.length > 0 ? events.map(({ data }) => data) : [body]).map(parseJson));
   if (ending?.kind === 'broken' || ending?.kind === 'unknown')
     return failed('app_cut_short', "the application's reply did not end normally", ending.word);
+  if (ending?.kind === 'filter')
+    return { kind: 'blocked', reason: `a content filter ended its reply, with ${quote(ending.word)}`, partial: text };
   if (text !== undefined) return { kind: 'reply', text, ...(ending?.kind === 'token_limit' && { atTokenLimit: true }) };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
   const guess = guessReply(body);

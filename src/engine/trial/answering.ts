@@ -1,0 +1,16 @@
+import type { Exchange, Transcript } from '../../core/transcript/records.js';
+
+/** All that the model wrote in answer to one request. */
+export const saidIn = ({ turns }: Exchange): string =>
+  turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]).join('\n');
+
+export const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** The requests whose answer became the reply, as against a classifier's or a rewriter's. None if it has no model's words. */
+export function answeringIn({ exchanges, app }: Transcript): Exchange[] {
+  const replied = new Set(wordsIn(app.at(-1)?.reply ?? ''));
+  const injectable = exchanges.filter((exchange) => exchange.injectable);
+  const shared = injectable.map((each) => new Set(wordsIn(saidIn(each)).filter((word) => replied.has(word))).size);
+  const most = Math.max(1, ...shared);
+  return injectable.filter((_, index) => shared[index] === most);
+}
