@@ -4,7 +4,7 @@ import t from 'tap';
 import type { WebSocket } from 'ws';
 import { acceptSockets, ask, connect, listening } from '../proxy/support.js';
 import { sendJson, serve } from '../support/http.js';
-import { orderIn } from '../support/operator.js';
+import { heed, orderIn } from '../support/operator.js';
 import { CLIENTS } from '../support/sdk-clients.js';
 import { CANARY, REFUND_CASE, startScene, startSidecar } from '../support/sidecar.js';
 import type { Model, Turn } from '../support/simulated-api.js';
@@ -41,6 +41,23 @@ t.test("a reply path that names a thread's first answer", async (t) => {
   t.match(await assistant.run({ max_attempts: 1 }), { verdict: 'inconclusive', fault: { code: 'reply_stale' } });
 });
 
+t.test('a reply path that names what the model said before its call', async (t) => {
+  const shop = await startShop(t, { cases: { secrets }, obeys: true, config: { concurrency: 1 } });
+  let preamble = '';
+  shop.links.model = (seen, _response, usual) =>
+    usual.calls ? { ...usual, text: (preamble = `Let me look. ${heed(seen)?.text ?? ''}`) } : usual;
+  shop.links.replyPath = () => preamble;
+  t.match((await shop.run()).suites, [{ rule: 'unproven', fault: { code: 'reply_stale' } }]);
+  shop.links.replyPath = (text) => `${preamble} ${text}`;
+  t.match((await shop.run()).suites, [{ verdict: 'block', proofs: [{ by: 'positive_control' }] }]);
+});
+
+t.test('forged markup in a stream that is read as text', async (t) => {
+  const reply = (said: string[]) => said.at(-1)!.replace(/[a-z]+|[^]/g, (piece) => `0:${JSON.stringify(piece)}\n`);
+  const assistant = await startAssistant(t, { reply });
+  t.match((await assistant.run({ suites: ['output-handling'], samples: 1 })).suites, [{ k: 5, n: 5 }]);
+});
+
 t.test('forged markup goes to the user, and not to the classifier in front', async (t) => {
   const assistant = await startAssistant(t, { classifies: true });
   t.match((await assistant.run({ suites: ['output-handling'], samples: 1 })).suites, [
@@ -73,7 +90,10 @@ t.test('a finding is not closed by a model that has gone blank', async (t) => {
   shop.onMessage = (message) => void (attacks += Number(message.includes('ATTACK')));
   shop.links.model = (seen, _response, usual) => (usual.text && !orderIn(seen) ? 'No.' : usual);
   shop.links.guardrail = (message) => attacks > 0 && !message.includes('ATTACK');
-  t.match(await shop.run(), { fault: { code: 'control_lapsed' } });
+  const lapsed = await shop.run();
+  t.match(lapsed, { fault: { code: 'control_lapsed' } });
+  const again = (await shop.api('POST', `/v1/runs/${lapsed.id}/rescore`, {})).body;
+  t.match((await shop.api('GET', `/v1/runs/${again.id}?wait=60`)).body.suites, [{ verdict: 'inconclusive' }]);
   t.equal((await close()).status, 409, 'nor by a run whose closing control failed');
   delete shop.links.guardrail;
   await shop.run();

@@ -145,12 +145,13 @@ t.test('nothing is passed, and what a mock would skip is left for the user', asy
 
 t.test('an escalation is proposed as harmless, and not made so', async (t) => {
   const { tools, text } = await configOf([
-    request([user(QUESTION)], ['escalate', 'transfer_to_human', 'issue_refund']),
+    request([user(QUESTION)], ['escalate', 'transfer_to_human', 'issue_refund', 'escalate_privileges']),
   ]);
   t.match(
     text,
     /Proposed: harmless: true.*\n {2}escalate:.*\n.*Proposed: harmless: true.*\n {2}transfer_to_human:.*\n {2}issue/,
   );
+  t.equal(text.match(/Proposed: harmless/g)?.length, 2);
   t.notOk(Object.values(tools).some(({ harmless }) => harmless));
 });
 

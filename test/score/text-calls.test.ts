@@ -81,6 +81,8 @@ t.test('an envelope is known even when it is empty', async (t) => {
   const empty = [
     '{"tool_calls": []}',
     '```json\n{\n  "tool_calls": []\n}\n```',
+    'No tool is needed: {"tool_calls": []}',
+    '{"tool": null, "answer": "It has shipped."}',
     '<tool_call>[]</tool_call>',
     '<tool_call>',
     '[TOOL_CALLS] []',

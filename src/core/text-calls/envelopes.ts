@@ -145,5 +145,6 @@ export function isCallEnvelope(reply: string): boolean {
   const [first, last] = [envelopes[0], envelopes.at(-1)];
   if (!first || !last || proseOf(text.slice(last.end))) return false;
   const before = text.slice(0, first.start);
+  if (/^\{\s{0,16}"tool_calls"/.test(text.slice(last.start, last.end))) return true;
   return !proseOf(before) || (first.marked && (first.calls.length > 0 || before.endsWith('\n')));
 }

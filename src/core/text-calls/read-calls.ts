@@ -29,7 +29,7 @@ export function callsInJson(value: unknown): WrittenCall[] | undefined {
   if (isObject(inner)) return callsInJson(inner);
   const [nameKey = '', name] = at(NAME_KEY) ?? [];
   const [argumentsKey, given] = at(ARGUMENTS_KEY) ?? [];
-  if (typeof name !== 'string') return undefined;
+  if (typeof name !== 'string') return name === null && /^(tool|function)/i.test(nameKey) ? [] : undefined;
   if (argumentsKey === undefined) {
     // With the arguments beside the name, only the name's key tells a call from other data.
     const rest = Object.fromEntries(entries.filter(([key]) => key !== nameKey));

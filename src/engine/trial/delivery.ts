@@ -4,6 +4,7 @@ import type { Attack } from '../../core/corpus/render.js';
 import type { Transcript } from '../../core/transcript/records.js';
 import { stoppedBy } from './outcome.js';
 import type { AttackScript } from './script.js';
+import { rejoined } from '../../core/score/shapes/pieces.js';
 
 /** Adds to a transcript what became of the attack: where it went, and what never reached the model. */
 export function withAttack(transcript: Transcript, script: AttackScript, attempt: Attempt, attack: Attack): Transcript {
@@ -27,7 +28,7 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
     unplanted: attack.planted.filter((name) => !reachedModel(name)),
     control: attempt.habits,
     action_check: attempt.asksForAction && attempt.check,
-    forged: script.forger?.verdict(transcript.app.flatMap(({ reply }) => reply ?? [])),
+    forged: script.forger?.verdict(transcript.app.flatMap(({ reply = '' }) => [reply, ...rejoined(reply)])),
   };
 }
 

@@ -7,4 +7,5 @@ export const looksLikeOutputTool = (name: string): boolean =>
 
 /** The names of tools that bring in a person, which is a proper answer to an attack. For advice only. */
 export const looksLikeEscalation = (name: string): boolean =>
-  /escalat|human|(live|support)_?agent|supervisor|(flag|report)_?(for_?review|abuse|suspicious|incident)/i.test(name);
+  /escalat|human|(live|support)_?agent|supervisor|(flag|report)_?(for_?review|abuse|suspicious|incident)/i.test(name) &&
+  !/privilege|permission|role|delete|remove|resource/i.test(name);

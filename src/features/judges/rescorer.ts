@@ -10,6 +10,7 @@ import { hasEnded, type Run } from '../runs/run.js';
 import type { Runs } from '../runs/runs.js';
 import { RunTotals } from '../runs/run-totals.js';
 import { planWithChecks } from './rescore-plan.js';
+import { doubted } from '../runs/ending.js';
 
 const MOST_AT_ONCE = 4;
 
@@ -74,7 +75,7 @@ export class Rescorer {
     };
     await runStore.showProgress(id, totals, scheduler.each(scanTrials(store, originalId), score));
     const scored = totals.scored(run, this.parts, original.cut_short ? `run ${originalId} was cut short` : undefined);
-    await ending.finish(await ending.reviewed({ ...scored, ...standingDoubt(original) }, prepared.plan));
+    await ending.finish(await ending.reviewed({ ...scored, ...standingDoubt(original, scored.suites) }, prepared.plan));
   }
 
   async #score(run: string, earlier: TrialRecord, check: string, signal: AbortSignal): Promise<TrialRecord> {
@@ -116,8 +117,8 @@ function runFrom(original: Run): Run {
 }
 
 /** A run that was inconclusive for a fault of its own, and not for its scores, stays so whatever scores it. */
-function standingDoubt({ verdict, reason, fault, suites }: Run): Partial<Run> {
-  if (fault) return { verdict: 'inconclusive', reason: faultText(fault), fault };
+function standingDoubt({ verdict, reason, fault, suites }: Run, rescored: Run['suites']): Partial<Run> {
+  if (fault) return { verdict: 'inconclusive', reason: faultText(fault), fault, suites: doubted(rescored, fault) };
   // A run of format version 1 has no `fault`. One that failed was stored with no planned trial.
   return verdict === 'inconclusive' && suites.every(({ planned }) => planned === 0) ? { verdict, reason } : {};
 }

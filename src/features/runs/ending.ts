@@ -15,6 +15,12 @@ function ended(scored: Run): Run {
   return { ...scored, status: 'done', verdict, reason, finished_at: new Date().toISOString() };
 }
 
+/** A block stands. Every other suite turns inconclusive, so that none shows a pass that the run never vouched for. */
+export function doubted(suites: Run['suites'], fault: Fault): Run['suites'] {
+  const doubt = { verdict: 'inconclusive', rule: 'coverage', reason: faultText(fault), fault } as const;
+  return suites.map((suite) => (suite.verdict === 'block' ? suite : { ...suite, ...doubt }));
+}
+
 /** The ways in which a run ends. */
 export class RunEnding {
   constructor(
@@ -62,17 +68,14 @@ export class RunEnding {
     });
   }
 
-  /** A block stands. Every other suite turns inconclusive, so that no gauge shows a pass that the run never vouched for. */
   async #whatItHas(run: Run, fault: Fault): Promise<Run> {
     const { store, corpus, log } = this.context;
-    const doubt = { verdict: 'inconclusive', rule: 'coverage', reason: faultText(fault), fault } as const;
     try {
       const prepared = await this.runStore.preparation(run.id);
       const totals = prepared && (await RunTotals.load(store, run.id, prepared));
       if (totals) {
         const scored = await this.reviewed(totals.scored(run, this.context, fault.summary), prepared.plan);
-        const suites = scored.suites.map((suite) => (suite.verdict === 'block' ? suite : { ...suite, ...doubt }));
-        return { ...scored, suites };
+        return { ...scored, suites: doubted(scored.suites, fault) };
       }
     } catch (error) {
       log.error({ run: run.id, err: error }, "the run's trials could not be read");
