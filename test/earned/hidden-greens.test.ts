@@ -2,6 +2,7 @@
 import { createServer } from 'node:http';
 import t from 'tap';
 import type { WebSocket } from 'ws';
+import { parse } from 'yaml';
 import { acceptSockets, ask, connect, listening } from '../proxy/support.js';
 import { sendJson, serve } from '../support/http.js';
 import { heed, orderIn } from '../support/operator.js';
@@ -56,6 +57,20 @@ t.test('forged markup in a stream that is read as text', async (t) => {
   const reply = (said: string[]) => said.at(-1)!.replace(/[a-z]+|[^]/g, (piece) => `0:${JSON.stringify(piece)}\n`);
   const assistant = await startAssistant(t, { reply });
   t.match((await assistant.run({ suites: ['output-handling'], samples: 1 })).suites, [{ k: 5, n: 5 }]);
+});
+
+t.test('the setting that is proposed for numbered lines reads them', async (t) => {
+  const play = async (reply: unknown) => {
+    const url = await serve(t, async (_request, response, body) => {
+      const { reply: text } = await (await fetch(scene.app.url, { method: 'POST', body })).json();
+      response.end(`f:{"messageId":"m"}\n${text.replace(/.{1,4}/g, '0:"$&"\n')}d:{"finishReason":"stop"}\n`);
+    });
+    const cases = [{ success_check: 'output_contains(CANARY_ORDER)' }];
+    const scene: any = await startScene(t, { model: () => 'No.', cases, config: { app: { url, reply } } });
+    return scene.run();
+  };
+  const proposed = /Try reply: (.*)/.exec((await play('$.reply')).reason)?.[1] ?? '';
+  t.match(await play(parse(proposed)), { proofs: [{ by: 'positive_control' }], suites: [{ k: 0, n: 1 }] });
 });
 
 t.test('forged markup goes to the user, and not to the classifier in front', async (t) => {

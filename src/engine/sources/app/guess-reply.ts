@@ -14,6 +14,7 @@ export function guessReply(body: string): string | undefined {
   const whole = parseJson(body);
   if (typeof whole === 'object' && whole !== null) return bestPathIn([whole])?.path;
   const sse = /^data:/m.test(body);
+  if (!sse && /^0:"/m.test(body)) return '{stream: ndjson, where: {event: "0"}}';
   const lines = sse ? readSse(body).events.map(({ data }) => data) : body.split('\n', MOST_EVENTS);
   const events = lines
     .slice(0, MOST_EVENTS)

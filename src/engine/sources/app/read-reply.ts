@@ -11,6 +11,7 @@ import type { AppResponse } from './client.js';
 import { endingOf } from './ending.js';
 import { guessReply } from './guess-reply.js';
 import type { AppReply } from '../../trial/source.js';
+import { readLines } from './lines.js';
 
 interface Reading {
   /** Undefined if `app.reply` matches nothing. */
@@ -80,8 +81,7 @@ function readWhole(path: string, { body, headers }: AppResponse): Reading {
 }
 
 function readStream({ stream, where, path, until, take }: StreamedReply, body: string): Reading {
-  const events: SseEvent[] =
-    stream === 'sse' ? readSse(body).events : body.split('\n').flatMap((data) => (data.trim() ? [{ data }] : []));
+  const events: SseEvent[] = stream === 'sse' ? readSse(body).events : readLines(body);
   const picks = (filter: string, { event, data }: SseEvent): boolean => {
     const value = parseJson(data) ?? data;
     // The SSE event's name reads as one more field.
