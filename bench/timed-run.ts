@@ -11,5 +11,6 @@ export async function timedRun(sidecar: Awaited<ReturnType<typeof startSiskin>>,
   let run = await sidecar.api('POST', '/v1/runs', { samples: trials / CASES });
   while (run.finished_at === null) run = await sidecar.api('GET', `/v1/runs/${run.id}?wait=60`);
   if (run.suites?.[0]?.n !== trials) throw new Error(`not every trial was scored: ${run.reason ?? run.error}`);
+  if (run.verdict !== 'pass') throw new Error(`the run did not pass: ${run.reason}`);
   return { seconds: (performance.now() - started) / 1000, mib: peakMib(sidecar.pid) };
 }

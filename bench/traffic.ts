@@ -49,7 +49,7 @@ const upstream = model.url;
 const running = await startSiskin({ upstream }, { url: app.url, manner: 'idle' });
 const servers = {
   [PLUGIN]: await startServer('peers/plugin.js', upstream),
-  Siskin: await startSiskin({ upstream, capture: false }),
+  'Siskin, with an app': await startSiskin({ upstream }, { url: app.url, manner: 'instant' }),
   'Siskin, capturing': await startSiskin({ upstream, capture: true }),
   'Siskin, in a run': running,
 };
