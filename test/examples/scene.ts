@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import type { Test } from 'tap';
 import { parse } from 'yaml';
-import { baseUrlVariables } from '../../src/cli/onboarding/base-urls.js';
+import { baseUrlVariables } from '../../src/adapters/upstream/base-urls.js';
 import { PRELOAD, startProgram } from '../app/processes.js';
 import { freePort } from '../support/http.js';
 import { needsInstalled } from '../support/programs.js';

@@ -4,7 +4,7 @@ import t from 'tap';
 import { guessReply } from '../../src/engine/sources/app/guess-reply.js';
 import { loadProject } from '../../src/adapters/config/load.js';
 import { upstreamSection } from '../../src/adapters/config/sections/upstream.js';
-import { baseUrlVariables } from '../../src/cli/onboarding/base-urls.js';
+import { baseUrlVariables } from '../../src/adapters/upstream/base-urls.js';
 import { configText } from '../../src/cli/onboarding/config-text.js';
 import { observe, type SeenRequest } from '../../src/features/doctor/observations.js';
 import { placesIn } from '../../src/engine/trial/places.js';

@@ -3,7 +3,7 @@ import { printJson } from '../output/terminal.js';
 import type { Config } from '../../adapters/config/schema.js';
 import { localUrlOf } from '../../sidecar/listen.js';
 import { answersOk } from './app-process.js';
-import { assignmentsOf } from './base-urls.js';
+import { assignmentsOf } from '../../adapters/upstream/base-urls.js';
 import { diagnosisText } from './diagnosis-text.js';
 import { diagnose, type Diagnosis } from '../../features/doctor/diagnosis.js';
 import { loadForOneJob, withScratchStore, withLocalSetup, type StartOptions } from './local-setup.js';

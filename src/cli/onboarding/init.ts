@@ -10,7 +10,7 @@ import { loadProject } from '../../adapters/config/load.js';
 import { secretsIn } from '../../core/wire/body-keys.js';
 import { routeOf } from '../../core/wire/formats/registry.js';
 import type { ModelRequest, RequestReader, WireFormat } from '../../core/wire/types.js';
-import { assignmentsOf } from './base-urls.js';
+import { assignmentsOf } from '../../adapters/upstream/base-urls.js';
 import { configText } from './config-text.js';
 import { observe, type SeenRequest } from '../../features/doctor/observations.js';
 import { recordReplies, type ReplyRecorder } from './reply-recorder.js';

@@ -7,7 +7,7 @@ import { publicUrl } from '../../base/redact.js';
 import { findConfigFile, loadProject, type Project } from '../../adapters/config/load.js';
 import { launchSidecar, type RunningSidecar } from '../../sidecar/sidecar.js';
 import { answersOk, AppProcess, isListening } from './app-process.js';
-import { baseUrlVariables } from './base-urls.js';
+import { baseUrlVariables } from '../../adapters/upstream/base-urls.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 

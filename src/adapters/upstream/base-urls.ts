@@ -1,5 +1,5 @@
 import { withoutEndingSlashes } from '../../base/http.js';
-import type { Config } from '../../adapters/config/schema.js';
+import type { Config } from '../config/schema.js';
 
 interface Provider {
   host: RegExp;
