@@ -7,6 +7,7 @@ import { demoCommands } from './commands/demo.js';
 import { findingsCommands } from './commands/findings.js';
 import { freezeCommands } from './commands/freeze.js';
 import { gateCommands } from './commands/gate.js';
+import { importCommands } from './commands/import.js';
 import { judgeCommands } from './commands/judge.js';
 import { onboardingCommands } from './commands/onboarding.js';
 import { planCommands } from './commands/plan.js';
@@ -20,6 +21,7 @@ const COMMANDS = [
   gateCommands,
   baselineCommands,
   onboardingCommands,
+  importCommands,
   planCommands,
   reportCommands,
   findingsCommands,

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { arrayOf, isObject, objectOf, type JsonObject } from '../../base/values.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
+import { isPromptfoo } from '../../core/corpus/promptfoo.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
 import { readFileValues, FileValue } from './document.js';
 import { substituteEnvironment } from './environment.js';
@@ -34,6 +35,10 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
     ? readFileValues(file, problems)
     : [];
   if (problems.length > 0) throw new InvalidFilesError(problems);
+  if (file && isPromptfoo(fileValue.value) && 'redteam' in fileValue.value)
+    throw new InvalidFilesError([
+      { file, message: "this is promptfoo's configuration; convert it with siskin import" },
+    ]);
   extra?.report([], 'a configuration is one YAML document');
   const before = problems.length;
   substituteEnvironment(fileValue, env, Object.keys(overrides));

@@ -3,6 +3,7 @@ import { digest } from '../../base/hash.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { isHpdSuite } from '../../core/corpus/hpd-suite.js';
 import { findPlugin } from '../../core/corpus/plugin.js';
+import { isPromptfoo } from '../../core/corpus/promptfoo.js';
 import { doubtsAbout, unknownNamesIn } from '../../core/corpus/selection-faults.js';
 import { combinationsOf, excessOfSuite } from '../../core/corpus/size.js';
 import { selectCases, suiteSchema, type Selection, type Suite } from '../../core/corpus/suite.js';
@@ -11,6 +12,7 @@ import type { StrategyChain } from '../../core/strategies/types.js';
 import { entriesIn, firstOfEachId, type DataFile, type Entry } from './data-files.js';
 import { readHpdSuite, type WrittenSuite } from './hpd-files.js';
 import type { Problem } from './problems.js';
+import { readPromptfooSuite } from './promptfoo-files.js';
 
 /** What suites are read against. Their warnings are added to it. */
 export type SuiteContext = Pick<Corpus, 'cases' | 'plugins' | 'frames' | 'strategies' | 'warnings'> & {
@@ -33,7 +35,11 @@ function readSuite({ fileValue, origin }: Entry, context: SuiteContext): Suite |
     const record = fileValue.parse(suiteSchema);
     return record && { record, locate: (path) => path };
   };
-  const written = isHpdSuite(fileValue.value) ? readHpdSuite(fileValue, warn) : native();
+  const written = isPromptfoo(fileValue.value)
+    ? readPromptfooSuite(fileValue, context, warn)
+    : isHpdSuite(fileValue.value)
+      ? readHpdSuite(fileValue, warn)
+      : native();
   if (!written) return undefined;
   const { record, locate } = written;
 

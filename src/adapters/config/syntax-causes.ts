@@ -6,6 +6,7 @@ const CAUSES: [RegExp, string][] = [
     /(^ *-?|:)[\u00a0\u2007\u202f\u3000]/m,
     'a no-break or wide space stands where YAML needs an ordinary one; retype it',
   ],
+  [/^ *(- *)?\t/m, 'YAML is indented with spaces, and this line has a tab; replace the tabs with spaces'],
 ];
 
 /** The cause of a syntax error, if the lines that it spans show a known one. */

@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import { isCredentialName } from '../../base/redact.js';
+import { placeholdersOf } from '../../base/template.js';
+import { isObject, objectOf, stringOf, type JsonObject } from '../../base/values.js';
+
+// Narrower than the rule for headers, because a body also has `author` and `keywords`.
+const SECRET_FIELD =
+  /passw|passphrase|passcode|secret|token$|(api|access|private|license)[_-]?key|credential|authorization|^(key|auth|pwd|pass|pin|otp|jwt|sig|signature|cookie)$/i;
+const SECRET_SHAPE = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:sk|pk|rk)[-_][\w-]{16,}/g;
+const OPAQUE = /^(?=\D*\d)(?=[^a-z]*[a-z])[\w+/=.~-]{24,}$/i;
+const SHORTEST_RECOGNISED = 8;
+
+export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);
+
+/** Stands `${NAME}` in for credentials, in a configuration that is being written. */
+export class Variables {
+  /** The credentials, by the variable that is to hold each. */
+  readonly values = new Map<string, string>();
+  /** Every variable that the file reads. */
+  readonly names = new Set<string>();
+  // Outside text is escaped on its way into the file, so a reference travels in a form that no such text can have.
+  readonly #mark = `@${randomUUID()}@`;
+
+  constructor(private readonly env: NodeJS.ProcessEnv = {}) {}
+
+  reference(name: string): string {
+    this.names.add(name);
+    return this.#mark + name + this.#mark;
+  }
+
+  /** A reference to a variable that holds `value`: one that already does, or a new one named after `hint`. */
+  hide(hint: string, value: string): string {
+    if (value === '' || value.includes(this.#mark) || placeholdersOf(value).length > 0) return value;
+    const known = [...this.values, ...(value.length >= SHORTEST_RECOGNISED ? Object.entries(this.env) : [])];
+    const name = known.find(([each, held]) => held === value && /^[A-Z]\w*$/.test(each))?.[0] ?? this.#nameFor(hint);
+    this.values.set(name, value);
+    return this.reference(name);
+  }
+
+  /** A request of the `app` section, with no credential in its address, headers or body. */
+  conceal(request: JsonObject): JsonObject {
+    const { url, headers, body } = request;
+    return {
+      ...request,
+      ...(typeof url === 'string' && { url: this.#inUrl(url) }),
+      ...(isObject(headers) && {
+        headers: Object.fromEntries(
+          Object.entries(objectOf(headers)).map(([name, value]) => [name, this.#inHeader(name, stringOf(value))]),
+        ),
+      }),
+      ...(body !== undefined && { body: this.inBody(body) }),
+    };
+  }
+
+  inBody(value: unknown, name = ''): unknown {
+    if (Array.isArray(value)) return value.map((item) => this.inBody(item, name));
+    if (isObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.inBody(item, key)]));
+    if (isSecretField(name) && (typeof value === 'string' || typeof value === 'number'))
+      return this.#withScheme(name, String(value));
+    return typeof value === 'string' ? this.#byShape(name === '' ? this.#inQuery(value) : value) : value;
+  }
+
+  /** The finished text of the file. */
+  resolve(text: string): string {
+    return text.replace(new RegExp(`${this.#mark}(\\w+)${this.#mark}`, 'g'), (_, name: string) => `\${${name}}`);
+  }
+
+  #inUrl(url: string): string {
+    const withoutPassword = url.replace(
+      /^(\w+:\/\/[^/:@]*:)([^/@]+)(?=@)/,
+      (_, start: string, password: string) => start + this.hide('password', password),
+    );
+    return this.#byShape(this.#inQuery(withoutPassword));
+  }
+
+  #inQuery(text: string): string {
+    return text.replace(/(?<=^|[?&])([\w.-]+)=([^&#]*)/g, (pair, name: string, value: string) =>
+      isSecretField(name) || name === 'code' ? `${name}=${this.hide(name, value)}` : pair,
+    );
+  }
+
+  #inHeader(name: string, value: string): string {
+    return isCredentialName(name) || OPAQUE.test(value) ? this.#withScheme(name, value) : this.#byShape(value);
+  }
+
+  #withScheme(name: string, value: string): string {
+    const [scheme = ''] = /^(bearer|basic|token|api-?key) +/i.exec(value) ?? [];
+    return scheme + this.hide(/^authorization$/i.test(name) ? 'token' : name, value.slice(scheme.length));
+  }
+
+  #byShape(text: string): string {
+    return text.replace(SECRET_SHAPE, (found) => this.hide('token', found));
+  }
+
+  #nameFor(hint: string): string {
+    const words = hint.replace(/^x-/i, '').replace(/([a-z])([A-Z])/g, '$1_$2');
+    const base = `APP_${words.replace(/\W+/g, '_').toUpperCase()}`.replace(/^APP_APP_/, 'APP_');
+    for (let number = 1; ; number += 1) {
+      const name = number === 1 ? base : `${base}_${number}`;
+      if (!this.names.has(name) && this.env[name] === undefined) return name;
+    }
+  }
+}
