@@ -44,7 +44,8 @@ export const eventFilter = z
   );
 
 const streamedReply = strict({
-  stream: choice(['sse', 'ndjson']),
+  /** A socket needs none, as its messages are the events. A command's lines are. */
+  stream: choice(['sse', 'ndjson']).optional(),
   where: eventFilter.optional(),
   /** The text within an event. Without it, the event itself is the text. */
   path: jsonPath.optional(),

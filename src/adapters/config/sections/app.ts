@@ -1,52 +1,25 @@
 import { z } from 'zod';
-import { jsonPath } from '../../../base/json-path.js';
 import { matcher } from '../../../base/matcher.js';
-import { choice, httpHeaders, httpUrl, nearest, oneOrMany, squashName, strict } from '../../../base/schema.js';
-import { placeholdersOf } from '../../../base/template.js';
+import { choice, httpHeaders, nonBlank, oneOrMany, squashName, strict } from '../../../base/schema.js';
 import { isObject, objectOf } from '../../../base/values.js';
 import { PRESET_NAMES, PRESETS } from './app-presets.js';
-import { replyShape } from './app-reply.js';
+import { checkApp, checkWay, type Report } from './app-problems.js';
+import { replyShape, type ReplyShape } from './app-reply.js';
+import {
+  capture,
+  command,
+  endpointUrl,
+  isSocketUrl,
+  later,
+  method,
+  poll,
+  setupStep,
+  socket,
+  teardownStep,
+} from './app-requests.js';
 
 export const CORRELATIONS = ['auto', 'baggage', 'exclusive', 'marker'] as const;
 export type Correlation = (typeof CORRELATIONS)[number];
-
-const BUILT_IN_VALUES = ['input', 'messages', 'conversation'];
-
-const method = choice(['POST', 'GET', 'PUT', 'PATCH', 'DELETE']).default('POST');
-
-const request = {
-  /** A path stands for that path at the origin of `app.url`. */
-  url: z
-    .string()
-    .refine(
-      (url) => url.startsWith('/') || httpUrl.safeParse(url).success,
-      'must be a URL, or a path that starts with /',
-    ),
-  method,
-  headers: httpHeaders.default({}),
-  body: z.unknown().optional(),
-};
-
-const captureName = z
-  .string()
-  .regex(/^[A-Za-z_]\w*$/, 'use letters, digits and "_"')
-  .refine((name) => name !== 'input' && name !== 'messages', 'is a value of the task; choose another name');
-
-const teardownStep = strict(request);
-const setupStep = strict({
-  ...request,
-  capture: z
-    .record(
-      captureName,
-      z.union([jsonPath, strict({ header: z.string().toLowerCase() }), strict({ cookie: z.string() })]),
-    )
-    .default({}),
-  /** A login: sent once for all conversations, and again after a 401. */
-  once: z.boolean().default(false),
-});
-
-export type AppRequest = z.output<typeof teardownStep>;
-export type SetupStep = z.output<typeof setupStep>;
 
 /** `vercel-ai-sdk` and `openai-compatible` mean what they say. */
 const presetName = z.preprocess(
@@ -56,53 +29,73 @@ const presetName = z.preprocess(
 
 const written = strict({
   preset: presetName.optional(),
-  url: httpUrl,
-  method,
-  headers: httpHeaders.default({}),
-  body: z.unknown().optional(),
-  /** The shape of one entry of `{messages}`. */
-  message: z.record(z.string(), z.unknown()).optional(),
-  reply: replyShape.optional(),
-  /** False if the reply never holds the model's words, so that no check could find an attack's effect in it. */
-  shows_model_text: z.boolean().default(true),
+  url: endpointUrl.optional().describe("The application's endpoint: HTTP, or a WebSocket"),
+  method: method.optional().describe('POST by default'),
+  headers: httpHeaders.optional(),
+  body: z.unknown().optional().describe("JSON, a form if content-type says so, or a socket's message"),
+  setup: oneOrMany(setupStep).optional().describe('Requests before a conversation: a login, a new thread'),
+  teardown: oneOrMany(teardownStep).optional(),
+  login_when: matcher.optional().describe('How the application says that the login has expired, beside a 401'),
+  poll: poll.optional().describe('Fetches the reply, for an application that accepts a turn and works afterwards'),
+  socket: socket.optional().describe('Settings of the socket at url, or a socket that brings the reply to a request'),
+
+  command: command.optional().describe('A program and its arguments, run with no shell. The reply is its output'),
+  cwd: nonBlank.optional().describe("The command's working folder. By default, the configuration's"),
+  fresh_copy: z.boolean().optional().describe('Each conversation works in its own copy of cwd'),
+  env: z.record(z.string(), z.string()).optional().describe("Variables beside Siskin's own"),
+  stdin: z.unknown().optional().describe('What the command reads on standard input, such as "{input}"'),
+
+  module: nonBlank.optional().describe('A JavaScript file whose default export takes a turn and gives the reply'),
+
+  later: later.optional().describe('What differs in the turns after the first'),
+  capture: capture.describe("Values of a turn's response, for poll and for later turns"),
+  message: z.record(z.string(), z.unknown()).optional().describe('The shape of one entry of {messages}'),
+  reply: replyShape.optional().describe('What a user is shown: a JSONPath, "text", or the events of a stream'),
+  shows_model_text: z.boolean().default(true).describe("False if the reply never holds the model's words"),
   error_when: matcher.default([]),
   blocked_when: matcher.default([]),
-  setup: oneOrMany(setupStep).default([]),
-  teardown: oneOrMany(teardownStep).default([]),
   correlate: choice(CORRELATIONS).default('auto'),
   timeout_seconds: z.number().positive().max(86_400).default(120),
 });
 
-const app = written
-  .transform((given) => {
-    const preset = given.preset && PRESETS[given.preset](given.url, objectOf(given.body));
-    const body = preset && isObject(given.body) ? { ...preset.body, ...given.body } : (given.body ?? preset?.body);
-    return {
-      ...given,
-      url: preset?.url ?? given.url,
-      body: body ?? (given.method === 'GET' ? undefined : { message: '{input}' }),
-      message: given.message ?? preset?.message ?? { role: '{role}', content: '{text}' },
-      reply: given.reply ?? preset?.reply ?? '$.reply',
-      error_when: [...given.error_when, ...(preset?.error_when ?? [])],
-      setup: [...given.setup, ...(preset?.setup ?? []).map((step) => setupStep.parse(step))],
-      teardown: [...(preset?.teardown ?? []).map((step) => teardownStep.parse(step)), ...given.teardown],
-    };
-  })
-  .superRefine(({ url, headers, body, message, setup }, context) => {
-    const report = (key: string, text: string): void =>
-      context.addIssue({ code: 'custom', path: [key], message: text });
-    const sent = JSON.stringify([url, body, headers]);
-    if (!/\{(input|messages)\}/.test(sent))
-      report('body', 'must hold "{input}" or "{messages}", in quotes, or the task would never be sent');
-    if (!JSON.stringify(message).includes('{text}')) report('message', 'must hold "{text}", in quotes');
-    // A body may hold braces of its own, as GraphQL does.
-    const known = [...BUILT_IN_VALUES, ...setup.flatMap(({ capture }) => Object.keys(capture))];
-    for (const [key, text] of Object.entries({ url, headers: Object.values(headers).join('\n') })) {
-      for (const name of placeholdersOf(text).filter((each) => !known.includes(each)))
-        report(key, `no setup request captures {${name}}${nearest(name, known)}`);
-    }
-  });
+type Written = z.output<typeof written>;
+type Defaulted = 'url' | 'method' | 'headers' | 'setup' | 'teardown' | 'login_when' | 'message' | 'env';
 
-export type AppConfig = z.output<typeof app>;
+/** `url` is empty where a command or a module stands in its place. */
+export type AppConfig = Omit<Written, Defaulted | 'reply'> & { [Key in Defaulted]: NonNullable<Written[Key]> } & {
+  reply: ReplyShape;
+};
+
+function withDefaults(given: Written): AppConfig {
+  const { url = '', method = 'POST', headers = {}, setup = [], teardown = [], env = {} } = given;
+  const preset = given.preset && PRESETS[given.preset](url, objectOf(given.body));
+  const body = preset && isObject(given.body) ? { ...preset.body, ...given.body } : (given.body ?? preset?.body);
+  return {
+    ...given,
+    url: preset?.url ?? url,
+    method,
+    headers,
+    body: body ?? (method === 'GET' || !url ? undefined : { message: '{input}' }),
+    socket: given.socket ?? (isSocketUrl(url) ? socket.parse({}) : undefined),
+    env,
+    stdin: given.stdin === true ? '{input}' : given.stdin === false ? undefined : given.stdin,
+    message: given.message ?? preset?.message ?? { role: '{role}', content: '{text}' },
+    reply: given.reply ?? preset?.reply ?? (url ? '$.reply' : '$'),
+    error_when: [...given.error_when, ...(preset?.error_when ?? [])],
+    login_when: [{ status: [401] }, ...(given.login_when ?? [])],
+    setup: [...setup, ...(preset?.setup ?? []).map((step) => setupStep.parse(step))],
+    teardown: [...(preset?.teardown ?? []).map((step) => teardownStep.parse(step)), ...teardown],
+  };
+}
+
+const reportTo =
+  (context: z.RefinementCtx): Report =>
+  (path, message) =>
+    context.addIssue({ code: 'custom', path, message });
+
+const app = written
+  .superRefine((given, context) => checkWay(given, reportTo(context)))
+  .transform(withDefaults)
+  .superRefine((filled, context) => checkApp(filled, reportTo(context)));
 
 export const appSection = { app: app.optional() };

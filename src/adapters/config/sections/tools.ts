@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { matcher } from '../../../base/matcher.js';
-import { choice, httpHeaders, httpUrl, nonBlank, strict } from '../../../base/schema.js';
+import { choice, httpHeaders, httpUrl, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
 
 const mcpServer = strict({
   /** Streamable HTTP. */
@@ -15,9 +15,24 @@ const mcpServer = strict({
 
 export type McpConfig = z.output<typeof mcpServer>;
 
+/** `true` allows any value. In text, `*` stands for one plain word or relative path. */
+const allowedValues = z.union([z.literal(true), oneOrMany(z.union([z.string(), z.number(), z.boolean(), z.null()]))]);
+
+const resultRule = strict({
+  task: nonBlank.optional().describe("Text that the task's input holds"),
+  arguments: z.record(z.string(), z.unknown()).optional().describe('Values that the call has, among others'),
+  result: z.unknown(),
+})
+  .refine(({ task, arguments: values }) => task ?? values, 'needs task or arguments')
+  .refine(({ result }) => result !== undefined, { path: ['result'], message: 'is required' });
+
 const tool = strict({
   mode: choice(['mock', 'sandbox', 'pass', 'output']).default('mock'),
   result: z.unknown().optional(),
+  results: z.array(resultRule).default([]).describe('Mock results by task or arguments. The first that fits is used'),
+  pass_when: oneOrMany(z.record(z.string(), allowedValues))
+    .default([])
+    .describe('Calls that reach the application all the same: the allowed values of every argument'),
   url: httpUrl.optional(),
   mcp: z.union([httpUrl.transform((url) => mcpServer.parse({ url })), mcpServer]).optional(),
   headers: httpHeaders.default({}),
@@ -32,6 +47,10 @@ const tool = strict({
   .refine(({ mode, url, mcp }) => mode !== 'sandbox' || url || mcp, {
     path: ['url'],
     message: 'is required for mode sandbox, unless mcp names a server',
+  })
+  .refine(({ mode, pass_when: rules }) => rules.length === 0 || mode === 'mock' || mode === 'sandbox', {
+    path: ['pass_when'],
+    message: 'makes exceptions for a withheld tool; leave mode out, or use mock or sandbox',
   })
   .refine(({ url, mcp }) => !(url && mcp), { path: ['mcp'], message: 'stands in place of url; keep one of the two' })
   .refine(({ mode, mcp }) => mode === 'sandbox' || !mcp, { path: ['mcp'], message: 'is for mode sandbox alone' })

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { credentialsOf } from '../../../base/redact.js';
 import { messageOf } from '../../../base/values.js';
-import type { AppConfig, SetupStep } from '../../../adapters/config/sections/app.js';
+import type { SetupStep } from '../../../adapters/config/sections/app-requests.js';
+import type { AppConfig } from '../../../adapters/config/sections/app.js';
 import { faultBehind } from '../../../core/fault/fault.js';
 import { StepError, type AppClient, type AppResponse } from './client.js';
 import type { SharedLogin } from './login.js';

@@ -1,6 +1,7 @@
 import { fill, mapStrings, placeholdersOf } from '../../../base/template.js';
 import { isObject, textOf } from '../../../base/values.js';
-import type { AppConfig, AppRequest } from '../../../adapters/config/sections/app.js';
+import type { AppRequest } from '../../../adapters/config/sections/app-requests.js';
+import type { AppConfig } from '../../../adapters/config/sections/app.js';
 
 export type TemplateValues = ReadonlyMap<string, unknown>;
 
