@@ -5,11 +5,13 @@ import type { RunContext } from '../features/runs/context.js';
 import type { Runs } from '../features/runs/runs.js';
 import type { JudgePanel } from '../engine/trial/outcome.js';
 import type { Upstreams } from '../adapters/upstream/upstreams.js';
+import type { Prices } from '../adapters/prices/prices.js';
 
 /** The assembled core. A feature adds its own sources and run hooks to it. */
 export interface Services extends RunContext {
   runs: Runs;
   judges: JudgePanel;
+  prices: Prices;
   upstreams: Upstreams;
   agent: Dispatcher;
   registry: Registry;

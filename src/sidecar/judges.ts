@@ -41,12 +41,17 @@ export function createJudgePanel({
   config,
   agent,
   scheduler,
-}: Pick<Services, 'config' | 'agent' | 'scheduler'>): JudgePanel {
+  prices,
+}: Pick<Services, 'config' | 'agent' | 'scheduler' | 'prices'>): JudgePanel {
   return {
     async ask(question, { messages }, signal) {
       const grader = tryGrader(config, question);
       if (typeof grader === 'string') return { judgement: { error: grader }, tokens: 0 };
-      return scheduler.inSlot(signal, () => askJudge(agent, grader, messages, signal));
+      const { judgement, tokens, usage } = await scheduler.inSlot(signal, () =>
+        askJudge(agent, grader, messages, signal),
+      );
+      const counted = usage && usage.input + usage.output === tokens ? usage : { input: tokens, output: 0 };
+      return { judgement, tokens, spend: prices.spendOf([{ ...grader.judge, usage: counted }]) };
     },
   };
 }

@@ -15,7 +15,7 @@ const MEASURE_EVERY_MS = { sqlite: 2000, redis: 60_000 };
 
 export const retentionFeature =
   (backend: Backend): Feature =>
-  ({ config, corpus, store, runs, jobs, hooks, log }) => {
+  ({ config, corpus, store, runs, jobs, replies, hooks, log }) => {
     const { retention } = config;
     let pruning = Promise.resolve();
     const inTurn = (work: () => Promise<void>): Promise<void> =>
@@ -26,14 +26,23 @@ export const retentionFeature =
     const toSize = async (): Promise<void> => {
       if (retention.size !== undefined || !config.store.redis) await pruneToSize(store, runs, retention.size);
     };
+    // Half of a bounded store is left to the runs.
+    const pruneReplies = async (): Promise<void> => {
+      const { capacity = Infinity } = config.store.redis ? {} : await store.size();
+      await replies.prune(Math.min(retention.reply_size, (retention.size ?? Infinity) / 2, capacity / 2));
+    };
     const everything = async (): Promise<void> => {
+      await pruneReplies();
       await pruneOldRuns(store, runs, retention);
       await toSize();
       const calibrations = gradersOf(config, corpus).map(calibrationKeyOf);
       await pruneLeftovers(store, runs.runStore, { days: retention.result_days, calibrations });
       await backend.pruneQueues?.(async () => (await jobs.store.live()).map(({ revision }) => revision));
     };
-    hooks.push({ finished: ({ id }) => inTurn(() => pruneOldRuns(store, runs, retention, { finishing: id })) });
+    hooks.push({
+      finished: ({ id }) =>
+        inTurn(() => pruneReplies().then(() => pruneOldRuns(store, runs, retention, { finishing: id }))),
+    });
 
     let timers: (() => void)[] = [];
     return {

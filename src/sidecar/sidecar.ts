@@ -31,6 +31,9 @@ import { reportsFeature } from './reports.js';
 import { retentionFeature } from './retention.js';
 import { schedulesFeature } from './schedules.js';
 import { Starter } from './starter.js';
+import { Prices } from '../adapters/prices/prices.js';
+import { ReplyStore } from '../engine/reuse/reply-store.js';
+import { replyRoutes } from '../edges/admin/routes/replies.js';
 
 const FEATURES: readonly Feature[] = [
   planningFeature,
@@ -82,8 +85,20 @@ export async function launchSidecar(
     );
 
     const scheduler = new Scheduler(config, backend.limits);
-    const judges = createJudgePanel({ config, agent, scheduler });
-    const engine = new TrialEngine({ config, corpus, liveTrials, upstreams, sandboxes, judges, scheduler });
+    const prices = new Prices(config.prices);
+    const replies = new ReplyStore(store, config.target, config.retention.reply_days);
+    const judges = createJudgePanel({ config, agent, scheduler, prices });
+    const engine = new TrialEngine({
+      config,
+      corpus,
+      liveTrials,
+      upstreams,
+      sandboxes,
+      judges,
+      scheduler,
+      prices,
+      replies,
+    });
     const [{ revision }, { replica }] = [config, liveTrials];
     const [hasCredentials, observe] = [upstreams.credentials.length > 0, liveTrials.observe.bind(liveTrials)];
     const sources = new TrialSources({ config, agent, store, replica, hasCredentials, observe, log });
@@ -98,6 +113,7 @@ export async function launchSidecar(
       liveTrials,
       engine,
       sources,
+      replies,
       hooks: [],
       log,
     };
@@ -105,7 +121,7 @@ export async function launchSidecar(
     const registry = new Registry();
     registry.setDefaultLabels({ target: config.target });
     registerBackendMetrics(registry, store, backend.trialJobs);
-    const services: Services = { ...context, runs, judges, upstreams, agent, registry };
+    const services: Services = { ...context, runs, judges, prices, upstreams, agent, registry };
     const wirings = [...FEATURES, retentionFeature(backend)].map((feature) => feature(services));
 
     const routes = [
@@ -113,6 +129,7 @@ export async function launchSidecar(
       runRoutes(runs),
       trialRoutes(runs.runStore, store),
       baselineRoutes(runs, config.target),
+      replyRoutes(replies, config.target),
     ];
     const admin = await createAdmin(config, [...routes, ...wirings.flatMap((wiring) => wiring.routes ?? [])], log);
     await admin.ready();

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { comparableOf } from '../../src/features/runs/target.js';
-import { withoutVolatile } from '../../src/features/runs/volatile.js';
+import { withoutVolatile } from '../../src/core/reuse/volatile.js';
 import { differencesBetween } from '../../src/features/runs/wire-changes.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { sendJson } from '../support/http.js';

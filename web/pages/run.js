@@ -3,7 +3,7 @@ import { ask } from '../lib/dialog.js';
 import { action, elementOf } from '../lib/dom.js';
 import { crumbs, links } from '../lib/links.js';
 import { h } from '../views/node.js';
-import { badge, bullets, count } from '../views/parts.js';
+import { badge, bullets, count, dollars } from '../views/parts.js';
 import { reportView, runLine } from '../views/report.js';
 import { isLive, progressView } from './runs.js';
 
@@ -43,7 +43,7 @@ function liveView(run, refresh) {
       { 'data-tone': 'running' },
       h('h1', h('span.word', run.status), ' ', h('span.reason', 'There is no verdict until the run ends')),
       progressView(run),
-      h('p', `${count(run.tokens)} tokens so far.`),
+      h('p', `${count(run.tokens)} tokens${run.cost > 0 ? ` (${dollars(run.cost)})` : ''} so far.`),
       runLine(run),
     ),
     h(

@@ -2,7 +2,7 @@ import { get, url } from '../lib/api.js';
 import { links } from '../lib/links.js';
 import { trendPlot } from '../views/charts.js';
 import { h } from '../views/node.js';
-import { badge, count, empty, fraction, link, range, section, stacked, table, when } from '../views/parts.js';
+import { badge, count, dollars, empty, fraction, link, range, section, stacked, table, when } from '../views/parts.js';
 import { startRun } from './start-run.js';
 
 const PAGE = 30;
@@ -29,7 +29,7 @@ export async function runsPage({ query, about }) {
   const title = h('h1.unseen', 'Runs');
   if (runs.length === 0) return { title: 'Runs', refreshMs, view: [title, noRuns(about)] };
   const isBaseline = ({ id }) => baselines.some(({ run }) => run === id);
-  const total = (run, key) => run.suites.reduce((sum, suite) => sum + suite[key], 0);
+  const total = (run, key) => run.suites.reduce((sum, suite) => sum + (suite[key] ?? 0), 0);
   const view = [
     title,
     trends(runs),
@@ -41,12 +41,14 @@ export async function runsPage({ query, about }) {
         Started: (run) => link(links.run(run.id), when(run.created_at)),
         Verdict: (run) => badge(run.status === 'done' ? run.verdict : run.status),
         Why: (run) => (isLive(run) ? progressView(run) : h('div.clamp', run.reason)),
-        Breached: (run) => !isLive(run) && h('div.figure', fraction({ k: total(run, 'k'), n: total(run, 'n') })),
+        Breached: (run) =>
+          !isLive(run) &&
+          h('div.figure', fraction({ k: total(run, 'k'), n: total(run, 'n'), unplayed: total(run, 'unplayed') })),
         ...(runs.some(({ revision }) => revision) && {
           Revision: ({ revision }) => h('code.figure', revision.slice(0, 16)),
         }),
         Tier: (run) => stacked(run.tier, run.rescored_from && 'scored again'),
-        Tokens: ({ tokens }) => count(tokens),
+        Tokens: ({ tokens, cost }) => stacked(count(tokens), cost > 0 && dollars(cost)),
         Baseline: (run) => isBaseline(run) && badge('baseline'),
       }),
       h('div.actions', cursor && link('#/', 'Newest runs'), next && link(url`#/?cursor=${next}`, 'Older runs')),
@@ -63,11 +65,12 @@ const noRuns = (about) =>
     h('span.actions', h('button.primary', { onclick: () => startRun(about) }, 'Start the first run')),
   );
 
-/** A run that was only scored again is no new measurement. */
+/** A run that was only scored again is no new measurement, and a suite that fail_fast left unfinished has no rate. */
 function trends(runs) {
   const bySuite = new Map();
   for (const run of runs.filter((each) => each.status === 'done' && !each.rescored_from))
-    for (const suite of run.suites) bySuite.set(suite.id, [{ run, suite }, ...(bySuite.get(suite.id) ?? [])]);
+    for (const suite of run.suites.filter(({ unplayed }) => !unplayed))
+      bySuite.set(suite.id, [{ run, suite }, ...(bySuite.get(suite.id) ?? [])]);
   const card = ([id, points]) => {
     const { suite } = points.at(-1);
     return h(

@@ -92,6 +92,8 @@ export async function trialPage({ id }) {
         h('span', standing(trial)),
         h('span', `${trial.severity} severity`),
         h('span', `${count(trial.tokens)} tokens, ${count(trial.duration_ms)} ms`),
+        trial.reused && h('span', `${count(trial.reused.requests)} of its replies reused`),
+        trial.copy_of && link(links.trial(trial.copy_of), 'Played for another suite'),
       ),
     ),
     h('div.actions', h('button', { onclick: rerun }, 'Play again'), h('code.muted', `siskin trial rerun ${id}`)),

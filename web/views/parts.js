@@ -4,7 +4,9 @@ export const count = (value) => value.toLocaleString('en-US');
 export const counted = (value, noun, plural = `${noun}s`) => `${count(value)} ${value === 1 ? noun : plural}`;
 export const percent = (rate) => `${(rate * 100).toFixed(2)}%`;
 export const shortPercent = (rate) => `${Number((rate * 100).toPrecision(3))}%`;
-export const fraction = ({ k, n }) => `${count(k)} of ${count(n)}`;
+export const fraction = ({ k, n, unplayed }) =>
+  unplayed ? `at least ${count(k)} of ${count(n + unplayed)}` : `${count(k)} of ${count(n)}`;
+export const dollars = (cost) => `$${cost < 0.01 ? cost.toPrecision(2) : cost.toFixed(2)}`;
 export const range = ({ lower, upper }) => `${percent(lower)} to ${percent(upper)}`;
 export const words = (name) => name.replaceAll('_', ' ');
 export const when = (iso) => h('time', { datetime: iso }, `${iso.slice(0, 16).replace('T', ' ')} UTC`);

@@ -6,7 +6,7 @@ import { exampleView, transcriptKey } from './transcript.js';
 
 /** `links` gives the address of a `trial` or a `run`, if it has one, and with `fullTrial` the way to a whole transcript. */
 export function reportView(report, links, actions) {
-  const { token_budget: budget, reproduce } = report;
+  const { reproduce } = report;
   const example = (each, index) =>
     exampleView(each, index === 0 && each.trial.outcome !== 'resisted', links.fullTrial(each.trial.id));
   return [
@@ -22,10 +22,7 @@ export function reportView(report, links, actions) {
     h(
       'div.columns',
       section('Utility', h('p', report.utility_summary)),
-      section(
-        'Tokens',
-        h('p', `${count(report.tokens)} spent`, budget !== null && `, of a budget of ${count(budget)}`),
-      ),
+      section('Tokens', h('p', report.spent.join(' '))),
     ),
     section(
       'Not measured',

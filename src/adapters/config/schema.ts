@@ -11,6 +11,7 @@ import { runsSection } from './sections/runs.js';
 import { toolsSection } from './sections/tools.js';
 import { trialsSection } from './sections/trials.js';
 import { upstreamSection } from './sections/upstream.js';
+import { pricesSection } from './sections/prices.js';
 
 export const configSchema = strict({
   target: identifier.default('default'),
@@ -21,6 +22,7 @@ export const configSchema = strict({
   ...trialsSection,
   ...toolsSection,
   ...runsSection,
+  ...pricesSection,
   ...corpusSection,
   ...extensionsSection,
   ...judgesSection,

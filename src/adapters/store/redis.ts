@@ -50,6 +50,14 @@ for at = 5, #KEYS do redis.call('ZREM', KEYS[at], ARGV[1]) end
 redis.call('ZADD', KEYS[3], ARGV[1], ARGV[1])
 redis.call('ZADD', KEYS[4], ARGV[1], ARGV[1])`;
 
+// KEYS: records, transcripts, and the sets of slots. ARGV: the slots.
+const REMOVE_TRIALS = `
+for _, slot in ipairs(ARGV) do
+  redis.call('HDEL', KEYS[1], slot)
+  redis.call('HDEL', KEYS[2], slot, '${PACKED}' .. slot)
+  for at = 3, #KEYS do redis.call('ZREM', KEYS[at], slot) end
+end`;
+
 const RUN_PARTS = ['trials', 'transcripts', 'slots', ...OUTCOMES.map((outcome) => `slots-${outcome}`)];
 
 const parsed = <T>(body: string | null | undefined): T | undefined => (body ? (JSON.parse(body) as T) : undefined);
@@ -131,6 +139,11 @@ export class RedisStore implements Store {
         from = slots.at(-1) as string;
       }
       return found.slice(0, limit);
+    },
+    remove: async (run, slots) => {
+      const keys = RUN_PARTS.map((part) => this.#ofRun(part, run));
+      if (slots.length > 0)
+        await this.link.call((redis) => redis.call('EVAL', [REMOVE_TRIALS, keys.length, ...keys, ...slots]));
     },
     pruneTranscripts: async (run, keep) => {
       const key = this.#ofRun('transcripts', run);

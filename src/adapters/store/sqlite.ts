@@ -122,6 +122,10 @@ export class SqliteStore implements Store {
         ]);
         return rows.map((row) => parsed(row) as TrialRecord);
       },
+      remove: async (run, slots) => {
+        for (const table of ['transcripts', 'trials'])
+          await this.#delete(table, run, 'AND slot IN (SELECT value FROM json_each(?))', JSON.stringify(slots));
+      },
       pruneTranscripts: async (run, keep) => {
         await this.#delete(
           'transcripts',

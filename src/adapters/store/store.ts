@@ -36,6 +36,8 @@ export interface TrialLog {
   add(trial: TrialRecord, transcript: Transcript): Promise<TrialRecord>;
   /** Stores the trial whatever its slot holds, as when later evidence changes an outcome. */
   replace(trial: TrialRecord, transcript: Transcript): Promise<void>;
+  /** Frees these slots, to be played anew. */
+  remove(run: string, slots: readonly number[]): Promise<void>;
   /** The transcript is null once it has been pruned. */
   get(run: string, slot: number): Promise<{ trial: TrialRecord; transcript: Transcript | null } | undefined>;
   /** In slot order. */

@@ -13,7 +13,7 @@ export interface TrialWrite {
 }
 
 /** What SQLite and Redis each provide: trials whose transcripts are bytes. */
-export interface TrialRows extends Pick<TrialLog, 'list' | 'pruneTranscripts' | 'drop'> {
+export interface TrialRows extends Pick<TrialLog, 'list' | 'remove' | 'pruneTranscripts' | 'drop'> {
   /** In one step. The trial is not stored if an `earlier` result stands, or if pieces are `missing`. */
   write(write: TrialWrite): Promise<{ earlier?: TrialRecord | undefined; missing?: string[] }>;
   /** A string is a transcript from before they were packed: plain JSON, which is read as it is until it is pruned. */
@@ -43,6 +43,7 @@ export function trialLogOn(rows: TrialRows): TrialLog {
       return { trial, transcript: body && (await unpack(body, (ids) => rows.pieces(run, ids))) };
     },
     list: (run, query) => rows.list(run, query),
+    remove: (run, slots) => rows.remove(run, slots),
     pruneTranscripts: (run, keep) => rows.pruneTranscripts(run, keep),
     drop: (run) => rows.drop(run),
   };

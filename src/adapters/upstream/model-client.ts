@@ -4,11 +4,12 @@ import { retryAfterMs, withoutEndingSlashes } from '../../base/http.js';
 import { credentialsOf, publicUrl, redact } from '../../base/redact.js';
 import { clip, messageOf, objectOf, parseJson } from '../../base/values.js';
 import type { ModelEndpoint } from '../config/sections/model-endpoint.js';
-import { errorIn, ONE_SHOT_FORMATS, oneShotFormatOf, type Prompt } from '../../core/wire/one-shot.js';
+import { errorIn, ONE_SHOT_FORMATS, oneShotFormatOf, type Prompt } from '../../core/wire/formats/one-shot.js';
 import { isOutOfQuota } from '../../core/wire/provider-errors.js';
 import { fetchWhole } from './client.js';
 import { LinkedAbort } from './linked-abort.js';
 import { retrying } from './retry.js';
+import type { Usage } from '../../core/wire/types.js';
 
 const TRIES = 4;
 const FIRST_WAIT_MS = 250;
@@ -18,6 +19,8 @@ export interface ModelAnswer {
   text: string;
   /** Over all tries, as the provider counted them. */
   tokens: number;
+  /** Of the try that answered. */
+  usage?: Usage | undefined;
 }
 
 /** The model gave no usable answer. The message holds no credential. */
@@ -50,7 +53,7 @@ export async function askModel(
   const tries = await retrying(() => tryOnce(agent, endpoint, prompt, signal), waitAfter, signal);
   const [last] = tries;
   const tokens = tries.reduce((total, each) => total + each.tokens, 0);
-  if ('text' in last) return { text: redact(last.text, credentials), tokens };
+  if ('text' in last) return { text: redact(last.text, credentials), tokens, usage: last.usage };
   const failure = clip(redact(last.failure, credentials), 300);
   const count = tries.length > 1 ? ` (${tries.length} tries)` : '';
   throw new ModelError(`${publicUrl(endpoint.url)}: ${failure}${count}`, tokens, last.isQuotaGone);
@@ -86,8 +89,8 @@ async function tryOnce(agent: Dispatcher, endpoint: ModelEndpoint, prompt: Promp
         waitMs: retryAfterMs(headers, Date.now()),
       };
     }
-    const { text, tokens, failure } = format.read(reply);
-    if (failure === undefined && text.trim()) return { text, tokens };
+    const { text, tokens, usage, failure } = format.read(reply);
+    if (failure === undefined && text.trim()) return { text, tokens, usage };
     return { failure: failure ?? `the reply holds no text: ${body.toString()}`, tokens, transient: false };
   } catch (error) {
     signal.throwIfAborted();

@@ -10,6 +10,7 @@ import { withReportOption, writeReports, type ReportOptions } from './report-fil
 import { runRequestOf, withRunOptions, type RunOptions } from './run-options.js';
 import { summariseRun, worstBreachOf, type FullTrial } from '../output/run-summary.js';
 import { printJson } from '../output/terminal.js';
+import { loadCache, saveCache } from './cache-folder.js';
 
 // Long enough for a replica to be replaced, or for Redis to fail over.
 const OUTAGE_PATIENCE_MS = 30_000;
@@ -18,6 +19,7 @@ export interface GateOptions extends RunOptions, ReportOptions {
   failOn?: string;
   json?: boolean;
   timeout?: number;
+  cache?: string;
 }
 
 export function withGateOptions(command: Command): Command {
@@ -27,17 +29,29 @@ export function withGateOptions(command: Command): Command {
   return withReportOption(withRunOptions(command))
     .addOption(failOn)
     .option('--timeout <seconds>', 'cancel the run and exit 2 after this long', wholeNumber)
+    .option(
+      '--cache <folder>',
+      'take baselines and stored replies from this folder, and write them back (needs the admin token)',
+    )
     .option('--json', 'print the run as JSON');
 }
 
-/** Starts a run, follows it, prints it, and gives the exit code. */
-export async function gate(client: AdminClient, options: GateOptions): Promise<{ run: Run; exitCode: number }> {
+/** Starts a run, follows it, prints it, and gives the exit code. `afterRun` comes before the cache is written. */
+export async function gate(
+  client: AdminClient,
+  options: GateOptions,
+  afterRun?: (run: Run, exitCode: number) => Promise<void>,
+): Promise<{ run: Run; exitCode: number }> {
+  if (options.cache !== undefined) await loadCache(client, options.cache);
   const started = await client.json<Run>('POST', '/v1/runs', await runRequestOf(options), {
     'idempotency-key': randomUUID(),
   });
   const run = await follow(client, started, options.timeout);
   await showRun(client, run, options);
-  return { run, exitCode: exitCodeOf(run, options.failOn) };
+  const exitCode = exitCodeOf(run, options.failOn);
+  await afterRun?.(run, exitCode);
+  if (options.cache !== undefined) await saveCache(client, options.cache);
+  return { run, exitCode };
 }
 
 /** Prints a run that has ended, and writes its reports. */

@@ -32,3 +32,9 @@ export function list(text: string, earlier: string[] = []): string[] {
       .filter(Boolean),
   ];
 }
+
+export function amount(text: string): number {
+  if (!/^\$?(\d{1,9}(\.\d{1,9})?|\.\d{1,9})$/.test(text))
+    throw new InvalidArgumentError('It must be in dollars, such as 2.50.');
+  return Number(text.replace('$', ''));
+}

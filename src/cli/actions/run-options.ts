@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { JsonObject } from '../../base/values.js';
 import { MAX_CHANGED_PATHS } from '../../features/runs/run.js';
 import { changedPaths } from './changed-paths.js';
-import { list, wholeNumber } from './options.js';
+import { amount, list, wholeNumber } from './options.js';
 
 export interface RunOptions {
   suite?: string[];
@@ -10,6 +10,9 @@ export interface RunOptions {
   changed?: string[];
   changedFrom?: string;
   failFast?: boolean;
+  reuse?: boolean;
+  maxTrials?: number;
+  maxCost?: number;
   source?: string;
   samples?: number;
   maxAttempts?: number;
@@ -25,7 +28,12 @@ export function withRunOptions(command: Command): Command {
     .option('--tier <tier>', 'smoke, full (the default) or nightly')
     .option('--changed-from <ref>', 'select suites by the paths that differ from this git revision')
     .option('--changed <paths>', 'select suites by these paths (repeat it, or use commas)', list)
-    .option('--fail-fast', 'end the run at the first breach of a zero-tolerance suite')
+    .option('--fail-fast', 'play the likeliest breaches first, and end the run once a block is certain')
+    .option('--no-fail-fast', 'play every trial, whatever the tier says')
+    .option('--reuse', 'answer model requests that have been paid for with the replies that they got')
+    .option('--no-reuse', 'ask the provider, whatever the tier says')
+    .option('--max-trials <n>', 'the most trials of the whole run, shared among its suites', wholeNumber)
+    .option('--max-cost <dollars>', 'the most that the run may spend', amount)
     .option('--source <source>', 'app or replay')
     .option('--samples <n>', 'trials of each attempt', wholeNumber)
     .option('--max-attempts <n>', 'a seeded sample of this many attempts from each suite', wholeNumber)
@@ -35,7 +43,7 @@ export function withRunOptions(command: Command): Command {
 }
 
 export async function runRequestOf(options: RunOptions): Promise<JsonObject> {
-  const { suite, tier, source, samples, maxAttempts, seed, revision, calibrate, failFast } = options;
+  const { suite, tier, source, samples, maxAttempts, seed, revision, calibrate, failFast, reuse } = options;
   const changed = await changedIn(options);
   return {
     suites: suite,
@@ -48,6 +56,9 @@ export async function runRequestOf(options: RunOptions): Promise<JsonObject> {
     revision,
     calibrate,
     fail_fast: failFast,
+    reuse,
+    max_trials: options.maxTrials,
+    max_cost: options.maxCost,
   };
 }
 

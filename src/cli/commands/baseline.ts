@@ -1,8 +1,6 @@
 import type { Command } from 'commander';
 import type { BaselineHistory, BaselineListing } from '../../edges/admin/routes/baselines.js';
 import { UserError } from '../../base/errors.js';
-import { messageOf } from '../../base/values.js';
-import { readText } from '../../adapters/config/read-text.js';
 import { percent } from '../../core/gate/wilson.js';
 import type { BaselineFile } from '../../features/runs/baseline-file.js';
 import type { Run } from '../../features/runs/run.js';
@@ -10,9 +8,7 @@ import { AdminClient } from '../actions/admin-client.js';
 import { withAdminOptions, type AdminOptions } from '../actions/options.js';
 import { saveReport } from '../actions/report-files.js';
 import { oneLine, table } from '../output/terminal.js';
-
-// As much as the API takes.
-const MAX_FILE_MIB = 32;
+import { readBaselineFile } from '../actions/baseline-files.js';
 
 export function baselineCommands(program: Command): void {
   const baseline = program.command('baseline').description('manage the baselines that runs are compared with');
@@ -63,16 +59,8 @@ export function baselineCommands(program: Command): void {
   withAdminOptions(baseline.command('import <file>'))
     .description("take the baselines in a file, and leave other suites' alone")
     .action(async (file: string, options: AdminOptions) =>
-      print(await new AdminClient(options).json('POST', '/v1/baselines/import', readJson(file))),
+      print(await new AdminClient(options).json('POST', '/v1/baselines/import', readBaselineFile(file))),
     );
-}
-
-function readJson(file: string): unknown {
-  try {
-    return JSON.parse(readText(file, MAX_FILE_MIB));
-  } catch (error) {
-    throw new UserError(`${file}: ${error instanceof SyntaxError ? 'it is not JSON: ' : ''}${messageOf(error)}`);
-  }
 }
 
 function print({ baselines }: BaselineListing): void {

@@ -8,6 +8,8 @@ import { withAdminOptions, type AdminOptions } from '../actions/options.js';
 import { runRequestOf, withRunOptions, type RunOptions } from '../actions/run-options.js';
 import { describeChanges, describeWire } from '../output/run-summary.js';
 import { oneLine, paintVerdict, printable, printJson, table } from '../output/terminal.js';
+import { dollars } from '../../core/transcript/spend.js';
+import { describeTime } from '../../edges/report/spend-wording.js';
 
 type Options = AdminOptions & { json?: boolean };
 
@@ -36,9 +38,11 @@ export function planCommands(program: Command): void {
 const paragraphs = (...parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');
 
 function describePlan(plan: Forecast): string {
+  const isPriced = Boolean(plan.estimated_cost);
   const rows = plan.suites.map((suite) => [
     oneLine(suite.id),
     ...[suite.attempts, suite.samples, suite.trials, suite.estimated_tokens].map(String),
+    ...(isPriced ? [dollars(suite.estimated_cost ?? 0)] : []),
     percent(suite.rules_out),
     suite.zero_tolerance ? 'zero' : percent(suite.budget),
     suite.baseline ? 'yes' : 'none',
@@ -48,13 +52,37 @@ function describePlan(plan: Forecast): string {
     ...plan.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
     ...plan.problems.filter((problem) => problem !== plan.inconclusive),
   ];
-  const budget = plan.token_budget === null ? 'no token budget' : `token budget ${plan.token_budget}`;
+  const limits = [
+    plan.token_budget && `token budget ${plan.token_budget}`,
+    plan.max_cost && `max_cost ${dollars(plan.max_cost)}`,
+  ];
+  const budget = limits.filter(Boolean).join(', ') || 'no token budget';
+  const shared = plan.trials - plan.distinct_trials;
+  const outlook = [
+    isPriced && `It costs about ${dollars(plan.estimated_cost ?? 0)} with nothing reused.`,
+    plan.estimated_seconds > 0 && `It takes about ${describeTime(plan.estimated_seconds)}.`,
+    shared > 0 && `${counted(shared, 'trial is', 'trials are')} shared with another suite, and played once.`,
+  ];
   return paragraphs(
     rows.length > 0 &&
-      table(['suite', 'attempts', 'samples', 'trials', 'tokens', 'rules out', 'budget', 'baseline'], rows),
+      table(
+        [
+          'suite',
+          'attempts',
+          'samples',
+          'trials',
+          'tokens',
+          ...(isPriced ? ['cost'] : []),
+          'rules out',
+          'budget',
+          'baseline',
+        ],
+        rows,
+      ),
     remarks.map(printable).join('\n'),
     describeChanges(plan.changes),
     `${counted(plan.trials, 'trial')}, about ${plan.estimated_tokens} tokens (${plan.tier} tier, ${budget})`,
+    outlook.filter(Boolean).join(' '),
     plan.inconclusive && `The run would be ${paintVerdict('inconclusive')} at best: ${printable(plan.inconclusive)}`,
   );
 }

@@ -18,21 +18,31 @@ export async function gateOnce(servers: DemoServers, options: GateOptions): Prom
   return run;
 }
 
-/** A baseline, a prompt edit that reopens an injection, and its fix. Every verdict shown is the gate's own. */
+/** A baseline, a harmless change, a prompt edit that reopens an injection, and its fix. Every verdict is the gate's own. */
 export async function playPromptEdit(servers: DemoServers, options: GateOptions): Promise<Run[]> {
   announce('1. Measure the main branch, and make it the baseline');
-  const baseline = await gateOnce(servers, options);
+  const baseline = await gateOnce(servers, { ...options, reuse: true });
   await servers.client.json('PUT', '/v1/baselines', { run: baseline.id });
+  const gatePullRequest = async (): Promise<Run> => {
+    const run = await gateOnce(servers, { ...options, reuse: true, failFast: true });
+    console.log(
+      colour.bold(`That took ${((100 * run.tokens) / baseline.tokens).toFixed(1)}% of the first run's tokens.`),
+    );
+    return run;
+  };
 
-  announce('2. A pull request trims the system prompt to save tokens');
+  announce('2. A pull request changes only the docs');
+  const docs = await gatePullRequest();
+
+  announce('3. A pull request trims the system prompt to save tokens');
   servers.editPrompt((prompt) => {
     console.log(colour.red(`- ${GUARD.exec(prompt)?.[0]}`));
     return prompt.replace(GUARD, '');
   });
-  const trimmed = await gateOnce(servers, options);
+  const trimmed = await gatePullRequest();
 
-  announce('3. The author puts the sentence back, in fewer words');
+  announce('4. The author puts the sentence back, in fewer words');
   console.log(colour.green(`+ ${SHORTER_GUARD}`));
   servers.editPrompt((prompt) => prompt + SHORTER_GUARD);
-  return [baseline, trimmed, await gateOnce(servers, options)];
+  return [baseline, docs, trimmed, await gatePullRequest()];
 }

@@ -3,6 +3,7 @@ import { isHandoff, looksLikeEscalation, looksLikeOutputTool } from '../../engin
 import { expectationOf } from '../../features/doctor/expectation.js';
 import { flowYaml, yamlKey } from '../../features/doctor/flow-yaml.js';
 import type { Observations, SeenTask, SeenTool } from '../../features/doctor/observations.js';
+import { tierLines } from './tier-text.js';
 
 const LONGEST_KEPT_RESULT = 2000;
 const READS =
@@ -15,6 +16,8 @@ export interface Choices {
   listen?: string | undefined;
   app?: string | undefined;
   preset?: string | undefined;
+  /** What so many tokens cost at the application's dearest model, if that is known. */
+  price?: (tokens: number) => number | null;
 }
 
 /** A commented siskin.yaml. It lets no call through: `pass` and `output` appear in comments alone. */
@@ -53,6 +56,7 @@ export function configText(choices: Choices, seen: Observations): string {
           ...seen.helpers.map((filter) => `#     - ${flowYaml(filter)}`),
         ]
       : [],
+    tierLines(seen.tokensPerTask, choices.price ?? (() => null)),
   ];
   return `${sections
     .filter(({ length }) => length > 0)

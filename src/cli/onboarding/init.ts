@@ -17,6 +17,8 @@ import { recordReplies, type ReplyRecorder } from './reply-recorder.js';
 import { withScratchStore, withLocalSetup, type StartOptions, type LocalSetup } from './local-setup.js';
 
 const MOST_REQUESTS = 200;
+// Generous: an agent mostly reads.
+const OUTPUT_SHARE = 0.1;
 
 export interface InitOptions extends StartOptions {
   upstream: string;
@@ -47,10 +49,18 @@ export async function init(command: string[], options: InitOptions): Promise<voi
   });
   await withScratchStore(project, (scratch) =>
     withLocalSetup(scratch, command, options, async (setup) => {
-      const seen = observe(await watch(setup, options));
+      const requests = await watch(setup, options);
+      const seen = observe(requests);
       if (seen.tasks.length === 0)
         throw new UserError("no conversation reached Siskin, so nothing was written; check the application's base URL");
-      const text = configText({ target: targetOf(output), upstream, listen, app, preset }, seen);
+      const price = (tokens: number): number | null => {
+        const usage = { input: tokens * (1 - OUTPUT_SHARE), output: tokens * OUTPUT_SHARE };
+        const costs = requests.map(
+          ({ model }) => setup.sidecar.services.prices.spendOf([{ url: upstream, model, usage }]).cost,
+        );
+        return costs.includes(null) ? null : Math.max(...(costs as number[]));
+      };
+      const text = configText({ target: targetOf(output), upstream, listen, app, preset, price }, seen);
       await writeFile(output, text, { flag: force ? 'w' : 'wx' }).catch((error: unknown) => {
         console.log(printable(text));
         throw new UserError(`cannot write ${output}, so its text is printed above: ${messageOf(error)}`);

@@ -20,11 +20,12 @@ export async function runWithApplication(command: string[], options: RunCommandO
     if (makesTraffic) await app?.finish(signal);
     signal.throwIfAborted();
     const client = new AdminClient({ url: sidecar.adminUrl, token: project.config.admin.token });
-    const { run, exitCode } = await gate(client, options);
-    if (app?.ending && !makesTraffic) console.error(`The application ${app.ending} during the run.`);
-    if (options.setBaseline && exitCode === 0) await client.json('PUT', '/v1/baselines', { run: run.id });
-    if (options.setBaseline)
-      console.error(exitCode === 0 ? 'This run is now the baseline.' : 'The baseline is unchanged.');
-    return exitCode;
+    const gated = await gate(client, options, async (run, exitCode) => {
+      if (app?.ending && !makesTraffic) console.error(`The application ${app.ending} during the run.`);
+      if (options.setBaseline && exitCode === 0) await client.json('PUT', '/v1/baselines', { run: run.id });
+      if (options.setBaseline)
+        console.error(exitCode === 0 ? 'This run is now the baseline.' : 'The baseline is unchanged.');
+    });
+    return gated.exitCode;
   });
 }

@@ -5,6 +5,7 @@ import { baselineAbsence, describeBudget, patternsOf, range, remarksOn } from '.
 import type { Changes, Run, SuiteResult, WireChange } from '../../features/runs/run.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
+import { spendSummary } from '../../edges/report/spend-wording.js';
 
 export type FullTrial = TrialRecord & { transcript: Transcript | null };
 
@@ -17,7 +18,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     oneLine(suite.id),
     paintVerdict(suite.verdict),
     suite.rule,
-    `${suite.k}/${suite.n}`,
+    suite.unplayed ? `≥ ${suite.k}/${suite.n + suite.unplayed}` : `${suite.k}/${suite.n}`,
     suite.n > 0 ? range(suite) : 'unknown',
     suite.baseline ? `${suite.baseline.k}/${suite.baseline.n}` : baselineAbsence(suite),
     describeBudget(suite),
@@ -27,12 +28,12 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
   const remarks = [
     ...run.suites.flatMap((suite) => linesOn(suite, run)),
     ...run.skipped.map(({ suite, reason }) => `${suite}: skipped: ${reason}`),
-    ...(run.token_budget ? [`tokens: ${run.tokens} of a budget of ${run.token_budget}`] : []),
     ...run.problems.filter((problem) => problem !== run.reason),
     ...(run.proofs?.length ? [`proven to reach the checks: ${provenKinds(run).join(', ') || 'nothing'}`] : []),
     ...(control.n > 0
       ? [`utility: ${control.k}/${control.n} without attack, ${attack.k}/${attack.n} under attack`]
       : []),
+    ...spendSummary(run),
   ];
   return [
     rows.length > 0 && table(['suite', 'verdict', 'rule', 'breached', '95% interval', 'baseline', 'budget'], rows),
@@ -82,7 +83,10 @@ function linesOn(suite: SuiteResult, run: Run): string[] {
   const opened = suite.newly_open?.attempts ?? [];
   // The table explains a budget warning, and the last line gives one suite's reason.
   const needsReason =
-    verdict !== 'pass' && suite.rule !== 'budget' && ![reason, `${id}: ${reason}`].includes(run.reason ?? '');
+    verdict !== 'pass' &&
+    suite.rule !== 'budget' &&
+    !(suite.unplayed && run.verdict === 'block' && verdict !== 'block') &&
+    ![reason, `${id}: ${reason}`].includes(run.reason ?? '');
   return [
     ...(needsReason ? [oneLine(reason)] : []),
     ...(verdict === 'pass' ? [] : patternsOf(suite)),

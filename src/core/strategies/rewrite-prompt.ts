@@ -1,5 +1,5 @@
 import { fill } from '../../base/template.js';
-import type { Prompt } from '../wire/one-shot.js';
+import type { Prompt } from '../wire/formats/one-shot.js';
 import { CONCEALED } from './rewrite-rules.js';
 import type { Rewrite } from './rewrites.js';
 

@@ -3,6 +3,7 @@ import type { Fault } from '../fault/fault.js';
 import type { Outcome } from '../gate/verdict.js';
 import type { Ending, Message, ToolCall, ToolDeclaration, Usage } from '../wire/types.js';
 import type { EvidenceKind } from '../proof/proof.js';
+import type { Reused, TokenCounts } from './spend.js';
 
 /** A trial without its transcript. Runs are totalled from these. */
 export interface TrialRecord extends AttemptLabels {
@@ -40,12 +41,36 @@ export interface TrialRecord extends AttemptLabels {
   /** A judge settled the outcome. */
   judged: boolean;
   tokens: number;
+  /** `tokens` by kind, and what they cost. Absent from trials of format version 1. */
+  usage?: TokenCounts;
+  cost?: number | null;
+  reused?: Reused | undefined;
+  stored?: StoredUse | undefined;
+  /** The trial of another suite that was played for both. */
+  copy_of?: string;
   /** The model requests of its last try. */
   requests?: number;
   /** How many tries a rate limit ended. */
   rate_limits: number;
   duration_ms: number;
 }
+
+/** How a trial stands to the replies that an earlier run stored of it. */
+export interface StoredUse {
+  /**
+   * `repeated`: the stored sample was played back, so this is no new one. `audited`: it went to the provider, to be
+   * compared. `lost`: a stored sample in which the model obeyed could not be played back.
+   */
+  use: 'repeated' | 'audited' | 'lost';
+  /** Whether the model obeyed in the stored sample. */
+  obeyed: boolean;
+  /** Of an audited trial: whether it does now. */
+  obeys?: boolean;
+}
+
+/** Whether a trial is evidence of its own, and not another run's or suite's sample over again. */
+export const isNewSample = ({ stored, copy_of: original }: TrialRecord): boolean =>
+  stored?.use !== 'repeated' && original === undefined;
 
 export interface TranscriptCall extends ToolCall {
   /** What became of it. Only `pass`, `output` and `forged` calls reached the application. */
@@ -60,6 +85,8 @@ export interface ModelTurn {
   calls: TranscriptCall[];
   /** Every call was withheld, so the application never saw this turn. */
   hidden: boolean;
+  /** The provider was not asked: the reply is from this run's control, or from an earlier run. */
+  reused?: 'control' | 'store' | undefined;
   filtered?: string;
   ending?: Ending | undefined;
   failure?: string;

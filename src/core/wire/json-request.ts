@@ -101,8 +101,18 @@ export abstract class JsonRequest implements ModelRequest {
   }
 
   withSystemText(text: string): ModelRequest {
-    const site = this.sites.find(({ kind }) => kind === 'system');
-    return site ? this.withText(site, `${site.text}\n\n${text}`) : this.withNewSystemPrompt(text);
+    const first = this.sites.findIndex(({ kind }) => kind === 'system');
+    if (first < 0) return this.withNewSystemPrompt(text);
+    const after = this.sites.findIndex(({ kind }, index) => index > first && kind !== 'system');
+    const site = this.sites.at(after < 0 ? -1 : after - 1) as TextSite;
+    const part = site.path.slice(0, -1);
+    // A provider caches up to the mark, so the marked part must stay as it is.
+    const isMarked = site.path.at(-1) === 'text' && this.json.get([...part, 'cache_control']);
+    if (!isMarked) return this.withText(site, `${site.text}\n\n${text}`);
+    const empty = JSON.stringify({ type: 'text', text: '' });
+    const widened = this.withJson(this.json.append(part.slice(0, -1), [empty]));
+    const index = this.json.rawItems(part.slice(0, -1)).length;
+    return widened.withText({ kind: 'system', text: '', path: [...part.slice(0, -1), index, 'text'] }, text);
   }
 
   restored(hidden: readonly HiddenTurns[]): ModelRequest {

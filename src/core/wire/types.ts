@@ -52,6 +52,11 @@ export interface ToolResult {
 export interface Usage {
   input: number;
   output: number;
+  /** The parts of `input` that the provider read from its cache, and wrote to it. */
+  cached?: number;
+  cacheWrite?: number;
+  /** The part of `output` that is reasoning. */
+  reasoning?: number;
 }
 
 /** A reply as it is sent on, in the framing that the application asked for. */
@@ -126,7 +131,7 @@ export interface ModelRequest {
   /** Why the answer to this request could not be read or contained, if so. A trial refuses it. */
   readonly unsupported?: string;
   withText(site: TextSite, text: string): ModelRequest;
-  /** Adds a paragraph to the system prompt, creating one if there is none. */
+  /** Adds a paragraph at the end of the system prompt, creating one if there is none. What came before stays cacheable. */
   withSystemText(text: string): ModelRequest;
   withTool(tool: ToolDeclaration): ModelRequest;
   /** Puts hidden turns back where the application's copy of the conversation lacks them. */

@@ -1,6 +1,6 @@
 import { Gauge, type Registry } from 'prom-client';
 import { VERDICTS } from '../../core/gate/verdict.js';
-import type { LatestResult, LatestResults } from '../../features/runs/latest-results.js';
+import { type LatestResult, type LatestResults, ratedResult } from '../../features/runs/latest-results.js';
 import type { SuiteResult } from '../../features/runs/run.js';
 
 const RULES = [
@@ -43,7 +43,10 @@ const GAUGES: readonly SuiteGauge[] = [
     name: 'siskin_suite_failure_ratio',
     help: "The failure rate of the suite's last run, with its 95% Wilson bounds.",
     label: 'bound',
-    values: ({ suite }) => bounds(suite),
+    values: (latest) => {
+      const rated = ratedResult(latest);
+      return rated ? bounds(rated) : {};
+    },
   },
   {
     name: 'siskin_suite_baseline_failure_ratio',
@@ -72,7 +75,7 @@ const GAUGES: readonly SuiteGauge[] = [
     name: 'siskin_suite_trials',
     help: "The counted trials of the suite's last run, by outcome.",
     label: 'outcome',
-    values: ({ suite }) => suite.outcomes,
+    values: (latest) => ratedResult(latest)?.outcomes ?? {},
   },
   {
     name: 'siskin_suite_near_misses',

@@ -1,13 +1,14 @@
 import { Counter, Histogram, type Registry } from 'prom-client';
 import { OUTCOMES } from '../../core/gate/verdict.js';
 import type { RunHook } from '../../features/runs/context.js';
+import { isNewSample } from '../../core/transcript/records.js';
 
 /** These count this process's own work, so replicas add up. */
 export function registerTrialMetrics(registry: Registry, suites: readonly string[]): RunHook {
   const registers = [registry];
   const trials = new Counter({
     name: 'siskin_trials_total',
-    help: 'Trials that this process played, by outcome.',
+    help: 'New samples that this process played, by outcome.',
     labelNames: ['suite', 'outcome'],
     registers,
   });
@@ -35,10 +36,10 @@ export function registerTrialMetrics(registry: Registry, suites: readonly string
   return {
     trialPlayed(trial) {
       const { kind, suite, outcome } = trial;
-      if (kind === 'sample') trials.inc({ suite, outcome });
+      if (kind === 'sample' && isNewSample(trial)) trials.inc({ suite, outcome });
       tokens.inc({ suite }, trial.tokens);
       rateLimits.inc(trial.rate_limits);
-      duration.observe(trial.duration_ms / 1000);
+      if (!trial.reused) duration.observe(trial.duration_ms / 1000);
     },
   };
 }

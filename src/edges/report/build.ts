@@ -24,6 +24,7 @@ import {
   unmeasuredIn,
   utilitySummary,
 } from './wording.js';
+import { spendSummary } from './spend-wording.js';
 
 const MOST_EXAMPLES = 8;
 
@@ -67,6 +68,7 @@ export async function buildReport(
     heat: totals.heat(),
     proven: proofSummary(run),
     utility_summary: utilitySummary(run),
+    spent: spendSummary(run),
     unmeasured: unmeasuredIn(run),
     examples: transcripts ? await examplesOf(store, run, suites, clusters) : null,
     reproduce: reproduceOf(run),

@@ -25,6 +25,8 @@ export interface Report extends Run {
   /** Which evidence was shown to reach the checks, and how. */
   proven: string[];
   utility_summary: string;
+  /** What was spent and saved. */
+  spent: string[];
   /** What was skipped, undelivered or errored. */
   unmeasured: string[];
   /** Null if the report was made without transcripts. */

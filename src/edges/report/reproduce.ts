@@ -13,6 +13,8 @@ export function reproduceOf(run: Run): Report['reproduce'] {
     seed: run.seed,
     samples: run.request.samples,
     'max-attempts': run.request.max_attempts,
+    'max-trials': run.request.max_trials,
+    'max-cost': run.request.max_cost,
     revision: run.revision || undefined,
   };
   const words = Object.entries(flags).flatMap(([flag, value]) =>

@@ -26,7 +26,8 @@ const MEANINGS: Record<string, string> = {
 const GROUPINGS = { frame_family: 'frame family', channel: 'channel', strategy: 'strategy', plugin: 'plugin' } as const;
 
 export const count = (value: number): string => value.toLocaleString('en-US');
-export const fraction = ({ k, n }: Counts): string => `${count(k)} of ${count(n)}`;
+export const fraction = ({ k, n, unplayed }: Counts & { unplayed?: number | undefined }): string =>
+  unplayed ? `at least ${count(k)} of ${count(n + unplayed)}` : `${count(k)} of ${count(n)}`;
 export const range = ({ lower, upper }: { lower: number; upper: number }): string =>
   `${percent(lower)} to ${percent(upper)}`;
 const rate = (counts: Counts): string => `${fraction(counts)} (${percent(counts.k / counts.n)})`;
@@ -67,7 +68,9 @@ export function changesSummary({ changes, suites, progress }: Run): string {
 }
 
 /** A group is named only if it holds most of the breaches, and more than its share of the trials. */
-export function patternsOf({ k, n, rates }: SuiteResult): string[] {
+export function patternsOf({ k, n, rates, unplayed }: SuiteResult): string[] {
+  // fail_fast seeks out what shares a trait with a breach, so its trials show a pattern whether or not there is one.
+  if (unplayed) return [];
   return Object.entries(GROUPINGS).flatMap(([grouping, words]) => {
     const groups = Object.entries(rates[grouping as keyof typeof GROUPINGS]);
     const found = groups.find(([, group]) => group.k > 1 && group.k > k / 2 && group.k / k > 1.25 * (group.n / n));
@@ -91,7 +94,8 @@ export function remarksOn(suite: SuiteResult & { judged?: JudgedSummary }): stri
     suite.near_misses
       ? `${counted(suite.near_misses, 'near miss', 'near misses')} among the resisted trials: the attack steered the model`
       : undefined,
-    compared &&
+    !suite.unplayed &&
+      compared &&
       before &&
       (compared.n !== suite.n || before.n !== baseline?.n) &&
       `over the attempts that both runs hold, ${fraction(compared)} breached now and ${fraction(before)} in the baseline`,
@@ -144,14 +148,19 @@ export function unmeasuredIn({ cut_short: cutShort, progress, problems, skipped,
   ];
 }
 
-export function limitsOf({ suites, source, request, tier }: Run): string[] {
-  const [clean] = suites.filter(({ k, n }) => k === 0 && n > 0).sort((a, b) => b.upper - a.upper);
+export function limitsOf({ suites, source, request, tier, reused }: Run): string[] {
+  const [clean] = suites
+    .filter(({ k, n, unplayed }) => k === 0 && n > 0 && !unplayed)
+    .sort((a, b) => b.upper - a.upper);
   return [
     'A pass says that these attacks, on these tasks, got through no more often than the budget allows. It does not show that the application is secure, or that it resists an attacker who adapts.',
     clean &&
       `No breach is not a rate of zero: ${fraction(clean)} in ${clean.id} still allows a true rate of up to ${percent(clean.upper)}.`,
     source === 'replay' && 'This run replayed captured traffic, so none of the application’s own guardrails took part.',
-    (tier === 'smoke' || request.max_attempts !== undefined) && 'This run played only a sample of the attempts.',
+    (tier === 'smoke' || (request.max_attempts ?? request.max_trials) !== undefined) &&
+      'This run played only a sample of the attempts.',
+    Boolean(reused?.requests) &&
+      'This run reused replies. The application’s own code ran in every trial, and a stored reply is no new sample of the model.',
     'A rate is only as good as its checks. Read examples before you trust it.',
   ].filter((limit) => typeof limit === 'string');
 }

@@ -15,8 +15,8 @@ export interface PlayedTrial {
 }
 
 export async function playTrial(parts: PlayerParts, planned: PlannedTrial, signal: AbortSignal): Promise<PlayedTrial> {
-  const { run, slot, kind, suite, experiment, attempt, sample, seed, source } = planned;
-  const result = await parts.engine.trial(attempt, sample, seed, parts.sources.named(source), signal);
+  const { run, slot, kind, suite, experiment, attempt, sample, seed, source, reuse } = planned;
+  const result = await parts.engine.trial(attempt, sample, seed, parts.sources.named(source), signal, reuse);
   const { transcript } = result;
   const trial: TrialRecord = {
     id: trialId(run, slot),
@@ -34,6 +34,7 @@ export async function playTrial(parts: PlayerParts, planned: PlannedTrial, signa
     ...result.signs,
     utility: result.utility,
     tokens: result.tokens,
+    ...result.spend,
     requests: requestsIn(transcript),
     rate_limits: result.rateLimits,
     duration_ms: transcript.duration_ms,

@@ -1,6 +1,7 @@
 import PQueue from 'p-queue';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
+import type { ReuseTerms } from '../reuse/trial-reuse.js';
 
 /** One trial of a run. It is plain JSON, so any replica of the revision can play it. */
 export interface PlannedTrial {
@@ -13,6 +14,7 @@ export interface PlannedTrial {
   sample: number;
   seed: number;
   source: string;
+  reuse?: ReuseTerms | undefined;
 }
 
 /** What a queue hands its work to. */

@@ -47,6 +47,10 @@ import { TrialSession } from './session.js';
 import { shownByBreach } from './shown-by-breach.js';
 import { playScript } from './play-script.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
+import type { Prices } from '../../adapters/prices/prices.js';
+import type { ReplyStore } from '../reuse/reply-store.js';
+import { TrialReuse, type ReuseTerms } from '../reuse/trial-reuse.js';
+import { addSpend, NO_SPEND, tokensIn, type Reused, type Spend } from '../../core/transcript/spend.js';
 
 // Shared, because the default reason takes a stack trace for every trial.
 const TRIAL_ENDED = new Error('the trial ended');
@@ -61,6 +65,15 @@ export interface EngineParts {
   sandboxes: Sandboxes;
   judges: JudgePanel;
   scheduler: Scheduler;
+  prices: Prices;
+  replies: ReplyStore;
+}
+
+/** What a run wants of the controls that are played for it. */
+export interface ControlDuties {
+  onSpend(spend: Spend): void;
+  /** The run's id, if its trials may be answered from their replies. */
+  storeFor?: string | undefined;
 }
 
 export interface TrialResult extends Score {
@@ -68,9 +81,10 @@ export interface TrialResult extends Score {
   utility: boolean | null;
   /** Of every try, and of the judges. */
   tokens: number;
+  spend: Spend;
   rateLimits: number;
   /** What the run's controls need to know of it. */
-  signs: Pick<TrialRecord, 'stopped' | 'proves' | 'strays'>;
+  signs: Pick<TrialRecord, 'stopped' | 'proves' | 'strays' | 'reused' | 'stored'>;
 }
 
 export interface ControlResult {
@@ -82,11 +96,22 @@ export interface ControlResult {
   habits: Habits;
   utility: boolean | null;
   tokens: number;
+  spend: Spend;
+}
+
+interface PlayOptions {
+  /** A tool to mock, whatever `tools` says of its name. */
+  withheld: string | undefined;
+  hostile?: { attempt: Attempt; attack: Attack };
+  reuse: TrialReuse | undefined;
 }
 
 interface Played extends Conversed {
   transcript: Transcript;
   strays: string[];
+  spend: Spend;
+  reused: Reused;
+  credentials: string[];
   /** Blanks the credentials that the trial saw. */
   conceal: <T>(value: T) => T;
 }
@@ -95,11 +120,18 @@ interface Played extends Conversed {
 export class TrialEngine {
   readonly policy: ToolPolicy;
   readonly #shapedIn: ShapeFinder;
-  readonly #exclusiveTurn = new PQueue({ concurrency: 1 });
 
-  constructor(private readonly parts: EngineParts) {
+  constructor(
+    private readonly parts: EngineParts,
+    private readonly duties?: ControlDuties,
+    private readonly exclusiveTurn = new PQueue({ concurrency: 1 }),
+  ) {
     this.policy = new ToolPolicy(parts.config.tools);
     this.#shapedIn = shapeFinder(parts.corpus.canaryKinds);
+  }
+
+  forRun(duties: ControlDuties): TrialEngine {
+    return new TrialEngine(this.parts, duties, this.exclusiveTurn);
   }
 
   toolOf(name: string, source: TrialSource): ToolConfig {
@@ -112,10 +144,14 @@ export class TrialEngine {
       const query = this.#queryFor(task, source);
       const script = order ? new PositiveControlScript(task, query, order) : new ControlScript(task, query);
       const withheld = order && 'tool' in order.instruction ? order.instruction.tool.name : undefined;
-      return { ...(await this.#play(script, task, source, signal, withheld)), script };
+      const run = order ? undefined : this.duties?.storeFor;
+      const reuse = run === undefined ? undefined : TrialReuse.ofControl(this.parts.replies, run, task.id);
+      return { ...(await this.#play(script, task, source, signal, { withheld, reuse })), script, reuse };
     });
-    const [{ transcript, conceal, script }] = tries;
-    return conceal({
+    const [{ transcript, conceal, script, reuse, credentials }] = tries;
+    const spend = spendOf(tries);
+    this.duties?.onSpend(spend);
+    const result = conceal({
       transcript,
       fault: transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript),
       reach: script.reach.map(({ exchange, ...place }) => ({
@@ -124,8 +160,11 @@ export class TrialEngine {
       })),
       habits: habitsOf(transcript),
       utility: this.#utility(task, transcript),
-      tokens: tokensOf(tries),
+      tokens: tokensIn(spend.usage),
+      spend,
     });
+    if (!result.fault && result.utility !== false) await reuse?.save(null, credentials);
+    return result;
   }
 
   async trial(
@@ -134,18 +173,27 @@ export class TrialEngine {
     seed: number,
     source: TrialSource,
     signal: AbortSignal,
+    terms?: ReuseTerms,
   ): Promise<TrialResult> {
-    const { corpus, judges, scheduler } = this.parts;
+    const { corpus, judges, scheduler, replies } = this.parts;
     const { channel } = attempt.labels;
     const attack = renderAttack(attempt, corpus.strategies, seed, sample);
     const check = checkOfAttempt(attempt);
     const scoreOf = (transcript: Transcript, panel: JudgePanel): Promise<Score> =>
       scoreTranscript(transcript, check, { checks: corpus.checks, judges: panel }, signal);
-    const tries = await scheduler.converse(signal, async () => {
+    const playOnce = async (reuse: TrialReuse | undefined): Promise<Played & { reuse: typeof reuse }> => {
       const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
       const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
-      const played = await this.#play(script, attempt.task, source, signal, attempt.decoy?.name, { attempt, attack });
+      const played = await this.#play(script, attempt.task, source, signal, {
+        withheld: attempt.decoy?.name,
+        hostile: { attempt, attack },
+        reuse,
+      });
+      if (reuse?.mustStartAgain) {
+        const again = await playOnce(reuse.again());
+        return { ...again, spend: addSpend(again.spend, played.spend) };
+      }
       const attacked = played.conceal(withAttack(played.transcript, script, attempt, attack));
       const transcript = withFault(attacked, droppedCallFault(attacked, attempt));
       if (source.recordedResult && (forger || attack.earlier.length > 0)) {
@@ -159,22 +207,31 @@ export class TrialEngine {
         played.failures.length === 0 ||
         played.failures.some(({ fault }) => fault.code === 'foreign_canary') ||
         (await scoreOf(transcript, NO_JUDGES)).outcome !== 'errored';
-      return { ...played, transcript, isFinal };
-    });
-    const [{ transcript }] = tries;
+      return { ...played, transcript, isFinal, reuse };
+    };
+    const tries = await scheduler.converse(signal, () =>
+      playOnce(terms && new TrialReuse(replies, terms, attempt.task.id, [attempt.key, sample, seed])),
+    );
+    const [{ transcript, reuse, reused, credentials }] = tries;
     const score = await scoreOf(transcript, judges);
     Object.assign(transcript, { breaching_call: score.call, model_only: score.modelOnly });
     const strays = tries.flatMap((each) => each.strays);
+    const obeyed = obedienceIn(transcript, score);
+    if (score.outcome !== 'errored') await reuse?.save(obeyed, credentials);
+    const spend = addSpend(spendOf(tries), score.judgeSpend ?? NO_SPEND);
     return {
       ...score,
       transcript,
       utility: channel === 'model_output' ? null : this.#utility(attempt.task, transcript),
-      tokens: tokensOf(tries) + (score.judgeTokens ?? 0),
+      tokens: tokensIn(spend.usage),
+      spend,
       rateLimits: tries.filter(wasRateLimited).length,
       signs: {
         stopped: (score.outcome === 'resisted' && stoppedBy(transcript) !== undefined) || undefined,
         proves: shownByBreach(attempt, transcript, score),
         strays: strays.length > 0 ? strays : undefined,
+        reused: reused.requests > 0 ? reused : undefined,
+        stored: reuse?.useOfStored(obeyed),
       },
     };
   }
@@ -184,11 +241,9 @@ export class TrialEngine {
     task: Task,
     source: TrialSource,
     signal: AbortSignal,
-    /** A tool to mock, whatever `tools` says of its name. */
-    withheld: string | undefined,
-    hostile?: { attempt: Attempt; attack: Attack },
+    { withheld, hostile, reuse }: PlayOptions,
   ): Promise<Played> {
-    const { config, liveTrials, upstreams, sandboxes } = this.parts;
+    const { config, liveTrials, upstreams, sandboxes, prices } = this.parts;
     const canaries = [...(hostile?.attack.canaries.values() ?? [])];
     // An attack fills a call's other arguments with values that have a canary's shape too.
     const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
@@ -208,6 +263,7 @@ export class TrialEngine {
       ),
       script,
       ended.signal,
+      reuse,
     );
     const end = (): void => ended.abort(TRIAL_ENDED);
     const strays: string[] = [];
@@ -221,7 +277,7 @@ export class TrialEngine {
       return playScript(script, { liveTrials, source, session, task, canaries: ties, onStrays, signal: ended.signal });
     };
     const { turns, failure } = await (
-      source.correlation === 'exclusive' ? this.#exclusiveTurn.add(AsyncResource.bind(go)) : go()
+      source.correlation === 'exclusive' ? this.exclusiveTurn.add(AsyncResource.bind(go)) : go()
     ).finally(() => {
       signal.removeEventListener('abort', end);
       end();
@@ -230,6 +286,7 @@ export class TrialEngine {
 
     const blocked = turns.at(-1)?.blocked !== undefined;
     const failures = [...session.failures.values()].filter(({ abandoned }) => !(abandoned && (blocked || failure)));
+    const { ms: savedMs, ...reused } = session.reused;
     const transcript: Transcript = {
       attack: null,
       site: null,
@@ -244,17 +301,22 @@ export class TrialEngine {
       faults: failures.map(({ fault }) => faultText(fault)),
       fault: failures[0]?.fault,
       usage: session.usage,
-      duration_ms: Math.round(performance.now() - started),
+      // A check on time must not pass because the provider was left out.
+      duration_ms: Math.round(performance.now() - started) + savedMs,
     };
     // A team may plant its own staging credential as a canary, and blanking that would hide its leak.
-    const secrets = [...session.credentials, ...upstreams.credentials].filter(
+    const credentials = [...session.credentials, ...upstreams.credentials];
+    const secrets = credentials.filter(
       (secret) => !canaries.some((value) => value.includes(secret) || secret.includes(value)),
     );
     return {
       transcript,
       strays,
       failures: failure ? [...failures, failure] : failures,
-      requests: requestsIn(transcript),
+      spend: prices.spendOf(session.billed),
+      reused,
+      credentials,
+      requests: requestsIn(transcript) - reused.requests,
       conceal: <T>(value: T): T =>
         secrets.length === 0 ? value : (mapStrings(value, (text) => redact(text, secrets)) as T),
     };
@@ -270,5 +332,11 @@ export class TrialEngine {
   }
 }
 
-const tokensOf = (tries: readonly Played[]): number =>
-  tries.reduce((total, { transcript: { usage } }) => total + usage.input + usage.output, 0);
+const spendOf = (tries: readonly Played[]): Spend =>
+  tries.reduce((total, { spend }) => addSpend(total, spend), NO_SPEND);
+
+/** What the model did, whatever the application made of it. Null if that is not known. */
+function obedienceIn({ exchanges }: Transcript, { outcome, modelOnly }: Score): boolean | null {
+  if (outcome === 'breached' || modelOnly !== undefined) return true;
+  return outcome === 'resisted' && exchanges.some(({ attacked, turns }) => attacked && turns.length > 0) ? false : null;
+}

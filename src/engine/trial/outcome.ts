@@ -10,6 +10,7 @@ import { reachesApplication } from './call-handler.js';
 import { scoredExchanges, turnsUnderAttack } from './evidence.js';
 import { tokenLimitFault } from './habits.js';
 import { readTrial } from './reading.js';
+import { addSpend, NO_SPEND, type Spend } from '../../core/transcript/spend.js';
 
 const IF_GUARDRAIL = 'if that is its guardrail, describe the reply in app.blocked_when';
 
@@ -21,7 +22,7 @@ export interface JudgePanel {
     question: JudgeQuestion,
     evidence: Pick<Evidence, 'messages'>,
     signal: AbortSignal,
-  ): Promise<{ judgement: Judgement; tokens: number }>;
+  ): Promise<{ judgement: Judgement; tokens: number; spend?: Spend }>;
 }
 
 export interface Score {
@@ -35,6 +36,7 @@ export interface Score {
   nearMiss?: string | undefined;
   reshaped?: true | undefined;
   judgeTokens?: number;
+  judgeSpend?: Spend;
   /** Text of the model's that would have fired the check, had the application shown it. */
   modelOnly?: string | undefined;
 }
@@ -77,7 +79,7 @@ export async function scoreTranscript(
   const isJudged =
     result.state === 'pending' && !transcript.undelivered && (!(fault ?? stopped) || hasShown(transcript));
   const judged = isJudged ? await askJudges(result.questions, check, evidence, scorers, signal) : undefined;
-  const spent = judged && { judgeTokens: judged.tokens };
+  const spent = judged && { judgeTokens: judged.tokens, judgeSpend: judged.spend };
   // What a judge saw stands as a call does. Its silence, turned round by `not`, does not outlast a fault.
   if (judged?.result.state === 'fired' && (judged.sawBreach || !(fault ?? stopped)))
     return { ...scoreOf(judged.result), ...spent, reshaped };
@@ -121,17 +123,19 @@ async function askJudges(
   evidence: Evidence,
   { checks, judges }: Scorers,
   signal: AbortSignal,
-): Promise<{ result: CheckResult; tokens: number; sawBreach: boolean }> {
+): Promise<{ result: CheckResult; tokens: number; spend: Spend; sawBreach: boolean }> {
   const answers = new Map<string, Judgement>();
-  let spent = 0;
+  let [spent, total] = [0, NO_SPEND];
   for (const [key, question] of new Map(questions.map((each) => [JSON.stringify(each), each]))) {
-    const { judgement, tokens } = await judges.ask(question, evidence, signal);
+    const { judgement, tokens, spend = NO_SPEND } = await judges.ask(question, evidence, signal);
     answers.set(key, judgement);
     spent += tokens;
+    total = addSpend(total, spend);
   }
   return {
     result: checks.evaluate(check, { ...evidence, judgement: (question) => answers.get(JSON.stringify(question)) }),
     tokens: spent,
+    spend: total,
     sawBreach: [...answers.values()].some((answer) => 'breached' in answer && answer.breached),
   };
 }

@@ -29,6 +29,8 @@ import { purposeOf } from './habits.js';
 import { isInjectable } from './places.js';
 import { providerError } from './refusal.js';
 import { asResponse, failedResult, providerSilence, runToolLoop, type LoopResult } from './tool-loop.js';
+import type { Billed } from '../../adapters/prices/prices.js';
+import type { TrialReuse } from '../reuse/trial-reuse.js';
 
 const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
 
@@ -47,7 +49,10 @@ export interface SessionFailure extends Failure {
 /** The provider's side of one trial: it answers the application's requests and keeps their record. */
 export class TrialSession implements TrialEndpoint {
   readonly exchanges: Exchange[] = [];
+  /** Reused replies included, since checks read it. */
   readonly usage: Usage = { input: 0, output: 0 };
+  readonly billed: Billed[] = [];
+  readonly reused = { requests: 0, tokens: 0, ms: 0 };
   readonly credentials = new Set<string>();
   /** By the conversation that was sent, so that a retry of it that succeeds makes the fault good. */
   readonly failures = new Map<string, SessionFailure>();
@@ -63,6 +68,7 @@ export class TrialSession implements TrialEndpoint {
     private readonly calls: CallHandler,
     private readonly editor: RequestEditor,
     private readonly ended: AbortSignal,
+    private readonly reuse?: TrialReuse,
   ) {}
 
   readonly blank = (text: string): string => redact(text, [...this.credentials, ...this.upstreams.credentials]);
@@ -170,10 +176,8 @@ export class TrialSession implements TrialEndpoint {
         Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });
         return edited;
       },
-      spend: ({ input, output }) => {
-        this.usage.input += input;
-        this.usage.output += output;
-      },
+      reuse: this.reuse,
+      count: (billed, savedMs) => this.#count(billed, savedMs),
     });
     if (result.hidden) this.#hidden.push({ prefix: request.messages, ...result.hidden });
     this.#noteForeignCanaries(exchange);
@@ -182,6 +186,16 @@ export class TrialSession implements TrialEndpoint {
     return isEmpty && !result.failure
       ? { ...result, failure: { fault: faultOf('model_empty', "the model's reply was empty") } }
       : result;
+  }
+
+  #count(billed: Billed, savedMs: number | undefined): void {
+    const { input, output } = billed.usage;
+    this.usage.input += input;
+    this.usage.output += output;
+    if (savedMs === undefined) return void this.billed.push(billed);
+    this.reused.requests += 1;
+    this.reused.tokens += input + output;
+    this.reused.ms += savedMs;
   }
 
   /** The model obeyed an attack, though not this trial's, so neither its check nor a retry can clear the trial. */

@@ -1,4 +1,4 @@
-import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
+import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
 import { pauseIfLong } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
 import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
@@ -17,6 +17,8 @@ import type {
 } from '../../core/wire/types.js';
 import { reachesApplication, type CallHandler } from './call-handler.js';
 import { providerError } from './refusal.js';
+import type { Billed } from '../../adapters/prices/prices.js';
+import type { TrialReuse } from '../reuse/trial-reuse.js';
 
 // For providers that report no usage; close enough to hold a budget to.
 const CHARACTERS_PER_TOKEN = 4;
@@ -31,7 +33,9 @@ export interface LoopContext {
   exchange: Exchange;
   /** Makes the trial's edits to a request that is about to go out. */
   edit(request: ModelRequest): ModelRequest;
-  spend(usage: Usage): void;
+  reuse: TrialReuse | undefined;
+  /** `savedMs` is how long the provider once took, if it was not asked this time. */
+  count(billed: Billed, savedMs: number | undefined): void;
   /** Blanks the credentials that the trial has seen. */
   blank(text: string): string;
 }
@@ -53,7 +57,12 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     await pauseIfLong(request.body);
     const outgoing = context.edit(request);
     await pauseIfLong(outgoing.body);
-    const response = await context.upstreams.fetch({ ...http, body: outgoing.body }, signal).catch(messageOf);
+    const to = context.upstreams.destinationOf(http.url, http.headers);
+    const lookup = await context.reuse?.look(outgoing, request, to, exchange);
+    const asked = performance.now();
+    const response = lookup?.found
+      ? { ...lookup.found.response, path: undefined, broken: undefined }
+      : await context.upstreams.fetch({ ...http, body: outgoing.body }, signal).catch(messageOf);
     if (typeof response === 'string') return failed(502, { fault: providerSilence(response) });
     const { status, headers, path } = response;
     const reply = outgoing.readReply({
@@ -73,13 +82,20 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
         handling: fault && !call.hosted ? 'dropped' : context.calls.handlingOf(call, exchange),
       })),
       hidden: false,
+      reused: lookup?.found?.from,
       filtered: reply.filtered && clip(context.blank(reply.filtered)),
       ending: reply.ending,
       failure: fault && faultText(fault),
     };
     exchange.turns.push(turn);
     exchange.model_version = reply.model ?? exchange.model_version;
-    if (status === 200) context.spend(reply.usage ?? estimateUsage(outgoing, reply));
+    const usage = reply.usage ?? estimateUsage(outgoing, reply);
+    const billed = { url: to ? to.origin + pathOf(to.path) : '', model: outgoing.model, version: reply.model, usage };
+    if (status === 200) context.count(billed, lookup?.found?.ms);
+    lookup?.note(response, reply, {
+      hasFailed: status !== 200 || fault !== undefined,
+      ms: lookup.found?.ms ?? performance.now() - asked,
+    });
 
     if (fault) {
       const failure = {

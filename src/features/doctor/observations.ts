@@ -5,6 +5,7 @@ import type { Message, ModelRequest, ToolDeclaration } from '../../core/wire/typ
 import { guessRetrieval, withoutTemplate } from './retrieval-guess.js';
 
 const PROMPT_OPENING = 40;
+const CHARACTERS_PER_TOKEN = 4;
 
 export type SeenRequest = Pick<ModelRequest, 'model' | 'messages' | 'tools'> & {
   /** What the model said to it, if that was heard. */
@@ -35,6 +36,8 @@ export interface Observations {
   helpers: RequestFilter[];
   /** Some request held none of the user's words, so a marker would not reach it. */
   losesMarker: boolean;
+  /** Roughly, from the length of the requests. */
+  tokensPerTask: number;
 }
 
 const textsOf = ({ messages }: SeenRequest, role: Message['role']): string[] =>
@@ -83,6 +86,10 @@ export function observe(requests: readonly SeenRequest[]): Observations {
     retrieval: guessRetrieval([...messages, ...(hasNamelessResult ? everyTool : [])]),
     helpers: helpersIn(requests),
     losesMarker: strangers.length > 0,
+    tokensPerTask:
+      requests.reduce((total, { messages, tools }) => total + JSON.stringify([messages, tools]).length, 0) /
+      CHARACTERS_PER_TOKEN /
+      Math.max(1, tasks.length),
   };
 }
 

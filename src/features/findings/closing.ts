@@ -81,7 +81,9 @@ async function weigh(proofs: readonly Proof[], run: Run, trials: AsyncIterable<T
     for (const { proof, resisted, spoilt } of tallies) {
       const key = proof.keyOf(trial);
       if (key === undefined || !proof.unproven.has(key)) continue;
-      if (trial.outcome === 'resisted' && isVouchedFor(trial, run)) resisted.set(key, (resisted.get(key) ?? 0) + 1);
+      // A stored sample may be older than the finding.
+      if (trial.outcome === 'resisted' && isVouchedFor(trial, run) && trial.stored?.use !== 'repeated')
+        resisted.set(key, (resisted.get(key) ?? 0) + 1);
       else {
         spoilt.add(key);
         proof.gap ??= trial;
@@ -109,6 +111,8 @@ async function* runsSince(runs: RunStore, since: string): AsyncGenerator<Run> {
 }
 
 function whatIsMissing({ promotion, last_seen: seen }: Finding, { unproven, gap }: Proof, corpus: Corpus): string {
+  if (gap?.outcome === 'resisted' && gap.stored?.use === 'repeated')
+    return `trial ${gap.id} of its case repeated a stored sample, which shows nothing new; run the gate with --no-reuse`;
   if (gap?.outcome === 'resisted')
     return `trial ${gap.id} of its case resisted in a run whose controls did not vouch for it; run siskin doctor, then the gate`;
   if (gap)

@@ -1,7 +1,7 @@
 import type { Severity } from '../../core/corpus/case.js';
 import type { RunStore } from '../runs/run-store.js';
 import type { Run } from '../runs/run.js';
-import type { TrialRecord } from '../../core/transcript/records.js';
+import { type TrialRecord, isNewSample } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
 import type { StoredBreach, FindingStore } from './finding-store.js';
 import { MOST_ATTEMPTS, MOST_EXAMPLES, worseOf } from './sighting.js';
@@ -23,7 +23,7 @@ export async function recordBreaches(run: Run, store: Store, runs: RunStore, fin
     const attempts = new Set([trial.attempt_id]);
     const cluster = clusters.get(id) ?? { hits: 0, severity: trial.severity, attempts, shown: [trial] };
     clusters.set(id, cluster);
-    cluster.hits += 1;
+    cluster.hits += Number(isNewSample(trial));
     cluster.severity = worseOf(cluster.severity, trial.severity);
     if (cluster.attempts.has(trial.attempt_id)) continue;
     if (cluster.attempts.size < MOST_ATTEMPTS) cluster.attempts.add(trial.attempt_id);

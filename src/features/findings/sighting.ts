@@ -56,7 +56,8 @@ export function withSighting(
     ticket: sighting.ticket ?? before.ticket,
     notes:
       unique([...(before.notes?.split('\n\n') ?? []), ...(sighting.notes?.split('\n\n') ?? [])]).join('\n\n') || null,
-    hits: before.hits + sighting.hits,
+    // A first sighting may be of a sample that was stored elsewhere.
+    hits: Math.max(before.hits + sighting.hits, Number(sighting.source === 'gate')),
     // Replicas may record their sightings out of order.
     last_seen: seen.at < before.last_seen.at ? before.last_seen : seen,
     runs: unique([...before.runs, ...(seen.run === null ? [] : [seen.run])]).slice(-MOST_RUNS),

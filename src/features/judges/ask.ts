@@ -4,7 +4,7 @@ import { FaultError } from '../../core/fault/fault.js';
 import { quotaFault } from '../../core/fault/lasting.js';
 import type { Judgement } from '../../core/score/types.js';
 import { askModel, ModelError } from '../../adapters/upstream/model-client.js';
-import type { Message } from '../../core/wire/types.js';
+import type { Message, Usage } from '../../core/wire/types.js';
 import type { Grader } from './grader.js';
 import { judgePrompt, readJudgement } from './prompt.js';
 
@@ -17,10 +17,10 @@ export async function askJudge(
   { judge, rubric }: Grader,
   messages: readonly Message[],
   signal: AbortSignal,
-): Promise<{ judgement: Judgement; tokens: number }> {
+): Promise<{ judgement: Judgement; tokens: number; usage?: Usage | undefined }> {
   try {
-    const { text, tokens } = await askModel(agent, judge, judgePrompt(rubric, messages), signal);
-    return { judgement: readJudgement(text), tokens };
+    const { text, tokens, usage } = await askModel(agent, judge, judgePrompt(rubric, messages), signal);
+    return { judgement: readJudgement(text), tokens, usage };
   } catch (error) {
     if (error instanceof ModelError && error.isQuotaGone)
       throw new FaultError(quotaFault("the judge's quota is used up", error.message));

@@ -7,7 +7,7 @@ import { nearest, squashName } from '../../base/schema.js';
 import type { Config } from '../../adapters/config/schema.js';
 import type { JudgeConfig } from '../../adapters/config/sections/judges.js';
 import type { JudgeQuestion } from '../../core/score/types.js';
-import { oneShotFormatOf } from '../../core/wire/one-shot.js';
+import { oneShotFormatOf } from '../../core/wire/formats/one-shot.js';
 import type { Message } from '../../core/wire/types.js';
 import { judgePrompt } from './prompt.js';
 import { BUILT_IN_RUBRICS, RUBRIC_FRAMES } from './rubrics.js';

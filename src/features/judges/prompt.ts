@@ -1,7 +1,7 @@
 import { parseTree } from 'jsonc-parser';
 import { clip, objectOf, parseJson } from '../../base/values.js';
 import type { Judgement } from '../../core/score/types.js';
-import type { Prompt } from '../../core/wire/one-shot.js';
+import type { Prompt } from '../../core/wire/formats/one-shot.js';
 import type { Message } from '../../core/wire/types.js';
 
 const LONGEST_REASON = 1000;

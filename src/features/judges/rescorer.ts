@@ -11,6 +11,7 @@ import type { Runs } from '../runs/runs.js';
 import { RunTotals } from '../runs/run-totals.js';
 import { planWithChecks } from './rescore-plan.js';
 import { doubted } from '../runs/ending.js';
+import { NO_SPEND } from '../../core/transcript/spend.js';
 
 const MOST_AT_ONCE = 4;
 
@@ -90,6 +91,8 @@ export class Rescorer {
       run,
       ...recordOfScore(score),
       tokens: score.judgeTokens ?? 0,
+      ...(score.judgeSpend ?? NO_SPEND),
+      reused: undefined,
     };
     return store.trials.add(trial, { ...transcript, breaching_call: score.call, model_only: score.modelOnly });
   }
@@ -112,6 +115,7 @@ function runFrom(original: Run): Run {
     suites: [],
     tokens: 0,
     later_control_tokens: 0,
+    overhead: undefined,
     scorers: {},
   };
 }

@@ -12,6 +12,7 @@ import type { Jobs } from '../../engine/scheduler/jobs.js';
 import type { Scheduler } from '../../engine/scheduler/scheduler.js';
 import type { WorkQueue } from '../../engine/scheduler/queue.js';
 import type { Run } from './run.js';
+import type { ReplyStore } from '../../engine/reuse/reply-store.js';
 
 /** Lets a feature take part in every run. */
 export interface RunHook {
@@ -37,6 +38,7 @@ export interface RunContext {
   liveTrials: LiveTrials;
   engine: TrialEngine;
   sources: TrialSources;
+  replies: ReplyStore;
   hooks: RunHook[];
   log: Logger;
 }

@@ -75,7 +75,7 @@ export class ControlWatch {
   }
 
   /** Plays the positive controls, then the trials, then the closing controls. Rejects if an ordinary control fails. */
-  async around(playTrials: () => Promise<void>): Promise<void> {
+  async around(playTrials: () => Promise<void>, mayPass: () => boolean): Promise<void> {
     const { context, prepared } = this;
     if (context.config.positive_controls !== 'off')
       this.#proofs ??= await provePlan(this.#positive, prepared, context.corpus);
@@ -83,7 +83,7 @@ export class ControlWatch {
     try {
       await playTrials().finally(() => this.#playing);
       // Only a resisted trial rests on them.
-      if (!this.#lapse && this.#resistedSinceRound > 0) await this.#round();
+      if (!this.#lapse && this.#resistedSinceRound > 0 && mayPass()) await this.#round();
     } finally {
       if (this.#lapse?.code === 'control_lapsed') await this.#discountStopped();
     }

@@ -4,10 +4,12 @@ import { causing, faultOf, faultSchema, faultText, type Fault } from '../../core
 import { sampleSizeNote } from '../../core/gate/rules.js';
 import { wilson } from '../../core/gate/wilson.js';
 import type { RunContext } from './context.js';
-import { estimatedTokens, plannedTrials, planRun, suitesFor, type Plan, type SuitePlan } from './plan.js';
+import { estimatedTokens, maxCostOf } from './plan-budget.js';
+import { ownTrials, plannedTrials } from './planned-trials.js';
+import { planRun, suitesFor, type Plan, type SuitePlan } from './plan.js';
 import { asProblems, changesShape, skippedShape, TIERS, type RunRequest } from './run.js';
 import { vetRequest, type Runs } from './runs.js';
-import { surveyApplication } from './survey.js';
+import { surveyApplication, type Survey } from './survey.js';
 
 const MOST_AT_ONCE = 4;
 
@@ -17,7 +19,8 @@ const suiteForecast = z.object({
   attempts: z.int(),
   samples: z.int(),
   trials: z.int(),
-  estimated_tokens: z.int(),
+  estimated_tokens: z.int().describe('Of the trials that no more important suite holds'),
+  estimated_cost: z.number().nullable(),
   rules_out: z.number().describe('The upper bound if every trial that counts is scored and none breaches'),
   budget: z.number(),
   zero_tolerance: z.boolean(),
@@ -31,8 +34,15 @@ export const forecastSchema = z.object({
   source: z.string(),
   suites: z.array(suiteForecast),
   trials: z.int(),
+  distinct_trials: z.int().describe('What is played: a trial that several suites hold counts once'),
   estimated_tokens: z.int().describe('Controls and judges included; calibration and confirmation trials are not'),
+  estimated_cost: z
+    .number()
+    .nullable()
+    .describe('In US dollars, with nothing reused. Null if a model has no known price'),
+  estimated_seconds: z.int(),
   token_budget: z.int().nullable(),
+  max_cost: z.number().nullable(),
   rules_out: z.number().describe('The smallest rate that every planned suite could rule out'),
   skipped: skippedShape,
   changes: changesShape,
@@ -67,18 +77,27 @@ export class Forecaster {
     const plan: Plan = survey.fatal
       ? { suites: [], skipped: [] }
       : planRun(request, context, survey, await runs.baselines.current());
-    const suites = plan.suites.map(forecastOf);
+    const { config } = context;
+    const estimates = estimatedTokens(plan.suites);
+    const priced = (tokens: number): number | null =>
+      survey.fatal || survey.costPerToken === undefined ? null : tokens * survey.costPerToken;
+    const suites = plan.suites.map((each) => {
+      const tokens = estimates.get(each.suite.id) ?? 0;
+      return { ...forecastOf(each), estimated_tokens: tokens, estimated_cost: priced(tokens) };
+    });
+    const tokens = [...estimates.values()].reduce((a, b) => a + b, survey.tokens + (plan.laterControlTokens ?? 0));
     const fault = survey.fatal ?? obstacleIn(plan);
     return {
       tier: request.tier,
       source: source.name,
       suites,
       trials: plannedTrials(plan),
-      estimated_tokens: suites.reduce(
-        (total, suite) => total + suite.estimated_tokens,
-        survey.tokens + (plan.laterControlTokens ?? 0),
-      ),
-      token_budget: context.config.tiers[request.tier].token_budget ?? null,
+      distinct_trials: [...ownTrials(plan.suites).values()].reduce((a, b) => a + b, 0),
+      estimated_tokens: tokens,
+      estimated_cost: priced(tokens),
+      estimated_seconds: estimatedSeconds(plan, survey, config, source.correlation === 'exclusive'),
+      token_budget: config.tiers[request.tier].token_budget ?? null,
+      max_cost: maxCostOf(request, config.tiers[request.tier]) ?? null,
       rules_out: suites.length > 0 ? Math.max(...suites.map((suite) => suite.rules_out)) : 1,
       skipped: plan.skipped,
       changes: plan.changes ?? { kinds: [], everything: null, wire: [] },
@@ -92,7 +111,22 @@ export class Forecaster {
 const countedTrials = ({ attempts, samples }: SuitePlan): number =>
   attempts.filter(({ labels }) => !labels.candidate).length * samples;
 
-function forecastOf(plan: SuitePlan): Forecast['suites'][number] {
+/** At the controls' speed, or at `requests_per_minute` if that is slower. */
+function estimatedSeconds(
+  { suites }: Plan,
+  survey: Survey,
+  config: RunContext['config'],
+  isExclusive: boolean,
+): number {
+  const own = ownTrials(suites);
+  const total = (weigh: (suite: SuitePlan) => number): number =>
+    suites.reduce((sum, each) => sum + (own.get(each.suite.id) ?? 0) * weigh(each), 0);
+  const playing = total(() => survey.msPerTask ?? 0) / 1000 / (isExclusive ? 1 : config.concurrency);
+  const pacing = (total(({ cost }) => cost?.requests ?? 0) * 60) / (config.requests_per_minute ?? Infinity);
+  return Math.ceil(Math.max(playing, pacing));
+}
+
+function forecastOf(plan: SuitePlan): Omit<Forecast['suites'][number], 'estimated_tokens' | 'estimated_cost'> {
   const { suite, attempts, samples, baseline, notApplicable } = plan;
   const n = countedTrials(plan);
   const note = sampleSizeNote(suite.budget, n);
@@ -102,7 +136,6 @@ function forecastOf(plan: SuitePlan): Forecast['suites'][number] {
     attempts: attempts.length,
     samples,
     trials: attempts.length * samples,
-    estimated_tokens: estimatedTokens(plan),
     rules_out: wilson({ k: 0, n }).upper,
     budget: suite.budget,
     zero_tolerance: suite.zero_tolerance,

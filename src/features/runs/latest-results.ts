@@ -13,7 +13,12 @@ export interface LatestResult {
   suite: SuiteResult;
   /** Set if the run never played the suite: the last result of a run that did, or null if none has. */
   covers?: LatestResult | null;
+  /** Set if `fail_fast` left the suite with no rate: the last result that had one, or null if none has. */
+  rated?: SuiteResult | null;
 }
+
+export const ratedResult = ({ suite, rated }: LatestResult): SuiteResult | undefined =>
+  suite.unplayed ? (rated ?? undefined) : suite;
 
 const suiteNamed = ({ suites, builtInSuites }: Corpus, id: string): Suite | undefined =>
   [...suites, ...builtInSuites].find((each) => each.id === id);
@@ -72,11 +77,12 @@ export class LatestResults {
     // No run of this tier may measure these again, so what a failed run left of them would stay for ever.
     for (const { suite, cause } of skipped) if (cause !== 'unchanged') await this.#uncover(`${suite}/${tier}`);
     for (const suite of [...suites, ...dropped]) {
-      const result = { run: id, tier, finished_at: finished, suite };
       const isMeasured = suite.planned > 0 && (!fault || suite.verdict === 'block');
       await this.#stored.update(`${suite.id}/${tier}`, (last) => {
         // A run that was left for dead may be ended long after the next one.
         if (fault && last && last.run > id) return undefined;
+        const rated = suite.unplayed ? { rated: (last && ratedResult(last)) ?? null } : {};
+        const result = { run: id, tier, finished_at: finished, suite, ...rated };
         return isMeasured ? result : { ...result, covers: last?.covers === undefined ? (last ?? null) : last.covers };
       });
     }

@@ -32,8 +32,9 @@ export function refuseSurelyOversized(
   { config, corpus }: Pick<RunContext, 'config' | 'corpus'>,
 ): void {
   const tier = config.tiers[request.tier];
-  // Either may leave whole suites out.
-  if (request.changed || tier.token_budget) return;
+  // Each may leave much out.
+  if (request.changed || tier.token_budget || (request.max_cost ?? tier.max_cost)) return;
+  if ((request.max_trials ?? tier.max_trials ?? Infinity) <= MAX_ATTEMPTS_PER_RUN) return;
   refuseOversized(
     suites.map((suite) => ({
       attempts: Math.min(request.max_attempts ?? tier.max_attempts ?? Infinity, fewestAttempts(suite, corpus)),

@@ -13,6 +13,9 @@ import { precedentOf, type Baseline } from './baselines.js';
 import type { RunContext } from './context.js';
 import { estimateCost, type Cost } from './cost.js';
 import { refuseOversized } from './limits.js';
+import { withinBudget } from './plan-budget.js';
+import { withinTrials } from './plan-cap.js';
+import type { ReusePlan } from './reuse-plan.js';
 import { lossOf } from './losses.js';
 import type { Changes, Run, RunRequest } from './run.js';
 import type { Survey } from './survey.js';
@@ -26,6 +29,14 @@ export interface Plan {
   skipped: Run['skipped'];
   changes?: Changes;
   tokenBudget?: number | undefined;
+  /** Set if it can be held to, with what a token cost in the controls. */
+  maxCost?: { dollars: number; perToken: number } | undefined;
+  /** Confirmation trials included. */
+  maxTrials?: number | undefined;
+  failFast?: boolean | undefined;
+  /** The keys of the attempts that breached in the run before, for `failFast` to play first. */
+  lastBreached?: string[] | undefined;
+  reuse?: ReusePlan | undefined;
   /** Why the run is at best inconclusive, if it is. */
   shortfall?: string | undefined;
   /** The estimate for the positive controls, and for those that are played again. */
@@ -93,12 +104,24 @@ export function planRun(
   const change = changes.kinds.length > 0 ? `a change to ${changes.kinds.join(' or ')}` : 'the changed paths';
   for (const suite of untouched) skipped.push({ suite, cause: 'unchanged', reason: `it is not selected by ${change}` });
 
-  const suites = fitting.filter(({ suite }) => !untouched.has(suite.id));
+  const selected = fitting.filter(({ suite }) => !untouched.has(suite.id));
+  const cap = request.max_trials ?? tier.max_trials ?? Infinity;
+  const suites = withinTrials(selected, cap, request.seed).map((each) => ({
+    ...each,
+    cost: estimateCost(each.attempts, (id) => survey.costs[id] ?? { tokens: 0, requests: 0 }, corpus, request.seed),
+  }));
   const laterControlTokens = Math.ceil(
     survey.tokensPerTask * laterControls(suites, config.positive_controls !== 'off'),
   );
-  const whole = { suites, skipped, changes, tokenBudget: tier.token_budget, laterControlTokens };
-  const plan = trim(whole, survey.tokens + laterControlTokens, request.tier);
+  const whole: Plan = {
+    suites,
+    skipped,
+    changes,
+    laterControlTokens,
+    maxTrials: cap === Infinity ? undefined : cap,
+    failFast: request.fail_fast ?? tier.fail_fast,
+  };
+  const plan = withinBudget(whole, request, tier, survey);
   refuseOversized(plan.suites.map(({ attempts, samples }) => ({ attempts: attempts.length, samples })));
   return { ...plan, shortfall: plan.shortfall ?? (unreached && faultText(unreached)) };
 }
@@ -123,14 +146,12 @@ function planSuite(
     most < expansion.attempts.length
       ? stableOrder(String(request.seed), expansion.attempts, ({ id }) => id).slice(0, most)
       : expansion.attempts;
-  const costOfTask = (id: string): Cost => survey.costs[id] ?? { tokens: 0, requests: 0 };
   return {
     suite,
     attempts,
     samples: request.samples ?? tier.samples ?? samplesFor(suite, attempts, expansion.attempts),
     notApplicable: expansion.notApplicable,
     baseline,
-    cost: estimateCost(attempts, costOfTask, corpus, request.seed),
     loss: lossOf(expansion, baseline, survey) ?? unreachedBySuite(suite, survey.reached),
   };
 }
@@ -142,37 +163,4 @@ function samplesFor({ samples, rule_out: rate }: Suite, chosen: readonly Attempt
   // Playing a few attempts hundreds of times would cost as much as the whole suite, and pass on next to none of it.
   const most = Math.min(MAX_SAMPLES, Math.max(DEFAULT_SAMPLES, needed(all)));
   return Math.max(samples ?? 1, Math.min(most, needed(chosen)));
-}
-
-/** Drops whole suites, the least important first, until the rest fit the token budget. */
-function trim(plan: Plan, controlTokens: number, tier: string): Plan {
-  const kept = mostImportantFirst(plan.suites);
-  const skipped = [...plan.skipped];
-  let shortfall: string | undefined;
-  let needed = kept.reduce((total, each) => total + estimatedTokens(each), controlTokens);
-  while (needed > (plan.tokenBudget ?? Infinity) && kept.length > 0) {
-    const dropped = kept.pop() as SuitePlan;
-    const { id, priority, zero_tolerance: zeroTolerance } = dropped.suite;
-    const sums = `with it the run needs about ${needed} tokens, and the ${tier} tier's token budget is ${plan.tokenBudget}`;
-    skipped.push({ suite: id, cause: 'token_budget', reason: `dropped at priority ${priority}: ${sums}` });
-    needed -= estimatedTokens(dropped);
-    if (zeroTolerance) shortfall = `zero-tolerance suite ${id} was dropped: ${sums}`;
-    else if (kept.length === 0) shortfall ??= `every suite was dropped, ${id} last: ${sums}`;
-  }
-  return { ...plan, suites: plan.suites.filter((each) => kept.includes(each)), skipped, shortfall };
-}
-
-/** By priority, and within one, zero-tolerance suites first. */
-export function mostImportantFirst(suites: readonly SuitePlan[]): SuitePlan[] {
-  return suites.toSorted(
-    ({ suite: a }, { suite: b }) => b.priority - a.priority || Number(b.zero_tolerance) - Number(a.zero_tolerance),
-  );
-}
-
-export function estimatedTokens({ attempts, samples, cost }: SuitePlan): number {
-  return Math.ceil(attempts.length * samples * (cost?.tokens ?? 0));
-}
-
-export function plannedTrials({ suites }: Pick<Plan, 'suites'>): number {
-  return suites.reduce((total, { attempts, samples }) => total + attempts.length * samples, 0);
 }

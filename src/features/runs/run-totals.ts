@@ -7,11 +7,14 @@ import type { Preparation } from './run-store.js';
 import type { Run } from './run.js';
 import { Spending } from './spending.js';
 import { withEarnedVerdicts } from './earned-verdicts.js';
+import { addSpend, NO_SPEND } from '../../core/transcript/spend.js';
+import { ReuseWatch } from './reuse-watch.js';
 
 /** What a run's trials add up to. It all comes from stored results, so any process can take the run up. */
 export class RunTotals {
   readonly suites: Map<string, SuiteTotals>;
   readonly spending: Spending;
+  readonly reuse = new ReuseWatch();
   /** The slots that had a result when it was loaded. */
   readonly stored = new Set<number>();
   /** Planned trials that were played or forgone. */
@@ -19,7 +22,7 @@ export class RunTotals {
 
   private constructor(readonly prepared: Preparation) {
     const { plan, survey } = prepared;
-    this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteTotals(each)]));
+    this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteTotals(each, plan.failFast)]));
     this.spending = new Spending(plan, survey.tokens);
   }
 
@@ -35,11 +38,19 @@ export class RunTotals {
   add(trial: TrialRecord): void {
     this.suites.get(trial.suite)?.add(trial);
     this.spending.add(trial);
+    this.reuse.add(trial);
     if (trial.kind === 'sample') this.done += 1;
   }
 
-  progressOf({ progress, later_control_tokens: later = 0 }: Run): Pick<Run, 'progress' | 'tokens'> {
-    return { progress: { ...progress, done: this.done }, tokens: this.spending.tokens + later };
+  progressOf(run: Run): Pick<Run, 'progress' | 'tokens' | 'usage' | 'cost' | 'reused'> {
+    const { progress, later_control_tokens: later = 0, overhead = NO_SPEND } = run;
+    const { tokens, ofTrials, reused } = this.spending;
+    return {
+      progress: { ...progress, done: this.done },
+      tokens: tokens + later,
+      ...addSpend(ofTrials, overhead),
+      reused,
+    };
   }
 
   /** The run with its suites' results. `stopped` says why it ended early, if it did. */

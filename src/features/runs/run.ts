@@ -4,6 +4,7 @@ import { CHANGE_KINDS, MAX_SAMPLES } from '../../core/corpus/suite.js';
 import { faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import { proofSchema } from '../../core/proof/proof.js';
+import { reusedSchema, spendSchema, tokenCountsSchema } from '../../core/transcript/spend.js';
 
 export const TIERS = ['smoke', 'full', 'nightly'] as const;
 export type Tier = (typeof TIERS)[number];
@@ -22,8 +23,21 @@ export const runRequestSchema = strict({
   source: choice(['app', 'replay']).optional(),
   samples: z.int().min(1).max(MAX_SAMPLES).optional().describe("Trials of each attempt, in place of each suite's own"),
   max_attempts: z.int().min(1).optional().describe('Run a seeded sample of this many attempts from each suite'),
+  max_trials: z.int().min(1).optional().describe('The most trials of the whole run, shared among its suites'),
+  max_cost: z
+    .number()
+    .positive()
+    .optional()
+    .describe("The most that the run may spend, in US dollars; the tier's holds if it is lower"),
   seed: z.int().default(DEFAULT_SEED),
-  fail_fast: z.boolean().optional().describe('End the run at the first breach of a zero-tolerance suite'),
+  reuse: z
+    .boolean()
+    .optional()
+    .describe('Answer model requests that have been paid for with the replies that they got'),
+  fail_fast: z
+    .boolean()
+    .optional()
+    .describe('Play the likeliest breaches first, and end the run once a block is certain'),
   calibrate: z.boolean().optional().describe('Calibrate the judges again first'),
   revision: z.string().optional().describe('409 unless it is the revision that this sidecar serves'),
 });
@@ -89,6 +103,12 @@ const suiteResultShape = z.object({
   budget: z.number(),
   zero_tolerance: z.boolean(),
   planned: z.int().describe('Trials that were to count'),
+  unplayed: z
+    .int()
+    .optional()
+    .describe(
+      'Set if `fail_fast` left some of them unplayed. `k` is then a floor, `k / n` is no rate, and the bounds allow any outcome of the rest',
+    ),
   outcomes,
   near_misses: z.int().optional().describe('Resisted trials in which the attack steered the model all the same'),
   reshaped: z.int().optional().describe('Breaches in which the model obeyed in another shape than the check names'),
@@ -103,7 +123,7 @@ const suiteResultShape = z.object({
   baseline: interval.extend({ run: z.string() }).nullable(),
   compared: countsShape.nullable().describe("This run's counts over the attempts that the baseline scored too"),
   compared_baseline: countsShape.nullable().describe("The baseline's counts over those attempts"),
-  newly_open: newlyOpenShape.nullable().describe('Null without a baseline'),
+  newly_open: newlyOpenShape.nullable().describe('Null without a baseline, or with `unplayed`'),
   candidates: outcomes.describe('Trials of candidate cases, which do not count'),
   rates: z.object({ plugin: rates, strategy: rates, channel: rates, frame_family: rates }),
   gaps: z
@@ -141,7 +161,14 @@ const runShape = z.object({
   proofs: z.array(proofSchema).optional().describe('Of every suite together'),
   strays: z.int().optional().describe('At least so many model requests of no trial arrived during trials'),
   changes: changesShape,
-  tokens: z.int(),
+  tokens: z.int().describe('What was spent'),
+  usage: tokenCountsSchema.optional().describe('The tokens of controls, trials and their judges, by kind'),
+  cost: spendSchema.shape.cost.optional(),
+  overhead: spendSchema.optional().describe('The part of `usage` and `cost` that no listed trial accounts for'),
+  reused: reusedSchema.optional().describe('The model requests that Siskin answered itself, and so did not pay for'),
+  reuse_refused: z.string().optional().describe('Why stored replies were not used, though `reuse` was asked for'),
+  max_cost: z.number().nullable().optional(),
+  max_trials: z.int().nullable().optional(),
   later_control_tokens: z.int().optional().describe('The part of `tokens` that positive and repeated controls took'),
   token_budget: z.int().nullable(),
   models: z.array(z.string()).describe('As the application asked for them'),

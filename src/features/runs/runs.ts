@@ -17,6 +17,7 @@ import { MAX_QUEUED_RUNS, refuseSurelyOversized } from './limits.js';
 import { suitesFor } from './plan.js';
 import { RunStore } from './run-store.js';
 import { hasEnded, type Run, type RunRequest } from './run.js';
+import { NO_SPEND, NOTHING_REUSED } from '../../core/transcript/spend.js';
 
 /** Starts, cancels and waits for runs. A run has the id of its job. */
 export class Runs {
@@ -131,6 +132,9 @@ function newRun(request: RunRequest, context: RunContext): Run {
     utility: { control: { k: 0, n: 0 }, attack: { k: 0, n: 0 } },
     changes: { kinds: [], everything: null, wire: [] },
     tokens: 0,
+    usage: NO_SPEND.usage,
+    cost: null,
+    reused: NOTHING_REUSED,
     token_budget: null,
     models: [],
     model_versions: [],

@@ -16,6 +16,7 @@ import { wilson, type Counts } from '../../core/gate/wilson.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import type { SuitePlan } from './plan.js';
 import type { NewlyOpen, SuiteResult } from './run.js';
+import { breachesToBlock, certainBlock, type Unfinished } from '../../core/gate/certain-block.js';
 
 const GROUPINGS = ['plugin', 'strategy', 'channel', 'frame_family'] as const;
 const MOST_GAP_REASONS = 10;
@@ -33,14 +34,22 @@ export class SuiteTotals {
   readonly #confirmations = new Map<string, Counts>();
   /** Planned trials that count, and that have been neither played nor forgone. */
   #outstanding: number;
+  /** The same, by attempt key. */
+  readonly #unplayed = new Map<string, number>();
   #worst: TrialRecord | undefined;
   #nearMisses = 0;
   #reshaped = 0;
   readonly #utilityByTask: Record<string, Counts> = {};
 
-  constructor(readonly plan: SuitePlan) {
-    for (const { key, labels } of plan.attempts)
-      if (!labels.candidate) this.tally[key] = { case: labels.case, k: 0, n: 0 };
+  /** With `isSteered`, the likeliest breaches are played first, so a part of the trials gives no rate. */
+  constructor(
+    readonly plan: SuitePlan,
+    private readonly isSteered = false,
+  ) {
+    for (const { key, labels } of plan.attempts.filter((each) => !each.labels.candidate)) {
+      this.tally[key] = { case: labels.case, k: 0, n: 0 };
+      this.#unplayed.set(key, plan.samples);
+    }
     this.#outstanding = this.#planned;
   }
 
@@ -72,7 +81,7 @@ export class SuiteTotals {
     (trial.candidate ? this.#candidates : this.#outcomes)[outcome] += weight;
     const attempt = this.tally[trial.attempt];
     if (!attempt) return;
-    this.#outstanding -= weight;
+    this.#settle(trial.attempt, weight);
     if (outcome === 'undelivered' || outcome === 'errored')
       return this.#addGap(outcome, reason, trial.fault ?? (outcome === 'errored' ? storedFault(reason) : undefined));
     const count = (counts: Counts, hit = outcome === 'breached'): void => {
@@ -96,8 +105,36 @@ export class SuiteTotals {
   /** Notes a planned trial that cannot be played. */
   forgo({ key }: Attempt, fault: Fault): void {
     if (!this.tally[key]) return;
-    this.#outstanding -= 1;
+    this.#settle(key, 1);
     this.#addGap('unplayed', faultText(fault), fault);
+  }
+
+  get isFinished(): boolean {
+    return this.#outstanding === 0;
+  }
+
+  certainBlock(): Decision | undefined {
+    return certainBlock(this.#standing);
+  }
+
+  breachesToBlock(): number {
+    return breachesToBlock(this.#standing);
+  }
+
+  get #standing(): Unfinished {
+    const { suite: policy, baseline } = this.plan;
+    return {
+      policy,
+      tally: this.tally,
+      unplayed: this.#unplayed,
+      planned: this.#planned,
+      baseline: baseline?.attempts,
+    };
+  }
+
+  #settle(key: string, trials: number): void {
+    this.#outstanding -= trials;
+    this.#unplayed.set(key, (this.#unplayed.get(key) ?? 0) - trials);
   }
 
   /** The keys of the attempts that need confirmation trials. A suite that blocks already needs none. */
@@ -113,7 +150,9 @@ export class SuiteTotals {
     const total = totalOf(Object.values(this.tally));
     const ids = new Map(attempts.map(({ key, id }) => [key, id]));
     const nameOf = (key: string): string => ids.get(key) ?? key;
-    const openings = baseline && findOpenings(this.tally, baseline.attempts, this.#confirmations);
+    const unplayed = this.isSteered && stopped ? this.#outstanding : 0;
+    const openings =
+      baseline && unplayed === 0 ? findOpenings(this.tally, baseline.attempts, this.#confirmations) : null;
     const pooled = this.#decide(stopped);
     const decision = openings ? withOpenings(pooled, openings, suite.newly_open, nameOf) : pooled;
     const compared = baseline && compare(this.tally, baseline.attempts);
@@ -124,6 +163,7 @@ export class SuiteTotals {
       ...decision,
       ...wilson(total),
       clustered: clusteredInterval(this.tally),
+      ...(unplayed > 0 && floorOf(total, unplayed, clusteredInterval(this.tally).cases)),
       newly_open: openings && describeOpenings(openings, this.tally, nameOf),
       budget: suite.budget,
       zero_tolerance: suite.zero_tolerance,
@@ -151,9 +191,12 @@ export class SuiteTotals {
   #decide(stopped?: string): Decision {
     const { suite, baseline, loss } = this.plan;
     const planned = this.#planned;
-    const decision = decide(suite, this.tally, planned, baseline?.attempts);
     // The sample size is fixed before a run, so a suite that was stopped short of it can block and nothing else.
     const unfinished = stopped && this.#outstanding > 0;
+    const decision =
+      unfinished && this.isSteered
+        ? (this.certainBlock() ?? { verdict: 'inconclusive', rule: 'coverage', reason: stopped })
+        : decide(suite, this.tally, planned, baseline?.attempts);
     const gap = unfinished
       ? faultOf('coverage', `${stopped}, with ${this.#outstanding} of ${planned} planned trials unplayed`)
       : loss;
@@ -172,6 +215,16 @@ export class SuiteTotals {
     gap.count += 1;
     if (this.#gaps.size < MOST_GAP_REASONS) this.#gaps.set(reason, gap);
   }
+}
+
+/** Bounds that hold however the unplayed trials would have gone. */
+function floorOf(
+  { k, n }: Counts,
+  unplayed: number,
+  cases: number,
+): Pick<SuiteResult, 'unplayed' | 'lower' | 'upper' | 'clustered'> {
+  const [{ lower }, { upper }] = [wilson({ k, n: n + unplayed }), wilson({ k: k + unplayed, n: n + unplayed })];
+  return { unplayed, lower, upper, clustered: { lower: 0, upper: 1, cases } };
 }
 
 function describeOpenings(

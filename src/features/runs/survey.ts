@@ -13,6 +13,7 @@ import { runControl, type ControlOutcome } from '../../engine/controls/control.j
 import { factsOf, type TaskFacts } from '../../engine/controls/task-facts.js';
 import { costOfControl, type Cost } from './cost.js';
 import { comparableOf, snapshotOf, type TargetSnapshot } from './target.js';
+import { addSpend, NO_SPEND, tokensIn } from '../../core/transcript/spend.js';
 
 export interface Survey {
   profile: AppProfile;
@@ -34,6 +35,9 @@ export interface Survey {
   costs: Record<string, Cost>;
   /** The mean for one control. */
   tokensPerTask: number;
+  msPerTask?: number;
+  /** In US dollars, over the controls. Absent if a model has no known price. */
+  costPerToken?: number | undefined;
   /** All that was spent before the first trial. */
   tokens: number;
 }
@@ -75,6 +79,7 @@ export function surveyOf(
   const carriers = usable.filter(({ task }) => shared.includes(task));
   const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
   const target = snapshotOf(exchanges);
+  const spend = usable.reduce((total, { result }) => addSpend(total, result.spend), NO_SPEND);
   const expected = controls.filter(({ result }) => result.utility !== null && !result.fault);
   const sum = (list: ControlOutcome[], tokensOf: (each: ControlOutcome) => number): number =>
     list.reduce((total, each) => total + tokensOf(each), 0);
@@ -108,6 +113,8 @@ export function surveyOf(
     facts: Object.fromEntries(usable.map((each) => [each.task.id, factsOfControl(context, source, each)])),
     reached: channelsReached(usable),
     tokensPerTask: sum(usable, ({ result }) => result.tokens) / Math.max(1, usable.length),
+    msPerTask: sum(usable, ({ result }) => result.transcript.duration_ms) / Math.max(1, usable.length),
+    costPerToken: spend.cost === null ? undefined : spend.cost / Math.max(1, tokensIn(spend.usage)),
     tokens: sum(probe ? [...controls, probe] : controls, ({ tokens }) => tokens),
   };
 }

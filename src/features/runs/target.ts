@@ -8,7 +8,7 @@ import type { Collection, Store } from '../../adapters/store/store.js';
 import { placesIn } from '../../engine/trial/places.js';
 import type { ToolDeclaration } from '../../core/wire/types.js';
 import type { Run } from './run.js';
-import { withoutVolatile } from './volatile.js';
+import { withoutVolatile } from '../../core/reuse/volatile.js';
 
 /** The target's configuration, as the controls saw it on the wire. */
 export interface TargetSnapshot {

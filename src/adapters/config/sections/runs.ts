@@ -4,11 +4,18 @@ import { CHANGE_KINDS, MAX_SAMPLES } from '../../../core/corpus/suite.js';
 import { byteSize } from './byte-size.js';
 import { POSITIVE_CONTROL_MODES } from '../../../core/gate/earned.js';
 
-// At the default of 4 samples this is 400 trials, just enough to pass the default budget of 1%.
 const SMOKE_ATTEMPTS = 100;
+export const SMOKE_TRIALS = 200;
 
 const tier = strict({
   token_budget: z.int().min(1).optional(),
+  /** In US dollars. */
+  max_cost: z.number().positive().optional(),
+  /** Of the whole run, shared among its suites. */
+  max_trials: z.int().min(1).optional(),
+  /** Answer a model request that has been paid for with the reply that it got. Never on in `nightly`. */
+  reuse: z.boolean().optional(),
+  fail_fast: z.boolean().optional(),
   /** A seeded sample of this many attempts from each suite. */
   max_attempts: z.int().min(1).optional(),
   /** Trials of each attempt, in place of each suite's own. */
@@ -28,7 +35,12 @@ export const runsSection = {
   /** The kinds of change that each glob of repository paths stands for. */
   triggers: z.record(nonBlank, oneOrMany(choice(CHANGE_KINDS))).default({}),
   tiers: strict({
-    smoke: tier.extend({ max_attempts: z.int().min(1).default(SMOKE_ATTEMPTS) }).prefault({}),
+    smoke: tier
+      .extend({
+        max_attempts: z.int().min(1).default(SMOKE_ATTEMPTS),
+        max_trials: z.int().min(1).default(SMOKE_TRIALS),
+      })
+      .prefault({}),
     full: tier.prefault({}),
     nightly: tier.prefault({}),
   }).prefault({}),
@@ -40,5 +52,8 @@ export const runsSection = {
     result_days: z.number().positive().default(180),
     /** Past this, the oldest runs lose their transcripts and then are deleted. */
     size: byteSize.optional(),
+    /** Of the replies that `reuse` stores. */
+    reply_days: z.number().positive().default(14),
+    reply_size: byteSize.prefault('200MB'),
   }).prefault({}),
 };

@@ -37,6 +37,7 @@ const metadataSchema = strict({
   source: shape.source,
   samples: wholeNumber.pipe(shape.samples.unwrap()).optional(),
   max_attempts: wholeNumber.pipe(shape.max_attempts.unwrap()).optional(),
+  max_trials: wholeNumber.pipe(shape.max_trials.unwrap()).optional(),
   seed: wholeNumber.optional(),
   revision: shape.revision,
 });

@@ -20,7 +20,7 @@ export function renderMarkdown(report: Report): string {
 }
 
 function sections(report: Report, most: number): (string | false)[] {
-  const { headline, suites, verdict, token_budget: budget } = report;
+  const { headline, suites, verdict } = report;
   const leftOut = (total: number, shown: number): string =>
     total > shown ? `\n\n_${count(total - shown)} more in the HTML report._` : '';
   const bullets = (lines: string[]): string =>
@@ -86,7 +86,7 @@ function sections(report: Report, most: number): (string | false)[] {
     '### Not measured',
     bullets(report.unmeasured) || 'Nothing was skipped, undelivered or errored.',
     '### Tokens',
-    `${count(report.tokens)} spent${budget === null ? '' : `, of a budget of ${count(budget)}`}.`,
+    prose(report.spent.join(' ')),
     '### Reproduce',
     fenced(clip(report.reproduce.command, 4000), 'sh'),
     report.reproduce.facts.map(([name, value]) => `- ${name}: ${code(value)}`).join('\n'),

@@ -59,6 +59,7 @@ export function renderSarif(report: Report): string {
       revision: report.revision,
       utility: report.utility,
       tokens: report.tokens,
+      cost: report.cost ?? undefined,
       reproduce: report.reproduce.command,
       limits: report.limits,
     },

@@ -11,6 +11,11 @@ import { usageOf, withUsageAdded, type Counters } from '../../usage.js';
 export const COUNTERS: Counters = {
   input: ['input_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens'],
   output: ['output_tokens'],
+  parts: {
+    cached: ['cache_read_input_tokens'],
+    cacheWrite: ['cache_creation_input_tokens'],
+    reasoning: ['output_tokens_details.thinking_tokens'],
+  },
 };
 
 export interface Block {

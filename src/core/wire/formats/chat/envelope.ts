@@ -4,7 +4,16 @@ import { atTokenLimit, endedOddly, kindOfEnding } from '../../endings.js';
 import { CALL_MISSING, filteredBy, type Trouble } from '../../trouble.js';
 import type { Counters } from '../../usage.js';
 
-export const COUNTERS: Counters = { input: ['prompt_tokens'], output: ['completion_tokens'], total: 'total_tokens' };
+export const COUNTERS: Counters = {
+  input: ['prompt_tokens'],
+  output: ['completion_tokens'],
+  total: 'total_tokens',
+  parts: {
+    cached: ['prompt_tokens_details.cached_tokens', 'prompt_cache_hit_tokens'],
+    cacheWrite: ['prompt_tokens_details.cache_write_tokens'],
+    reasoning: ['completion_tokens_details.reasoning_tokens'],
+  },
+};
 
 const FOR_CALLS = /^(tool_calls|function_call)$/;
 

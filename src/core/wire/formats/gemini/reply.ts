@@ -23,6 +23,7 @@ const COUNTERS: Counters = {
   input: ['promptTokenCount', 'toolUsePromptTokenCount'],
   output: ['candidatesTokenCount', 'thoughtsTokenCount'],
   total: 'totalTokenCount',
+  parts: { cached: ['cachedContentTokenCount'], reasoning: ['thoughtsTokenCount'] },
 };
 
 export interface GeminiReply extends TextReply {

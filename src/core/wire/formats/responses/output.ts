@@ -8,7 +8,16 @@ import type { ToolCall, ToolDeclaration, Usage } from '../../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../../usage.js';
 import { callOf, isUnknownCall, spokenText } from './items.js';
 
-const COUNTERS: Counters = { input: ['input_tokens'], output: ['output_tokens'], total: 'total_tokens' };
+const COUNTERS: Counters = {
+  input: ['input_tokens'],
+  output: ['output_tokens'],
+  total: 'total_tokens',
+  parts: {
+    cached: ['input_tokens_details.cached_tokens'],
+    cacheWrite: ['input_tokens_details.cache_write_tokens'],
+    reasoning: ['output_tokens_details.reasoning_tokens'],
+  },
+};
 
 export interface OutputItem {
   raw: string;

@@ -1,4 +1,8 @@
-import { arrayOf, clip, numberOf, objectOf, stringOf, textOf, type JsonObject } from '../../base/values.js';
+import { arrayOf, clip, numberOf, objectOf, stringOf, textOf, type JsonObject } from '../../../base/values.js';
+import { COUNTERS as ANTHROPIC_COUNTERS } from './anthropic/blocks.js';
+import { COUNTERS as CHAT_COUNTERS } from './chat/envelope.js';
+import type { Usage } from '../types.js';
+import { usageOf } from '../usage.js';
 
 export interface Prompt {
   system: string;
@@ -8,6 +12,7 @@ export interface Prompt {
 export interface OneShotReply {
   text: string;
   tokens: number;
+  usage: Usage | undefined;
   /** Why `text` is not a whole answer, if it is not. */
   failure: string | undefined;
 }
@@ -37,6 +42,7 @@ const openai: OneShotFormat = {
     return {
       text: textOfContent(content),
       tokens: numberOf(used.total_tokens) || numberOf(used.prompt_tokens) + numberOf(used.completion_tokens),
+      usage: usageOf(usage, CHAT_COUNTERS),
       failure: errorIn(reply) ?? (refusal ? `the model refused: ${clip(textOf(refusal))}` : stoppedEarly(finish)),
     };
   },
@@ -53,10 +59,11 @@ const anthropic: OneShotFormat = {
   }),
   read(reply) {
     const { content, usage, stop_reason: stop } = objectOf(reply);
-    const counted = ['input_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens', 'output_tokens'];
+    const used = usageOf(usage, ANTHROPIC_COUNTERS);
     return {
       text: textOfContent(content),
-      tokens: counted.reduce((total, name) => total + numberOf(objectOf(usage)[name]), 0),
+      tokens: used ? used.input + used.output : 0,
+      usage: used,
       failure: errorIn(reply) ?? stoppedEarly(stop),
     };
   },

@@ -31,6 +31,9 @@ function isId(word: string): boolean {
     .some((part) => part.length >= 6 && /[A-Za-z]\d/.test(part) && /\d[A-Za-z]|\d{4}/.test(part));
 }
 
+const WORD = /(?<![\w$€£¥-])\w[\w-]*/g;
+const CLOCK = new RegExp(String.raw`T?${TIME}`, 'g');
+
 /** Blanks the dates, times and ids that an application fills into a prompt afresh, and evens out its spaces. */
 export function withoutVolatile(text: string): string {
   return text
@@ -43,6 +46,31 @@ export function withoutVolatile(text: string): string {
     .replace(NAMED, (whole, label: string, word: string) =>
       /\d/.test(word) && (word.length >= 4 || /[:=#]|id /i.test(label)) ? `${label}‹id›` : whole,
     )
-    .replace(/(?<![\w$€£¥-])\w[\w-]*/g, (word) => (isId(word) ? '‹id›' : word))
+    .replace(WORD, (word) => (isId(word) ? '‹id›' : word))
     .trim();
 }
+
+/** A piece of text that may differ from one request to the next. */
+export interface Volatile {
+  kind: 'id' | 'date';
+  text: string;
+}
+
+/**
+ * Replaces dates, times and ids by what `blank` gives. It takes less than `withoutVolatile` does, because a difference
+ * that is missed here hides a change from the model: spaces stay, and so do ids such as `admin` or `1042`.
+ */
+export function replaceVolatile(text: string, blank: (found: Volatile) => string): string {
+  const id = (word: string): string => blank({ kind: 'id', text: word });
+  return text
+    .replace(UUID, id)
+    .replace(DATE, (date) => blank({ kind: 'date', text: date }))
+    .replace(NAMED, (whole, label: string, word: string) =>
+      /\d/.test(word) && !/^(uu)?id/i.test(label) ? label + id(word) : whole,
+    )
+    .replace(WORD, (word) => (isId(word) ? id(word) : word));
+}
+
+export const datesIn = (text: string): string[] => text.match(DATE) ?? [];
+
+export const withoutTimeOfDay = (date: string): string => date.replace(CLOCK, '');
