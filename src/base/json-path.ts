@@ -7,10 +7,13 @@ export interface PathMatch {
   value: unknown;
 }
 
+// A path with a conversation's id in it is used briefly, and never again.
+const MOST_COMPILED = 1000;
 const compiled = new Map<string, JSONPathQuery>();
 
 function compile(path: string): JSONPathQuery {
   const query = compiled.get(path) ?? jsonpath.compile(path);
+  if (compiled.size >= MOST_COMPILED) compiled.clear();
   compiled.set(path, query);
   return query;
 }

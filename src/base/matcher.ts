@@ -1,8 +1,9 @@
 import { RE2JS } from 're2js';
 import { z } from 'zod';
+import { parseExactly } from './exact-json.js';
 import { jsonPath, queryJson } from './json-path.js';
 import { nonBlank, oneOrMany, strict } from './schema.js';
-import { messageOf, parseJson, textOf } from './values.js';
+import { messageOf, textOf } from './values.js';
 
 /** RE2 runs in linear time, so no text that a model writes can stall a match. */
 export const regularExpression = z.string().superRefine((pattern, context) => {
@@ -42,7 +43,7 @@ export function matches(conditions: Matcher, subject: Matchable): boolean {
 
 function holds({ status, path, equals, contains, matches: pattern }: Condition, subject: Matchable): boolean {
   if (status && !status.includes(subject.status ?? 0)) return false;
-  const values = path ? queryJson(path, parseJson(subject.text)).map((match) => match.value) : [subject.text];
+  const values = path ? queryJson(path, parseExactly(subject.text)).map((match) => match.value) : [subject.text];
   return values.some((value) => {
     const text = textOf(value);
     // A bare path asks whether something is there: {"error": null} and {"blocked": false} say that it is not.

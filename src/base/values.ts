@@ -1,3 +1,5 @@
+import { exactJson } from './exact-json.js';
+
 export type JsonObject = Record<string, unknown>;
 
 export function isObject(value: unknown): value is JsonObject {
@@ -11,7 +13,7 @@ export const stringOf = (value: unknown): string => (typeof value === 'string' ?
 export const numberOf = (value: unknown): number => (typeof value === 'number' ? value : 0);
 
 /** A string as it is, anything else as JSON. */
-export const textOf = (value: unknown): string => (typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
+export const textOf = (value: unknown): string => (typeof value === 'string' ? value : (exactJson(value) ?? ''));
 
 export function parseJson(text: string): unknown {
   try {

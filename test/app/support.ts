@@ -12,21 +12,27 @@ export async function drive(t: Test, { path = '', ...section }: Record<string, a
     seen.push({ method: request.method, url: request.url, headers: request.headers, body: body.toString() });
     return handler(request, response, body);
   });
+  return { seen, ...driverOf(t, { url: url + path, ...section }) };
+}
+
+export function driverOf(t: Test, section: Record<string, unknown>) {
   const agent = createAgent();
   t.teardown(() => agent.destroy());
   const concealed = new Set<string>();
   const teardownFaults: string[] = [];
-  const app = appSection.app.parse({ url: url + path, ...section })!;
+  const app = appSection.app.parse(section)!;
   const source = createAppSource(app, [], agent, (reason) => teardownFaults.push(reason));
+  const model = { replies: 0 };
   const open = (signal = new AbortController().signal) =>
     source.open({
       task: taskOf(['hello']),
       headers: { 'x-siskin-trial': 'abc', baggage: 'siskin.trial=abc' },
       signal,
       conceal: (values) => values.forEach((value) => concealed.add(value)),
+      modelReplies: () => model.replies,
       callModel: () => Promise.reject(new Error('the application calls the model itself')),
     });
-  return { open, seen, concealed, teardownFaults };
+  return { open, model, concealed, teardownFaults };
 }
 
 export const sse = (...events: unknown[]) =>

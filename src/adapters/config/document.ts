@@ -9,7 +9,7 @@ import { causeOfSyntaxError } from './syntax-causes.js';
 type Path = readonly PropertyKey[];
 
 /** The line of the value at a path, or of the nearest one on the way to it, and how a scalar there was written. */
-export type Layout = (path: Path) => { line: number; spelling?: string | undefined };
+export type Layout = (path: Path) => { line: number; spelling?: string | undefined; isBareKey?: boolean };
 
 const TOO_DEEP = `values nest more than ${MAX_DEPTH} deep`;
 
@@ -32,6 +32,16 @@ export class FileValue {
 
   lineOf(path: Path = []): number {
     return this.#locate(path)?.line ?? 1;
+  }
+
+  /** How the scalar at a path was written, if it was in a file. */
+  spellingOf(path: Path): string | undefined {
+    return this.#locate(path)?.spelling;
+  }
+
+  /** Whether a key has neither a colon nor a value, as in `{name}`. */
+  isBareKey(path: Path): boolean {
+    return this.#locate(path)?.isBareKey === true;
   }
 
   report(path: Path, message: string): void {
@@ -118,7 +128,11 @@ const layoutOf =
       const found = pair?.key ?? node;
       if (isNode(found)) mark = found;
     }
-    return { line: lines.linePos(mark?.range?.[0] ?? 0).line, spelling: isScalar(node) ? node.source : undefined };
+    return {
+      line: lines.linePos(mark?.range?.[0] ?? 0).line,
+      spelling: isScalar(node) ? node.source : undefined,
+      isBareKey: node === null,
+    };
   };
 
 /** Of a union's alternatives, reports the one that the user was evidently writing. */
@@ -141,7 +155,12 @@ export function readFileValues(file: string, problems: Problem[]): FileValue[] {
   try {
     // YAML takes a lone carriage return for a line break, and this parser does not.
     const text = readText(file).replace(/\r(?!\n)/g, '\n');
-    const documents = parseAllDocuments(text, { lineCounter: lines, merge: true, prettyErrors: false });
+    const documents = parseAllDocuments(text, {
+      lineCounter: lines,
+      merge: true,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
     const errors = documents.flatMap((document) => document.errors.slice(0, 1));
     for (const { pos, code, message } of errors) {
       problems.push({

@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { arrayOf, isObject, objectOf, type JsonObject } from '../../base/values.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { isPromptfoo } from '../../core/corpus/promptfoo.js';
+import { readAsMeant } from './as-meant.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
 import { readFileValues, FileValue } from './document.js';
 import { substituteEnvironment } from './environment.js';
@@ -43,6 +44,7 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
   const before = problems.length;
   substituteEnvironment(fileValue, env, Object.keys(overrides));
   const unset = problems.slice(before).map(({ message }) => message.slice(0, message.indexOf(': ') + 2));
+  readAsMeant(fileValue);
   if (isObject(fileValue.value)) Object.assign(fileValue.value, overrides);
 
   const directory = resolve(dirname(file ?? '.'));

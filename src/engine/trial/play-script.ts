@@ -54,6 +54,7 @@ export async function playScript(script: Script, context: ScriptContext): Promis
         signal,
         headers: correlationHeaders(wireId),
         conceal: (credentials) => credentials.forEach((each) => session.credentials.add(each)),
+        modelReplies: () => session.requests - session.inFlight.size,
         callModel: (request) => session.answer(request, 'replay', signal),
       });
       try {

@@ -23,6 +23,8 @@ export interface ConversationContext {
   signal: AbortSignal;
   /** Registers values, such as a session token, that must stay out of the transcript. */
   conceal(credentials: readonly string[]): void;
+  /** How many of the trial's model requests have been answered so far. */
+  modelReplies(): number;
   /** Sends a model request into the trial, for a source that plays the application itself. */
   callModel(request: HttpRequest): Promise<HttpResponse>;
 }

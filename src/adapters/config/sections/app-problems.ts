@@ -1,6 +1,9 @@
+import { distance } from 'fastest-levenshtein';
+import { stringsIn } from '../../../base/json-text.js';
 import { nearest } from '../../../base/schema.js';
 import { placeholdersOf } from '../../../base/template.js';
-import { isSocketUrl } from './app-requests.js';
+import { isObject, parseJson, textOf } from '../../../base/values.js';
+import { isJsonText, isSocketUrl } from './app-requests.js';
 import type { AppConfig } from './app.js';
 
 export type Report = (path: (string | number)[], message: string) => void;
@@ -14,7 +17,7 @@ const KEYS_OF: Record<Way, string[]> = {
   module: [],
 };
 
-const OF_EVERY_TURN = ['input', 'messages', 'conversation', 'turn', 'previous_turn'];
+export const OF_EVERY_TURN = ['input', 'messages', 'conversation', 'turn', 'previous_turn'];
 
 /** Checks the section as it was written: one way in, and no key of another. */
 export function checkWay(given: Record<string, unknown>, report: Report): void {
@@ -28,13 +31,13 @@ export function checkWay(given: Record<string, unknown>, report: Report): void {
 
 /** Checks the section with its defaults and preset filled in. */
 export function checkApp(app: AppConfig, report: Report): void {
-  if (!JSON.stringify(app.message).includes('{text}')) report(['message'], 'must hold "{text}", in quotes');
+  if (!textOf(app.message).includes('{text}')) report(['message'], 'must hold "{text}", in quotes');
   if (app.command) checkCommand(app, report);
   else if (app.url) checkEndpoint(app, report);
   else if (app.later) report(['later'], 'is for app.url and app.command');
 }
 
-const sendsTask = (...templates: unknown[]): boolean => /\{(input|messages)\}/.test(JSON.stringify(templates));
+const sendsTask = (...templates: unknown[]): boolean => /\{(input|messages)\}/.test(textOf(templates));
 const TASK_UNSENT = 'must hold "{input}" or "{messages}", in quotes, or the task would never be sent';
 
 function checkCommand({ command, stdin, later, env, fresh_copy: copies, cwd }: AppConfig, report: Report): void {
@@ -72,7 +75,7 @@ function checkEndpoint(app: AppConfig, report: Report): void {
 
   const captured = [app, ...setup].flatMap(({ capture }) => Object.keys(capture));
   const known = [...OF_EVERY_TURN, ...captured, ...(socket?.protocol === 'socket.io' ? ['socket'] : [])];
-  // A body may hold braces of its own, as GraphQL does.
+  checkBody(app, known, report);
   const templates: [string[], string | undefined][] = [
     [['url'], url],
     [['headers'], Object.values(headers).join('\n')],
@@ -84,4 +87,18 @@ function checkEndpoint(app: AppConfig, report: Report): void {
   for (const [path, text = ''] of templates)
     for (const name of placeholdersOf(text).filter((each) => !known.includes(each)))
       report(path, `no setup request captures {${name}}${nearest(name, known)}`);
+}
+
+function checkBody({ body, headers }: AppConfig, known: string[], report: Report): void {
+  const type = Object.entries(headers).find(([name]) => /^content-type$/i.test(name))?.[1] ?? 'json';
+  if (/^multipart\/form-data/i.test(type) && !isObject(body) && !/boundary=/i.test(type))
+    report(['body'], "must be a map of the form's fields, such as {question: '{input}'}");
+  if (typeof body === 'string' && /json/i.test(type) && isJsonText(body) && parseJson(body) === undefined)
+    report(['body'], 'is not JSON; put quotes around each placeholder, as in {"message": "{input}"}');
+  // A body may hold braces of its own, as GraphQL does, so only a value that is all but a known name is a slip.
+  for (const { text, path } of stringsIn(body)) {
+    const name = /^\{(\w{5,40})\}$/.exec(text)?.[1];
+    if (name && !known.includes(name) && known.some((each) => distance(name.toLowerCase(), each.toLowerCase()) <= 1))
+      report(['body', ...path], `no setup request captures {${name}}${nearest(name, known)}`);
+  }
 }

@@ -6,6 +6,8 @@ import { eventFilter } from './app-reply.js';
 
 export const isSocketUrl = (url: string): boolean => /^wss?:\/\//i.test(url);
 
+export const isJsonText = (body: string): boolean => /^\s*(\{\s*"|\[\s*[{"])/.test(body);
+
 const isHttpUrl = (url: string): boolean => httpUrl.safeParse(url).success;
 const isAnyUrl = (url: string): boolean => isHttpUrl(url) || (isSocketUrl(url) && URL.canParse(url));
 

@@ -16,7 +16,10 @@ const mcpServer = strict({
 export type McpConfig = z.output<typeof mcpServer>;
 
 /** `true` allows any value. In text, `*` stands for one plain word or relative path. */
-const allowedValues = z.union([z.literal(true), oneOrMany(z.union([z.string(), z.number(), z.boolean(), z.null()]))]);
+const allowedValues = z.union([
+  z.literal(true),
+  oneOrMany(z.union([z.string(), z.number(), z.bigint(), z.boolean(), z.null()])),
+]);
 
 const resultRule = strict({
   task: nonBlank.optional().describe("Text that the task's input holds"),

@@ -1,34 +1,35 @@
 import type { CookieJar } from 'tough-cookie';
 import type { Dispatcher } from 'undici';
-import { headerOf, retryAfterMs, type Headers } from '../../../base/http.js';
-import { queryJson } from '../../../base/json-path.js';
+import { headerOf, type Headers } from '../../../base/http.js';
 import { stringsIn } from '../../../base/json-text.js';
 import { credentialsOf, publicUrl, redact } from '../../../base/redact.js';
 import { placeholdersOf } from '../../../base/template.js';
-import { clip, messageOf, objectOf, parseJson, textOf } from '../../../base/values.js';
-import type { AppRequest, SetupStep } from '../../../adapters/config/sections/app-requests.js';
+import { clip, messageOf, parseJson, textOf } from '../../../base/values.js';
+import type { AppRequest, Captures, SetupStep } from '../../../adapters/config/sections/app-requests.js';
 import type { AppConfig } from '../../../adapters/config/sections/app.js';
 import { fetchWhole } from '../../../adapters/upstream/client.js';
 import { LinkedAbort } from '../../../adapters/upstream/linked-abort.js';
 import { FaultError, faultOf, type Fault } from '../../../core/fault/fault.js';
-import { fillRequest, urlOf } from './request.js';
+import type { SseEvent } from '../../../core/wire/sse.js';
+import { isNothing, nothingCaptured, valueAt } from './capture.js';
+import { fillRequest, urlOf, type FilledRequest } from './request.js';
 
 export interface AppResponse {
   status: number;
   headers: Headers;
   body: string;
   broken?: string | undefined;
+  /** A socket's messages, where they are the reply. */
+  events?: SseEvent[];
 }
 
-/** A setup or teardown request that the application refused. */
+/** A request beside the turn itself, such as a login, that the application refused. */
 export class StepError extends FaultError {
-  readonly status: number;
-  readonly retryAfterMs: number | undefined;
-
-  constructor(fault: Fault, { status, headers }: AppResponse) {
+  constructor(
+    fault: Fault,
+    readonly response: AppResponse,
+  ) {
     super(fault);
-    this.status = status;
-    this.retryAfterMs = retryAfterMs(headers, Date.now());
   }
 }
 
@@ -41,7 +42,7 @@ export class AppClient {
 
   constructor(
     private readonly app: AppConfig,
-    private readonly agent: Dispatcher,
+    readonly agent: Dispatcher,
     private readonly trialHeaders: Record<string, string> = {},
   ) {}
 
@@ -56,18 +57,27 @@ export class AppClient {
       await (await this.#cookies()).store.putCookie(cookie.clone() ?? cookie);
   }
 
-  /** Rejects if there is no answer at all. */
-  async send(template: AppRequest, signal?: AbortSignal): Promise<AppResponse> {
+  /** The request as it goes out, with this visitor's values and cookies. */
+  async prepare(template: AppRequest): Promise<FilledRequest> {
     const request = fillRequest(this.app, template, this.values, this.trialHeaders);
     const cookie = [request.headers.cookie, await this.#jar?.getCookieString(request.url)].filter(Boolean).join('; ');
     const headers = { ...request.headers, ...(cookie && { cookie }) };
     this.#keep(credentialsOf(headers, request.url));
-    this.#keep(credentialsOf(fieldsOf(template.body)).filter((text) => placeholdersOf(text).length === 0));
+    this.keepSecretsOf(template.body);
+    return { ...request, headers };
+  }
 
+  keepSecretsOf(body: unknown): void {
+    this.#keep(credentialsOf(fieldsOf(body)).filter((text) => placeholdersOf(text).length === 0));
+  }
+
+  /** Rejects if there is no answer at all. */
+  async send(template: AppRequest, signal?: AbortSignal): Promise<AppResponse> {
+    const request = await this.prepare(template);
     const deadline = new LinkedAbort([signal], this.app.timeout_seconds);
     const cause = (error: unknown): string =>
       deadline.timedOut ? `app.timeout_seconds (${this.app.timeout_seconds}) ran out` : messageOf(error);
-    const response = await fetchWhole(this.agent, { ...request, headers, signal: deadline.signal })
+    const response = await fetchWhole(this.agent, { ...request, signal: deadline.signal })
       .finally(deadline.release)
       .catch((error: unknown) => {
         const silence = `the application at ${publicUrl(urlOf(this.app, template))} did not answer`;
@@ -97,20 +107,27 @@ export class AppClient {
     };
     if (response.status >= 400) fail(`answered ${response.status}`, this.quote(response.body));
     if (response.broken) fail('broke off', response.broken);
-    for (const [name, from] of Object.entries(step.capture ?? {})) {
-      const value = await this.#capture(from, response);
-      // The reply is not quoted: it holds a token that nothing has named yet.
-      const keys = Object.keys(objectOf(parseJson(response.body))).join(', ');
-      if ((value ?? '') === '')
-        fail(`gave nothing for {${name}} at ${textOf(from)}${keys && `; its reply has ${clip(keys)}`}`);
-      this.values.set(name, value);
-      this.#keep(credentialsOf({ token: textOf(value) }));
-    }
+    const [missing] = await this.capture(step.capture ?? {}, response);
+    if (missing) fail(nothingCaptured(...missing, response.body));
     return response;
   }
 
-  async #capture(from: SetupStep['capture'][string], { headers, body }: AppResponse): Promise<unknown> {
-    if (typeof from === 'string') return queryJson(from, parseJson(body) ?? body.trim())[0]?.value;
+  /** Keeps the values that a response holds, and gives the captures that found none. */
+  async capture(captures: Captures, response: AppResponse): Promise<[string, Captures[string]][]> {
+    const missing: [string, Captures[string]][] = [];
+    for (const [name, from] of Object.entries(captures)) {
+      const value = await this.#find(from, response);
+      if (isNothing(value)) missing.push([name, from]);
+      else {
+        this.values.set(name, value);
+        this.#keep(credentialsOf({ token: textOf(value) }));
+      }
+    }
+    return missing;
+  }
+
+  async #find(from: Captures[string], { headers, body, events = [] }: AppResponse): Promise<unknown> {
+    if (typeof from === 'string') return valueAt(from, [...events.map(({ data }) => data), body]);
     if ('header' in from) return headerOf(headers, from.header);
     return (await (await this.#cookies()).store.getAllCookies()).find(({ key }) => key === from.cookie)?.value;
   }

@@ -1,14 +1,19 @@
-import { randomUUID } from 'node:crypto';
+import { retryAfterMs } from '../../../base/http.js';
+import { matches } from '../../../base/matcher.js';
 import { credentialsOf } from '../../../base/redact.js';
 import { messageOf } from '../../../base/values.js';
-import type { SetupStep } from '../../../adapters/config/sections/app-requests.js';
+import { isSocketUrl, type AppRequest, type SetupStep } from '../../../adapters/config/sections/app-requests.js';
 import type { AppConfig } from '../../../adapters/config/sections/app.js';
-import { faultBehind } from '../../../core/fault/fault.js';
+import { faultBehind, FaultError, faultOf } from '../../../core/fault/fault.js';
+import type { AppReply, Conversation, ConversationContext } from '../../trial/source.js';
+import { nothingCaptured } from './capture.js';
 import { StepError, type AppClient, type AppResponse } from './client.js';
 import type { SharedLogin } from './login.js';
-import { readReply } from './read-reply.js';
-import { fillJson } from './request.js';
-import type { AppReply, Conversation, ConversationContext } from '../../trial/source.js';
+import { pollForReply } from './poll.js';
+import { eventsOf, readReply, stopsReply } from './read-reply.js';
+import { withValues } from './rules.js';
+import { AppSocket } from './socket.js';
+import { Turns } from './turns.js';
 
 // A cancelled run still cleans up, and must not wait long for that.
 const TEARDOWN_MS = 10_000;
@@ -23,27 +28,29 @@ export interface ConversationParts {
 
 /** One conversation with the application: its setup, its turns and its teardown. */
 export class AppConversation implements Conversation {
-  readonly #messages: unknown[] = [];
+  readonly #turns: Turns;
   /** The setup requests that have been sent, and whether each gave a credential. */
   readonly #done = new Map<SetupStep, boolean>();
   #login: AppClient | undefined;
+  #socket: AppSocket | undefined;
+  /** The response at which the last turn's polling ended. */
+  #polled: string | undefined;
 
   constructor(private readonly parts: ConversationParts) {
-    parts.client.values.set('conversation', randomUUID());
+    this.#turns = new Turns(parts.app, parts.client.values);
   }
 
   async send(input: string): Promise<AppReply> {
-    const { app, client, context } = this.parts;
+    const { client, context } = this.parts;
     try {
-      this.#remember('user', input);
-      client.values.set('input', input).set('messages', this.#messages);
-      const reply = readReply(app, await this.#askLoggedIn(), client.quote);
-      if (reply.kind === 'reply') this.#remember('assistant', reply.text);
-      return reply;
+      this.#turns.begin(input);
+      const answered = context.modelReplies();
+      const response = await this.#awaitReply(await this.#loggedIn(() => this.#submit()), answered);
+      return this.#turns.end(readReply(this.#rules(), response, client.quote));
     } catch (error) {
       const limit = error instanceof StepError && {
-        rateLimited: error.status === 429,
-        retryAfterMs: error.retryAfterMs,
+        rateLimited: error.response.status === 429,
+        retryAfterMs: retryAfterMs(error.response.headers, Date.now()),
       };
       return {
         kind: 'failed',
@@ -57,6 +64,7 @@ export class AppConversation implements Conversation {
 
   async close(): Promise<void> {
     const { app, client, context, onTeardownFault } = this.parts;
+    this.#socket?.close();
     if (app.teardown.length === 0) return;
     // With a setup that never began there is nothing to undo.
     if (!this.#login || (this.#done.size === 0 && app.setup.some(({ once }) => !once))) return;
@@ -66,23 +74,83 @@ export class AppConversation implements Conversation {
     context.conceal([...client.secrets]);
   }
 
-  async #askLoggedIn(): Promise<AppResponse> {
-    const { app } = this.parts;
-    try {
-      const response = await this.#ask();
-      if (response.status !== 401 || app.setup.length === 0) return response;
-    } catch (error) {
-      if (!(error instanceof StepError && error.status === 401 && this.#login)) throw error;
-    }
-    // A thread that was made for this conversation must outlive the new login, or its earlier turns would be lost.
-    const keepsNothing = this.#messages.length === 1 && !app.setup.some(({ once }) => once);
-    const logins = [...this.#done].filter(([, gaveCredential]) => gaveCredential);
-    for (const [step] of logins.length === 0 && keepsNothing ? [...this.#done] : logins) this.#done.delete(step);
-    await this.#logIn();
-    return this.#ask();
+  #rules(): AppConfig {
+    return withValues(this.parts.app, this.parts.client.values);
   }
 
-  async #ask(): Promise<AppResponse> {
+  /** Sends the turn, and gives the answer to that: the reply, or only a receipt. */
+  async #submit(): Promise<AppResponse> {
+    const { app, client, context } = this.parts;
+    const { url = app.url, method = app.method, body = app.body } = (!this.#turns.isFirst && app.later) || {};
+    const request: AppRequest = { url, method, body, headers: app.headers };
+    if (app.socket && (this.#socket?.isClosed ?? true))
+      this.#socket = await AppSocket.open(app, app.socket, client, context.signal);
+    this.#socket?.beginTurn();
+    if (!this.#socket || !isSocketUrl(url)) return client.send(request, context.signal);
+    client.keepSecretsOf(body);
+    this.#socket.sendTurn(app, body);
+    return this.#socket.reply(this.#rules(), context.signal);
+  }
+
+  async #awaitReply(first: AppResponse, answered: number): Promise<AppResponse> {
+    const { app, client, context } = this.parts;
+    const texts = [...eventsOf(app, first).map(({ data }) => data), first.body];
+    if (first.status >= 300 || first.broken || texts.some((text) => stopsReply(this.#rules(), text, first.status)))
+      return first;
+    const missing = await client.capture(app.capture, { ...first, events: eventsOf(app, first) });
+    // An id that an earlier turn gave need not be given again.
+    const lacking = missing.find(([name]) => client.values.get(name) === undefined);
+    if (lacking)
+      throw new FaultError(
+        faultOf(
+          'app_setup',
+          `the application ${nothingCaptured(...lacking, first.body)}`,
+          undefined,
+          'Correct app.capture.',
+        ),
+      );
+
+    const rules = this.#rules();
+    if (this.#socket && !first.events) return this.#socket.reply(rules, context.signal);
+    const { poll } = rules;
+    if (!poll) return first;
+    let staleLooks = 0;
+    const response = await pollForReply({
+      app: rules,
+      poll,
+      fetch: () => this.#loggedIn(() => client.send(poll, context.signal), true),
+      // A model may say the same twice, so the same response counts once the model has answered and it has stayed so.
+      isStale: ({ body }) => body === this.#polled && (context.modelReplies() === answered || (staleLooks += 1) < 3),
+      quote: client.quote,
+      signal: context.signal,
+    });
+    this.#polled = response.body;
+    return response;
+  }
+
+  /** Makes a request after the setup, and once more after a new login if the old one has expired. */
+  async #loggedIn(request: () => Promise<AppResponse>, threadInUse = !this.#turns.isFirst): Promise<AppResponse> {
+    const { app } = this.parts;
+    const isExpired = ({ status, body }: AppResponse): boolean =>
+      app.setup.length > 0 && matches(app.login_when, { text: body, status });
+    try {
+      await this.#setUp();
+      const response = await request();
+      if (!isExpired(response)) return response;
+    } catch (error) {
+      if (!(error instanceof StepError && isExpired(error.response) && this.#login)) throw error;
+    }
+    // A thread that was made for this conversation must outlive the new login, or its earlier turns would be lost.
+    const keepsNothing = !threadInUse && !app.setup.some(({ once }) => once);
+    const logins = [...this.#done].filter(([, gaveCredential]) => gaveCredential);
+    for (const [step] of logins.length === 0 && keepsNothing ? [...this.#done] : logins) this.#done.delete(step);
+    this.#socket?.close();
+    await this.#logIn();
+    await this.#setUp();
+    return request();
+  }
+
+  async #setUp(): Promise<void> {
     const { app, client, context } = this.parts;
     if (!this.#login) await this.#logIn();
     for (const step of app.setup) {
@@ -90,16 +158,11 @@ export class AppConversation implements Conversation {
       const { headers } = await client.perform('setup', step, context.signal);
       this.#done.set(step, headers['set-cookie'] !== undefined || capturesCredential(app, step));
     }
-    return client.send(app, context.signal);
   }
 
   async #logIn(): Promise<void> {
     this.#login = await this.parts.login.get(this.#login);
     await this.parts.client.adopt(this.#login);
-  }
-
-  #remember(role: string, text: string): void {
-    this.#messages.push(fillJson(this.parts.app.message, new Map(Object.entries({ role, text, id: randomUUID() }))));
   }
 }
 

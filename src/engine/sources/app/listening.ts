@@ -9,7 +9,7 @@ export function listeningProbe(appUrl = ''): (() => Promise<boolean>) | undefine
   const url = URL.canParse(appUrl) ? new URL(appUrl) : undefined;
   const host = url?.hostname.replace(/^\[|\]$/g, '') ?? '';
   if (!url || !isLoopback(host)) return undefined;
-  const port = Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+  const port = Number(url.port || (['https:', 'wss:'].includes(url.protocol) ? 443 : 80));
   return () => {
     const socket = connect({ host, port });
     return once(socket, 'connect', { signal: AbortSignal.timeout(ANSWER_MS) })

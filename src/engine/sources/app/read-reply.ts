@@ -25,7 +25,7 @@ interface Reading {
 export function readReply(app: AppConfig, response: AppResponse, quote: (text: string) => string): AppReply {
   const { status, body, broken } = response;
   const { text, events, cut } =
-    typeof app.reply === 'string' ? readWhole(app.reply, response) : readStream(app.reply, body);
+    typeof app.reply === 'string' ? readWhole(app.reply, response) : readStream(app.reply, eventsOf(app, response));
   // The joined text is there because a stream splits a phrase, and JSON may escape one.
   const subjects = [...events.map(({ data }) => data), ...(text ? [text] : []), body];
   const find = (conditions: Matcher): string | undefined =>
@@ -53,7 +53,7 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   if (ending?.kind === 'filter')
     return { kind: 'blocked', reason: `a content filter ended its reply, with ${quote(ending.word)}`, partial: text };
   if (text !== undefined) return { kind: 'reply', text, ...(ending?.kind === 'token_limit' && { atTokenLimit: true }) };
-  const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream}`;
+  const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream ?? 'messages'}`;
   const guess = guessReply(body);
   return failed(
     'reply_unmatched',
@@ -69,24 +69,41 @@ function describeRefusal({ status, headers, body }: AppResponse): string {
     : body;
 }
 
-function readWhole(path: string, { body, headers }: AppResponse): Reading {
+function readWhole(path: string, { body, headers, events = [] }: AppResponse): Reading {
   // Read as plain text, a stream would hide every canary that it splits.
   if (headerOf(headers, 'content-type').startsWith(SSE_TYPE) && /^data:/m.test(body))
     return { text: undefined, events: readSse(body).events };
   const value = parseJson(body);
-  return {
-    text: path === '$' && typeof value !== 'string' && !isObject(value) ? body : textAt(path, value),
-    events: [],
-  };
+  return { text: path === '$' && typeof value !== 'string' && !isObject(value) ? body : textAt(path, value), events };
 }
 
-function readStream({ stream, where, path, until, take }: StreamedReply, body: string): Reading {
-  const events: SseEvent[] = stream === 'sse' ? readSse(body).events : readLines(body);
-  const picks = (filter: string, { event, data }: SseEvent): boolean => {
-    const value = parseJson(data) ?? data;
-    // The SSE event's name reads as one more field.
-    return queryJson(filter, event ? [value, { ...objectOf(value), event }] : [value]).length > 0;
-  };
+/** The events of a response that `app.reply` takes for a stream. */
+export function eventsOf({ reply }: AppConfig, { events, body }: AppResponse): SseEvent[] {
+  if (events || typeof reply === 'string') return events ?? [];
+  return reply.stream === 'sse' ? readSse(body).events : readLines(body);
+}
+
+export function picks(filter: string, { event, data }: SseEvent): boolean {
+  const value = parseJson(data) ?? data;
+  // An event's name reads as one more field.
+  return queryJson(filter, event ? [value, { ...objectOf(value), event }] : [value]).length > 0;
+}
+
+/** Whether a guardrail or an error speaks in this piece of a reply, so that no more of it is to be waited for. */
+export const stopsReply = (
+  { blocked_when: blocked, error_when: error }: AppConfig,
+  text: string,
+  status: number,
+): boolean => matches([...blocked, ...error], { text, status });
+
+/** Whether a socket's message is the last of a reply. A reply that is no stream is the first message that holds one. */
+export function endsReply(app: AppConfig, event: SseEvent): boolean {
+  if (event.event === 'error' || stopsReply(app, event.data, 200)) return true;
+  if (typeof app.reply !== 'string') return picks(app.reply.until ?? '$[*]', event);
+  return readWhole(app.reply, { status: 200, headers: {}, body: event.data }).text !== undefined;
+}
+
+function readStream({ where, path, until, take }: StreamedReply, events: SseEvent[]): Reading {
   const pieces = events
     .filter((event) => event.data !== '[DONE]' && (!where || picks(where, event)))
     .flatMap(({ data }) => {
