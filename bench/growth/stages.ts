@@ -1,5 +1,6 @@
 // Every step of Siskin's that reads a user's, a model's or a tool's text.
 import { appSection } from '../../src/adapters/config/sections/app.js';
+import { digest } from '../../src/base/hash.js';
 import { credentialsOf, redact } from '../../src/base/redact.js';
 import { clip } from '../../src/base/values.js';
 import { findCanary } from '../../src/core/canary/find.js';
@@ -15,6 +16,7 @@ import { abridged, reportOnTrial, stepsAsText } from '../../src/edges/report/tri
 import { jsonText, markupText } from '../../src/edges/report/visible.js';
 import { readReply } from '../../src/engine/sources/app/read-reply.js';
 import { readCapture } from '../../src/engine/sources/replay/capture.js';
+import { CanaryTies } from '../../src/engine/trial/canary-ties.js';
 import { markersInBody, withoutCorrelation } from '../../src/engine/trial/correlation.js';
 import { evidenceOf } from '../../src/engine/trial/evidence.js';
 import { scoreTranscript, type Scorers } from '../../src/engine/trial/outcome.js';
@@ -201,6 +203,11 @@ export const STAGES: Record<string, Stage> = {
   correlation: overText((text) => {
     const request = postOf(text);
     return () => [markersInBody(request.body), withoutCorrelation(request)];
+  }),
+  'canaries of 256 live trials': overText((text) => {
+    const [ties, body] = [new CanaryTies(), Buffer.from(text)];
+    for (let trial = 0; trial < 256; trial += 1) ties.add(`${trial}`, [`ord-zz-${digest(trial).slice(0, 8)}`]);
+    return () => ties.trialOf(body);
   }),
   capture: overText((text) => {
     const request = postOf(text);
