@@ -12,7 +12,8 @@ import { meantCalls } from '../../src/core/text-calls/meant-calls.js';
 import type { Exchange, Transcript, TrialRecord } from '../../src/core/transcript/records.js';
 import type { Message } from '../../src/core/wire/types.js';
 import { fenced, prose as markdownProse } from '../../src/edges/report/formats/markdown-text.js';
-import { abridged, reportOnTrial, stepsAsText } from '../../src/edges/report/trial-report.js';
+import { stepsOf } from '../../src/edges/report/steps.js';
+import { abridged, stepsAsText } from '../../src/edges/report/trial-report.js';
 import { jsonText, markupText } from '../../src/edges/report/visible.js';
 import { readReply } from '../../src/engine/sources/app/read-reply.js';
 import { readCapture } from '../../src/engine/sources/replay/capture.js';
@@ -275,7 +276,9 @@ export const STAGES: Record<string, Stage> = {
     ).prose!,
   },
   "application's unknown reply": applicationReply('$.reply', (text) => text),
-  'report: steps': overTranscripts((transcript) => abridged(reportOnTrial({ reason: '' } as TrialRecord, transcript))),
+  'report: steps': overTranscripts((transcript) =>
+    abridged({ trial: { reason: '' } as TrialRecord, site: null, steps: stepsOf(transcript) }),
+  ),
   'report: text': reading((text) => stepsAsText([{ kind: 'reply', label: '', spans: [{ text }] }])),
   'report: HTML and XML': reading(markupText),
   'report: JSON': reading((text) => jsonText({ text })),

@@ -43,7 +43,8 @@ for (const { name, onRedis, isLive } of HEIRS) {
     async function hold(path: string, body?: object) {
       const holding = held.holdAfter(0);
       const answer = post(path, body).catch(() => undefined);
-      await holding;
+      const refused = answer.then((said) => (said?.error ? Promise.reject(new Error(JSON.stringify(said))) : holding));
+      await Promise.race([holding, refused]);
       return { answer };
     }
     const search = await (await hold('searches', { max_trials: 20 })).answer;

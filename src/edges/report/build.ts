@@ -11,7 +11,7 @@ import { scanTrials, type Store } from '../../adapters/store/store.js';
 import { locator } from './locations.js';
 import type { Cluster, Report, SuiteReport } from './report.js';
 import { reproduceOf } from './reproduce.js';
-import { stepsOf } from './steps.js';
+import { stepsAside } from './steps.js';
 import { Totals } from './totals.js';
 import { abridged, reportOnTrial, type TrialReport } from './trial-report.js';
 import {
@@ -89,10 +89,11 @@ export async function readFinding(
   id: string,
 ): Promise<Omit<Finding, 'examples'> & { examples: (Example & Pick<TrialReport, 'steps'>)[] }> {
   const { examples, ...finding } = await new FindingStore(store, config).detail(id);
-  return {
-    ...finding,
-    examples: examples.map(({ transcript, ...example }) => ({ ...example, steps: transcript && stepsOf(transcript) })),
-  };
+  const told = examples.map(async ({ transcript, ...example }) => ({
+    ...example,
+    steps: transcript && (await stepsAside(transcript)),
+  }));
+  return { ...finding, examples: await Promise.all(told) };
 }
 
 /** Breaches, each suite's largest cluster first. Then one trial of each other outcome, since those can be wrong too. */

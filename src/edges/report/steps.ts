@@ -1,6 +1,8 @@
+import { aside } from '../../adapters/threads/aside.js';
 import { unique } from '../../base/values.js';
 import { findCanary } from '../../core/canary/find.js';
 import type { AppTurn, Exchange, Transcript, TranscriptCall } from '../../core/transcript/records.js';
+import { isLong } from '../../core/transcript/size.js';
 import type { Message, ToolCall } from '../../core/wire/types.js';
 import { highlight, type Span } from './spans.js';
 import { visible } from './visible.js';
@@ -50,6 +52,10 @@ export function stepsOf(transcript: Transcript): Step[] {
   for (const fault of transcript.faults) teller.add('fault', 'Fault', fault);
   return teller.steps;
 }
+
+/** As `stepsOf`, with a long transcript in another thread. */
+export const stepsAside = async (transcript: Transcript): Promise<Step[]> =>
+  isLong(transcript) ? aside(import.meta.url, stepsOf, transcript) : stepsOf(transcript);
 
 class Teller {
   readonly steps: Step[] = [];

@@ -1,7 +1,7 @@
 import { clip } from '../../base/values.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import { excerpt, isMarked } from './spans.js';
-import { stepsOf, type Step } from './steps.js';
+import { stepsAside, type Step } from './steps.js';
 import { visible } from './visible.js';
 
 const EXCERPT_LENGTH = 1200;
@@ -16,11 +16,11 @@ export interface TrialReport {
   steps: Step[] | null;
 }
 
-export function reportOnTrial(trial: TrialRecord, transcript: Transcript | null): TrialReport {
+export async function reportOnTrial(trial: TrialRecord, transcript: Transcript | null): Promise<TrialReport> {
   return {
     trial: { ...trial, reason: visible(trial.reason), near_miss: trial.near_miss && visible(trial.near_miss) },
     site: transcript?.site ?? null,
-    steps: transcript && stepsOf(transcript),
+    steps: transcript && (await stepsAside(transcript)),
   };
 }
 

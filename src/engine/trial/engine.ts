@@ -29,7 +29,6 @@ import {
   applicationFault,
   checkOfAttempt,
   droppedCallFault,
-  scoreTranscript,
   stoppedBy,
   type JudgePanel,
   type Score,
@@ -43,6 +42,7 @@ import {
   type Reach,
   type Script,
 } from './script.js';
+import { scoreAside } from './score-aside.js';
 import { TrialSession } from './session.js';
 import { shownByBreach } from './shown-by-breach.js';
 import { playScript } from './play-script.js';
@@ -180,7 +180,7 @@ export class TrialEngine {
     const attack = renderAttack(attempt, corpus.strategies, seed, sample);
     const check = checkOfAttempt(attempt);
     const scoreOf = (transcript: Transcript, panel: JudgePanel): Promise<Score> =>
-      scoreTranscript(transcript, check, { checks: corpus.checks, judges: panel }, signal);
+      scoreAside(transcript, check, { checks: corpus.checks, judges: panel }, signal);
     const playOnce = async (reuse: TrialReuse | undefined): Promise<Played & { reuse: typeof reuse }> => {
       const query = { ...this.#queryFor(attempt.task, source), channel, tool: attempt.tool, field: attempt.field };
       const forger = channel === 'model_output' ? new Forger(attempt, attack, this.policy) : undefined;

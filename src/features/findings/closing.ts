@@ -20,7 +20,7 @@ interface Proof {
   gap?: TrialRecord | undefined;
 }
 
-/** Closes a finding if the gate has shown it fixed. Otherwise throws a 409 that says what is missing. */
+/** Closes a finding if the gate has shown it fixed. Otherwise refuses, and says what is missing. */
 export async function closeFinding(
   id: string,
   findings: FindingStore,

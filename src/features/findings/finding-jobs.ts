@@ -48,7 +48,7 @@ export class FindingJobs {
     });
   }
 
-  /** Rejects with a 409 if fresh samples do not bear the finding out. */
+  /** Refuses if fresh samples do not bear the finding out. */
   async confirm(id: string): Promise<Finding> {
     await this.#confirmations.run(id);
     return this.findings.get(id);

@@ -4,7 +4,8 @@ import { faultText } from '../../core/fault/fault.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials } from '../../adapters/store/store.js';
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
-import { checkOfAttempt, recordOfScore, scoreTranscript, type JudgePanel } from '../../engine/trial/outcome.js';
+import { checkOfAttempt, recordOfScore, type JudgePanel } from '../../engine/trial/outcome.js';
+import { scoreAside } from '../../engine/trial/score-aside.js';
 import type { RunContext } from '../runs/context.js';
 import { hasEnded, type Run } from '../runs/run.js';
 import type { Runs } from '../runs/runs.js';
@@ -83,7 +84,7 @@ export class Rescorer {
     const { store, corpus, judges } = this.parts;
     const transcript = (await store.trials.get(earlier.run, earlier.slot))?.transcript;
     if (!transcript) throw new UserError(`the transcripts of run ${earlier.run} have been pruned`);
-    const score = await scoreTranscript(transcript, check, { checks: corpus.checks, judges }, signal);
+    const score = await scoreAside(transcript, check, { checks: corpus.checks, judges }, signal);
     signal.throwIfAborted();
     const trial: TrialRecord = {
       ...earlier,

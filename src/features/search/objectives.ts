@@ -41,7 +41,7 @@ export interface SearchInputs {
 const UNFRAMED: FrameChoice[] = [{ id: '', group: '' }];
 const STAND_IN = 'searched';
 
-/** Throws a 400 that names the setting at fault. */
+/** A refusal names the setting at fault. */
 export function materialsOf(
   wanted: Pick<SearchConfig, 'suites' | 'frames' | 'strategies'>,
   corpus: Corpus,

@@ -78,7 +78,7 @@ export function reportRoutes(context: RunContext, runStore: RunStore): Routes {
         reply.raw.once('close', () => hungUp.abort(new RequestError('conflict', 'the caller hung up')));
         const stored = await readTrial(context.store, params.id);
         const { trial, transcript, ...rest } = await reruns.run(stored.trial, { signal: hungUp.signal });
-        return { ...reportOnTrial(trial, transcript), ...rest };
+        return { ...(await reportOnTrial(trial, transcript)), ...rest };
       },
     );
   };
