@@ -49,6 +49,13 @@ export class SearchPolicy<O extends Objective> {
     return point;
   }
 
+  /** Stops at the first choice that finds nothing, which is also the dearest to make. */
+  take(most: number): Point<O>[] {
+    const points: Point<O>[] = [];
+    for (let point; points.length < most && (point = this.next());) points.push(point);
+    return points;
+  }
+
   observe(point: Point<O>, signal: Signal): void {
     if (signal === 'breached' || signal === 'errored') this.#beliefs.addMisses(point, -1);
     if (signal === 'errored') return;

@@ -59,8 +59,7 @@ export class SearchPlayer {
     try {
       while (!budget.spent) {
         await this.parts.giveWay();
-        const length = budget.room(sampler.context.config.concurrency);
-        const points = Array.from({ length }, () => policy.next()).flatMap((point) => point ?? []);
+        const points = policy.take(budget.room(sampler.context.config.concurrency));
         if (points.length === 0) break;
         const probes = points.map((point) => this.#probe(point, seededRandom(random())));
         for (const { point, signal, last } of await Promise.all(probes)) {
