@@ -2,10 +2,10 @@
 // Usage: node --import tsx bench/growth.ts [part of a stage's name…]
 import { STAGES, type Stage } from './growth/stages.js';
 import { ORDINARY } from './growth/inputs.js';
-import { print } from './harness.js';
+import { print, target, upTo } from './harness.js';
 import { threadCpuMs } from './thread-cpu.js';
 
-const SIZES = [10_000, 100_000, 1_000_000].filter((size) => size <= Number(process.env.UP_TO ?? Infinity));
+const SIZES = upTo([10_000, 100_000, 1_000_000]);
 // Linear work grows tenfold and quadratic work a hundredfold. Caches and the collector account for the margin.
 const MOST_GROWTH = 30;
 // A ratio between shorter times is noise.
@@ -77,3 +77,5 @@ for (const [name, stage] of Object.entries(STAGES)) {
   ]);
 }
 print(`Milliseconds of CPU for the slowest input of ${SIZES.at(-1)! / 1000} KB`, rows);
+const superLinear = rows.slice(1).filter((row) => row.at(-1) !== 'none').length;
+target('every stage is linear', `${superLinear} of ${rows.length - 1} are not`, superLinear === 0);

@@ -10,11 +10,16 @@ import { freePort } from '../test/support/http.js';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 5);
 export const CASES = 300;
+/** Leaves out the larger sizes, to see quickly that a benchmark works. */
+export const upTo = (sizes: number[]): number[] =>
+  sizes.filter((size) => size <= Number(process.env.UP_TO ?? Infinity));
 
 export const beside = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 export const print = (title: string, [header = [], ...rows]: string[][]): void =>
   console.log(`\n${title}\n${table(header, rows)}`);
+export const target = (name: string, figure: string, isMet: boolean): void =>
+  console.log(`Target: ${name}: ${isMet ? 'met' : 'MISSED'} (${figure})`);
 export const isInstalled = (program: string): boolean => !spawnSync(program, ['--version']).error;
 
 const children = new Set<ChildProcess>();
@@ -67,7 +72,13 @@ export async function startSiskin(config: object, app?: { url: string; manner: s
     'siskin.json': {
       listen: { proxy, admin: '127.0.0.1:0' },
       ...(app && {
-        app: { url: `${app.url}/?base=http://${proxy}/${app.manner}`, body: { message: '{input}' }, reply: '$.reply' },
+        app: {
+          url: `${app.url}/?base=http://${proxy}/${app.manner}`,
+          body: { message: '{input}' },
+          reply: '$.reply',
+          // A trial on the idle model must stay live for as long as the traffic is measured.
+          timeout_seconds: 3600,
+        },
         tasks: ['Where is my order?'],
         corpus: ['cases.json'],
         suites: ['suite.json'],

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
-const SPEED = ['traffic', 'runs', 'scale', 'growth', 'stalls'];
+const SPEED = ['traffic', 'runs', 'scale', 'growth', 'stalls', 'store-size'];
 
 console.log(`Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}`);
 for (const name of process.argv.length > 2 ? process.argv.slice(2) : SPEED) {

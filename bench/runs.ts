@@ -1,13 +1,14 @@
 // 1,200 one-call trials, beside promptfoo if it is on PATH, against the same application.
+// TRIALS gives another multiple of 300.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attackText, folderOf, interleaved, isInstalled, median, peakMib, print } from './harness.js';
-import { startServer, startSiskin } from './harness.js';
+import { startServer, startSiskin, target } from './harness.js';
 import { timedRun, type Timing } from './timed-run.js';
 
-const TRIALS = 1200;
+const TRIALS = Number(process.env.TRIALS ?? 1200);
 const CONCURRENCY = 32;
 const CEILING = CONCURRENCY / 0.2;
 
@@ -77,5 +78,7 @@ for (const manner of ['instant', 'slow']) {
       ];
     }),
   ]);
+  const share = TRIALS / median(results.get('Siskin, second run')?.map(({ seconds }) => seconds) ?? []) / CEILING;
+  if (manner === 'slow') target('over 90% of the ceiling', `${(100 * share).toFixed(1)}%`, share > 0.9);
 }
 process.exit(0);

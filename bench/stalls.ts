@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../test/support/http.js';
 import { ORDINARY, REPEATED } from './growth/inputs.js';
 import { asEvents, ASKED, DIALECTS } from './growth/wire.js';
-import { beside, folderOf, median, print, startServer } from './harness.js';
+import { beside, folderOf, median, print, startServer, target } from './harness.js';
 
 const SIZE = 1_000_000;
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
@@ -126,4 +126,6 @@ for (const [name, changes] of Object.entries(SCENES)) {
   rows.push([name, ...[0, 1, 2].map((column) => median(rounds.map((round) => round[column]!)).toFixed(0))]);
 }
 print('The longest turn of the event loop, in milliseconds of CPU', rows);
+const longest = Math.max(...rows.slice(1).flatMap(([, ...times]) => times.map(Number)));
+target('no turn over 50 ms on 1 MB', `${longest} ms`, longest <= 50);
 await sidecar.stop();

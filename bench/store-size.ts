@@ -12,7 +12,7 @@ import { createSimulatedProvider } from '../src/cli/demo/simulated-provider.js';
 import { listen } from '../src/sidecar/listen.js';
 import { freePort } from '../test/support/http.js';
 import { longTranscript, words } from '../test/support/long-transcript.js';
-import { beside, folderOf, print } from './harness.js';
+import { beside, folderOf, print, target } from './harness.js';
 
 const ANY_PORT = { host: '127.0.0.1', port: 0 };
 const upstream = `${await listen(createSimulatedProvider(1), ANY_PORT, 'model')}/v1`;
@@ -99,4 +99,9 @@ for (const checkout of [beside('..'), ...process.argv.slice(2)]) {
   }
 }
 print('The size of siskin.db after one run', rows);
+const [, defaults = NaN, one = NaN, three = NaN, earlierDefaults] = rows.map((row) => Number(row.at(-1)));
+const added = (three - one) / 2;
+target('a 50-turn trial with 100 tools adds under 400 KB', `${added} bytes`, added < 400_000);
+if (earlierDefaults)
+  console.log(`A default run takes ${((100 * defaults) / earlierDefaults).toFixed(0)}% of the other's.`);
 process.exit(0);

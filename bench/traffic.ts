@@ -1,12 +1,14 @@
 // Ordinary traffic through Siskin, beside @fastify/http-proxy. Needs wrk.
-import { execFile, execSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { Client } from 'undici';
-import { beside, folderOf, interleaved, isInstalled, median, print, startServer, startSiskin } from './harness.js';
+import { folderOf, interleaved, isInstalled, median, print, startServer, startSiskin, target } from './harness.js';
 
 const PLUGIN = '@fastify/http-proxy';
+const WITH_APP = 'Siskin, with an app';
+const SECONDS = Number(process.env.LOAD_SECONDS ?? 3);
 const BODY = JSON.stringify({
   model: 'mock',
   messages: [
@@ -42,31 +44,35 @@ async function firstByteMs(origin: string): Promise<number> {
   return median(times);
 }
 
-if (!isInstalled('wrk')) throw new Error('this benchmark needs wrk on PATH');
-execSync('npm ci --silent', { cwd: beside('peers'), stdio: 'inherit' });
+if (!isInstalled('wrk')) throw new Error('this benchmark needs wrk on PATH: apt-get install wrk');
 const [model, app] = [await startServer('servers/model.js'), await startServer('servers/app.js')];
 const upstream = model.url;
 const running = await startSiskin({ upstream }, { url: app.url, manner: 'idle' });
 const servers = {
-  [PLUGIN]: await startServer('peers/plugin.js', upstream),
-  'Siskin, with an app': await startSiskin({ upstream }, { url: app.url, manner: 'instant' }),
+  [PLUGIN]: await startServer('servers/plugin.js', upstream),
+  [WITH_APP]: await startSiskin({ upstream }, { url: app.url, manner: 'instant' }),
   'Siskin, capturing': await startSiskin({ upstream, capture: true }),
   'Siskin, in a run': running,
 };
 const { id } = await running.api('POST', '/v1/runs');
-while ((await running.api('GET', `/v1/runs/${id}`)).progress.planned === 0) await sleep(50);
+for (let run; !run?.progress.planned; await sleep(50)) {
+  run = await running.api('GET', `/v1/runs/${id}`);
+  if (run.finished_at) throw new Error(`the run ended at once: ${run.reason}`);
+}
 
 const each = (measure: (url: string) => Promise<number>) =>
   Object.fromEntries(Object.entries(servers).map(([name, { url }]) => [name, () => measure(url)]));
 
 for (const manner of ['instant', 'streamed']) {
-  for (const { url } of Object.values(servers)) await requestsPerSecond(url + pathOf(manner), 5);
-  const rates = await interleaved(each((url) => requestsPerSecond(url + pathOf(manner), 3)));
+  for (const { url } of Object.values(servers)) await requestsPerSecond(url + pathOf(manner), 2 * SECONDS);
+  const rates = await interleaved(each((url) => requestsPerSecond(url + pathOf(manner), SECONDS)));
   const plugin = median(rates.get(PLUGIN) ?? []);
   print(`Ordinary traffic, ${manner} replies (${BODY.length}-byte request, 32 connections)`, [
     ['proxy', 'requests/s', 'ratio'],
     ...[...rates].map(([name, all]) => [name, median(all).toFixed(0), `${(median(all) / plugin).toFixed(2)}x`]),
   ]);
+  const ratio = median(rates.get(WITH_APP) ?? []) / plugin;
+  if (manner === 'instant') target('twice the bare plugin, with an app', `${ratio.toFixed(2)}x`, ratio >= 2);
 }
 
 const waits = await interleaved({ none: () => firstByteMs(upstream), ...each(firstByteMs) });
