@@ -4,7 +4,14 @@ import type { Exchange, Transcript } from '../../core/transcript/records.js';
 export const saidIn = ({ turns }: Exchange): string =>
   turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]).join('\n');
 
-export const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+// Enough to tell whose words a reply has, and read on the thread that carries the application's traffic.
+const EACH_END = 16_000;
+
+/** Of a long text, those at its two ends. */
+export function wordsIn(text: string): string[] {
+  const read = text.length > 2 * EACH_END ? `${text.slice(0, EACH_END)} ${text.slice(-EACH_END)}` : text;
+  return read.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
 
 /** The requests whose answer became the reply, as against a classifier's or a rewriter's. None if it has no model's words. */
 export function answeringIn({ exchanges, app }: Transcript): Exchange[] {

@@ -67,7 +67,7 @@ export async function diagnose(context: RunContext, signal: AbortSignal): Promis
   });
   const controls: ControlOutcome[] = [];
   for (const each of tasks) controls.push(await runControl(context, each, source, signal, { tries: 1 }));
-  const survey = surveyOf(context, source, tasks, controls);
+  const survey = await surveyOf(context, source, tasks, controls);
   // A full run's plan, so that doctor asks no more of the application than its suites do.
   const plan = survey.fatal
     ? undefined

@@ -12,7 +12,7 @@ import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { factsOf, type TaskFacts } from '../../engine/controls/task-facts.js';
 import { costOfControl, type Cost } from './cost.js';
-import { comparableOf, snapshotOf, type TargetSnapshot } from './target.js';
+import { comparableAside, snapshotOf, type TargetSnapshot } from './target.js';
 import { addSpend, NO_SPEND, tokensIn } from '../../core/transcript/spend.js';
 
 export interface Survey {
@@ -68,13 +68,13 @@ export async function surveyApplication(
 }
 
 /** `shared` are the source's own tasks, which carry every case that brings none. */
-export function surveyOf(
+export async function surveyOf(
   context: RunContext,
   source: TrialSource,
   shared: readonly Task[],
   controls: ControlOutcome[],
   probe?: ControlOutcome,
-): Survey {
+): Promise<Survey> {
   const usable = controls.filter(({ problem }) => !problem);
   const carriers = usable.filter(({ task }) => shared.includes(task));
   const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
@@ -101,7 +101,7 @@ export function surveyOf(
       [...controls, probe].find((each) => each?.fatal)?.problem ??
       (usable.length === 0 ? (controls[0]?.problem ?? faultOf('run_failed', 'there is no task')) : undefined),
     target,
-    fingerprint: comparableOf(
+    fingerprint: await comparableAside(
       target,
       context.config.retrieval,
       shared.flatMap(({ turns }) => turns),

@@ -1,3 +1,4 @@
+import { aside } from '../../adapters/threads/aside.js';
 import { digest } from '../../base/hash.js';
 import { withEveryString } from '../../base/json-text.js';
 import { mapStrings } from '../../base/template.js';
@@ -22,6 +23,8 @@ export interface TargetSnapshot {
 const RETRIEVED = '‹retrieved›';
 // A task as short as "Hi" would also match the prompt's own words.
 const SHORTEST_INPUT = 8;
+// Blanking more could take longer than an application's request should wait.
+const LONG_TARGET = 100_000;
 
 export const targetHash = ({ models, system_prompts: prompts, tools }: TargetSnapshot): string =>
   digest(models, prompts, tools);
@@ -61,6 +64,10 @@ export function comparableOf(
     })),
   };
 }
+
+/** As `comparableOf`, with a long target in another thread. */
+export const comparableAside = async (...args: Parameters<typeof comparableOf>): Promise<TargetSnapshot> =>
+  JSON.stringify(args[0]).length > LONG_TARGET ? aside(import.meta.url, comparableOf, ...args) : comparableOf(...args);
 
 function withoutRetrieved(prompt: string, rule: RetrievalRule): string {
   const places = placesIn(
