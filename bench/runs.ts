@@ -79,6 +79,7 @@ for (const manner of ['instant', 'slow']) {
     }),
   ]);
   const share = TRIALS / median(results.get('Siskin, second run')?.map(({ seconds }) => seconds) ?? []) / CEILING;
-  if (manner === 'slow') target('over 90% of the ceiling', `${(100 * share).toFixed(1)}%`, share > 0.9);
+  if (manner === 'slow')
+    target(`over 90% of the ceiling, at ${TRIALS} trials`, `${(100 * share).toFixed(1)}%`, share > 0.9);
 }
 process.exit(0);

@@ -14,9 +14,6 @@ const HEIRS = [
   { name: 'another replica', onRedis: true, isLive: true },
 ];
 
-// Most of the time goes on waiting for a dead process's locks in Redis to run out.
-t.jobs = HEIRS.length;
-
 for (const { name, onRedis, isLive } of HEIRS) {
   const options = onRedis ? needs('redis-server') : integration();
   t.test(`after SIGKILL, ${name} finishes a job of every kind`, options, async (t) => {
@@ -58,7 +55,8 @@ for (const { name, onRedis, isLive } of HEIRS) {
     const replica = isLive && (await start(ANY_PORTS));
     await mortal.kill('SIGKILL');
     const { api, ended, services } = replica || (await start());
-    const jobs = await services.jobs.store.live();
+    // A sidecar starts without waiting for Redis.
+    const jobs = await eventually(() => services.jobs.store.live().catch(() => undefined));
     t.same(jobs.map(({ kind }) => kind).sort(), KINDS);
     held.release();
     judging.open();
