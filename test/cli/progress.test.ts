@@ -29,6 +29,6 @@ t.test('elsewhere there is a plain line for each tenth, and for each minute of s
     now = 60_000;
     progress.update(running(122));
     progress.end();
-    t.same(written, ['0/1200 trials\n', '120/1200 trials\n', '122/1200 trials\n']);
+    t.same(written, ['0/1200 trials\n', '120/1200 trials\n', '122/1200 trials, about 9 min left\n']);
   }
 });
