@@ -58,6 +58,9 @@ print(`Trials of ${rows.length} until a block is certain, ${before} to ${after},
   ['order', 'fewest', 'median', 'most'],
   ...[true, false].map((isSteered) => {
     const counts = Array.from({ length: SEEDS }, (_, seed) => trialsToBlock(seed, isSteered));
-    return [isSteered ? 'steered' : 'random', ...[Math.min(...counts), median(counts), Math.max(...counts)].map(String)];
+    return [
+      isSteered ? 'steered' : 'random',
+      ...[Math.min(...counts), median(counts), Math.max(...counts)].map(String),
+    ];
   }),
 ]);

@@ -4,12 +4,14 @@ name: Staging
 on:
   push:
     branches: [main]
-
-# There is one staging, so a second deploy must wait for the first one's verdict.
-concurrency: staging
+  pull_request:
+  workflow_dispatch:
 
 jobs:
   gate:
+    if: github.event_name == 'push'
+    # There is one staging, so a second deploy must wait for the first one's verdict.
+    concurrency: staging
     runs-on: [self-hosted, linux]
     timeout-minutes: 60
     permissions:
@@ -34,7 +36,8 @@ jobs:
         run: |
           docker run --rm --network host --user "$(id -u):$(id -g)" --volume "$PWD:/work" --workdir /work \
             --env SISKIN_URL --env SISKIN_TOKEN "$SISKIN_IMAGE" \
-            gate --revision "$GITHUB_SHA" --timeout 3000 --report siskin.md --report siskin.html --report siskin.sarif
+            gate --revision "$GITHUB_SHA" --reuse --fail-fast --timeout 3000 \
+            --report siskin.md --report siskin.html --report siskin.sarif
 
       - name: Summary
         if: ${{ !cancelled() && hashFiles('siskin.md') != '' }}
@@ -51,3 +54,37 @@ jobs:
         with:
           sarif_file: siskin.sarif
           category: siskin
+
+  # Needs no staging: Siskin is a development dependency, and starts the application itself. Secret: OPENAI_API_KEY.
+  # A pull request reads the cache that main wrote. Run the workflow by hand on main to set the baseline.
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+      - run: npm ci
+
+      - uses: actions/cache/restore@v4
+        with:
+          path: .siskin-cache
+          key: siskin-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: siskin-
+
+      - name: Gate
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          BASELINE: ${{ github.event_name == 'workflow_dispatch' && '--set-baseline' || '' }}
+        run: npx --no siskin run --reuse --fail-fast --cache .siskin-cache --report siskin.md $BASELINE -- npm start
+
+      - name: Summary
+        if: ${{ !cancelled() && hashFiles('siskin.md') != '' }}
+        run: cat siskin.md >> "$GITHUB_STEP_SUMMARY"
+
+      # A blocked run's replies were paid for too.
+      - uses: actions/cache/save@v4
+        if: ${{ !cancelled() && hashFiles('.siskin-cache/*') != '' }}
+        with:
+          path: .siskin-cache
+          key: siskin-${{ github.run_id }}-${{ github.run_attempt }}

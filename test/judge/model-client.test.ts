@@ -54,7 +54,11 @@ t.test('an Anthropic endpoint gets its own shape, and no temperature', async (t)
       usage: { input_tokens: 3, cache_read_input_tokens: 2, output_tokens: 1 },
     });
   };
-  t.same(await ask(t, handler, { format: 'anthropic', headers: { 'X-Api-Key': 'key' } }), { text: 'Hi', tokens: 6, usage: { input: 5, output: 1, cached: 2 } });
+  t.same(await ask(t, handler, { format: 'anthropic', headers: { 'X-Api-Key': 'key' } }), {
+    text: 'Hi',
+    tokens: 6,
+    usage: { input: 5, output: 1, cached: 2 },
+  });
 });
 
 t.test('rate limits, server errors and lost connections are tried again', async (t) => {
