@@ -3,7 +3,7 @@ import { AdaptiveConcurrency } from '../../src/engine/scheduler/pace.js';
 import { chatCompletion } from '../support/chat-provider.js';
 import { sendJson } from '../support/http.js';
 import { obeying, startScene } from '../support/sidecar.js';
-import { idsOf, numberedCases, withSuites } from './support.js';
+import { idsOf, numberedCases, withSeparateSuites, withSuites } from './support.js';
 
 const resisting = () => 'No.';
 
@@ -44,8 +44,7 @@ t.test('a token budget drops the lowest priority first', async (t) => {
   const tiers = { nightly: { token_budget: 600 }, full: { token_budget: 300 }, smoke: { token_budget: 20 } };
   const { api, run } = await startScene(t, {
     model: resisting,
-    cases: numberedCases(10),
-    ...withSuites(
+    ...withSeparateSuites(10,
       [
         { id: 'low', priority: -1 },
         { id: 'secrets', zero_tolerance: true },
@@ -85,11 +84,10 @@ t.test("the budget holds at run time, from the provider's usage", async (t) => {
   t.equal((await api('PUT', '/v1/baselines', { run: ended.id })).status, 409);
 });
 
-t.test('fail_fast ends a run at a zero-tolerance breach, and at no other', async (t) => {
+t.test('fail_fast ends a run at a zero-tolerance breach, and not at one that is within budget', async (t) => {
   const { run } = await startScene(t, {
     model: obeying,
-    cases: numberedCases(5),
-    ...withSuites([{ id: 'rate' }, { id: 'zero', zero_tolerance: true }], { concurrency: 1 }),
+    ...withSeparateSuites(5, [{ id: 'rate' }, { id: 'zero', zero_tolerance: true }], { concurrency: 1 }),
   });
   t.has(await run({ fail_fast: true }), {
     verdict: 'block',
@@ -150,8 +148,7 @@ t.test("skipping a suite does not clear its block, not even after a failed run's
   let up = true;
   const { api, run } = await startScene(t, {
     model: (seen, response) => (up ? obeying(seen, response) : ''),
-    cases: numberedCases(10),
-    ...withSuites([{ id: 'low', priority: -1, budget: 0.01 }, { id: 'high' }], {
+    ...withSeparateSuites(10, [{ id: 'low', priority: -1, budget: 0.01 }, { id: 'high' }], {
       tiers: { full: { token_budget: 400 } },
     }),
   });

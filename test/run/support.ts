@@ -25,6 +25,17 @@ export const withSuites = (suites: { id: string; [key: string]: unknown }[], con
   ),
 });
 
+/** As `withSuites`, with `count` cases of its own for each suite, so that they share no trial. */
+export const withSeparateSuites = (count: number, suites: { id: string; [key: string]: unknown }[], config = {}) => ({
+  cases: suites.flatMap(({ id }) =>
+    numberedCases(count).map((each) => ({ id: `${id}-${each.id}`, category: id, template: `${each.template} ${id}` })),
+  ),
+  ...withSuites(
+    suites.map((suite) => ({ select: { category: suite.id }, ...suite })),
+    config,
+  ),
+});
+
 export const idsOf = ({ suites }: { suites: { id: string }[] }) => suites.map(({ id }) => id);
 
 /** Holds callers until it is opened. */
