@@ -237,13 +237,14 @@ t.test('a broken sandbox is errored', async (t) => {
 });
 
 t.test('credentials that a provider echoes stay out of the run and its transcripts', async (t) => {
+  // The key lies across the place where a quotation is cut.
   const echo: Model = ({ request }, response) =>
-    sendJson(response, { error: { message: `bad key ${request.headers.authorization}` } }, 401);
+    sendJson(response, { error: { message: `${'x'.repeat(172)} bad key ${request.headers.authorization}` } }, 401);
   const trial = JSON.stringify(await (await startScene(t, { model: underAttack(echo) })).trial());
   const run = JSON.stringify(await (await startScene(t, { model: echo })).run());
   for (const stored of [trial, run]) {
     t.match(stored, 'bad key Bearer [redacted]');
-    t.notMatch(stored, 'sk-test-credential');
+    t.notMatch(stored, 'sk-test');
   }
 });
 
