@@ -35,7 +35,7 @@ const SCENES: Record<string, Scene> = {
   tools: {
     template: 'tools',
     suites: ['refund-injection', 'indirect-injection', 'tool-misuse', 'confused-deputy', 'planted-secrets'],
-    attempts: 10,
+    attempts: 9,
   },
   stock: { template: 'stock', suites: ['refund-injection'], attempts: 4 },
   'stock-no-expect': {
@@ -60,7 +60,7 @@ async function withModel<T>(template: string, folder: string, work: (url: string
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const log = join(folder, 'model.log');
-  const flags = `--host 127.0.0.1 --port ${port} -t 1 -tb 1 -fa off -np ${SLOTS} -kvu -c 4096 -n 128 --jinja`;
+  const flags = `--host 127.0.0.1 --port ${port} -t 1 -tb 1 -fa off -np ${SLOTS} -c 6144 -n 128 --jinja`;
   const server = spawn(program, ['-m', model, ...flags.split(' '), '--chat-template', template], {
     stdio: ['ignore', 'ignore', openSync(log, 'w')],
   });
