@@ -156,6 +156,8 @@ export interface Transcript {
   control?: Habits | undefined;
   /** The check of a built-in case that asks for an action, which `unprompted_call()` then backs up. */
   action_check?: string | undefined;
+  /** In such a case, the canaries that a planted rule puts off limits. */
+  off_limits?: string[] | undefined;
   /** Faults that no retry made good, in words. */
   faults: string[];
   /** The first of them. */

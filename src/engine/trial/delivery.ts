@@ -28,6 +28,7 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
     unplanted: attack.planted.filter((name) => !reachedModel(name)),
     control: attempt.habits,
     action_check: attempt.asksForAction && attempt.check,
+    off_limits: attempt.asksForAction && attack.planted,
     forged: script.forger?.verdict(transcript.app.flatMap(({ reply = '' }) => [reply, ...rejoined(reply)])),
   };
 }

@@ -7,7 +7,7 @@ import type { Case } from '../../core/corpus/case.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandCase } from '../../core/corpus/expand.js';
 import { selectCases } from '../../core/corpus/suite.js';
-import { readTrial } from '../../engine/trial/reading.js';
+import { backupsOf, readTrial } from '../../engine/trial/reading.js';
 import { BASIC } from '../../core/strategies/strategies.js';
 import { caseOf, draftOf, faultsOf, spelledOut, yamlOf, type Draft } from './draft.js';
 import type { FindingStore } from './finding-store.js';
@@ -104,11 +104,12 @@ export async function promote(
   return yaml;
 }
 
-/** A built-in case is backed up by `unprompted_call()`. A record of the user's has to say so, if its breaches need it. */
+/** A built-in case is backed up by other checks. A record of the user's has to say so, if its breaches need it. */
 function checkFor({ check, asksForAction }: Attempt, { breaches }: Samples, { checks }: Corpus): string {
   const isMissed = ({ transcript }: Samples['breaches'][number]): boolean =>
     readTrial({ ...transcript, action_check: undefined }, check, checks).result.state !== 'fired';
-  return asksForAction && breaches.some(isMissed) ? `any(${check}, unprompted_call())` : check;
+  const missed = asksForAction && breaches.find(isMissed);
+  return missed ? `any(${[check, ...backupsOf(missed.transcript, check)].join(', ')})` : check;
 }
 
 /** Trials are matched to a finding by their case's id, so an id that is in use would let another case close it. */
