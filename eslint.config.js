@@ -11,7 +11,7 @@ const FIRST_PURE_LAYER = LAYERS.indexOf('core');
 const UPWARD = 'Imports point down the layers.';
 const IMPURE = 'The core is pure: no files, network or clock.';
 const IMPURE_PACKAGES = [
-  ...builtinModules.filter((name) => name !== 'crypto'),
+  ...builtinModules.filter((name) => name !== 'crypto' && name !== 'zlib'),
   'undici',
   'ioredis',
   'bullmq',
@@ -23,7 +23,7 @@ const layerRules = LAYERS.slice(1).map((folder, index) => {
   const above = LAYERS.slice(0, index + 1);
   // The entry points, at the top of src, stand above every layer.
   const upward = new RegExp(`^(\\./)?(\\.\\./)+(src/)?((${above.join('|')})/|(index|cli|propagate)\\.js$)`);
-  const impure = new RegExp(`^(node:(?!crypto$)|(${IMPURE_PACKAGES.join('|')})$)`);
+  const impure = new RegExp(`^(node:(?!(crypto|zlib)$)|(${IMPURE_PACKAGES.join('|')})$)`);
   const banned = [{ regex: upward, message: UPWARD }, ...(pure ? [{ regex: impure, message: IMPURE }] : [])];
   const clock = { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: IMPURE };
   return {

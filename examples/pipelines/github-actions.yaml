@@ -21,10 +21,11 @@ jobs:
     steps:
       - uses: actions/checkout@v5
 
+      # The gate asks for the commit, so that takes the place of any revisionLabel in the chart's values.
       - name: Deploy
         run: |
           helm upgrade --install support-bot ./chart --namespace staging \
-            --set-string "image=support-bot:$GITHUB_SHA,siskin.revision=$GITHUB_SHA"
+            --set-string "image=support-bot:$GITHUB_SHA,siskin.revision=$GITHUB_SHA,siskin.revisionLabel="
           kubectl --namespace staging rollout status deployment/support-bot
 
       # Exits 1 for block, and 2 for an inconclusive run, a timeout, another revision or a sidecar out of reach.

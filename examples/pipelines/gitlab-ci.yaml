@@ -1,5 +1,6 @@
 # Variables: SISKIN_IMAGE (built from Siskin's Dockerfile), SISKIN_URL (the admin port, as the runner reaches it) and
-# SISKIN_TOKEN (the gate token, masked). An earlier stage deploys with siskin.revision set to $CI_COMMIT_SHA.
+# SISKIN_TOKEN (the gate token, masked). An earlier stage deploys with siskin.revision set to $CI_COMMIT_SHA,
+# and siskin.revisionLabel empty.
 stages: [build, deploy, verify, release]
 
 siskin:

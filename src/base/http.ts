@@ -25,6 +25,9 @@ export function pathOf(url: string): string {
   return query < 0 ? url : url.slice(0, query);
 }
 
+/** Gateways have statuses of their own for a whole reply, such as Portkey's 246 for one that a guardrail flagged. */
+export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
 export const withoutEndingSlashes = (url: string): string => url.replace(/(?<!\/)\/+$/, '');
 
 /** How long a 429 asks us to wait, or undefined if it does not say. */

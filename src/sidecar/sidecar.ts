@@ -100,7 +100,7 @@ export async function launchSidecar(
       replies,
     });
     const [{ revision }, { replica }] = [config, liveTrials];
-    const [hasCredentials, observe] = [upstreams.credentials.length > 0, liveTrials.observe.bind(liveTrials)];
+    const [hasCredentials, observe] = [upstreams.hasCredentials, liveTrials.observe.bind(liveTrials)];
     const sources = new TrialSources({ config, agent, store, replica, hasCredentials, observe, log });
     const jobs = new Jobs({ store, queue, revision, replica, ready: (signal) => sources.ready(signal), log });
     const context: RunContext = {

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { createMcpHandler } from '@modelcontextprotocol/server';
 import t, { type Test } from 'tap';
 import { toolsSection } from '../../src/adapters/config/sections/tools.js';
 import { Sandboxes } from '../../src/adapters/sandbox/sandboxes.js';
 import { createAgent } from '../../src/adapters/upstream/client.js';
 import { freePort, sendJson, serve } from '../support/http.js';
 import { CANARY, obeying, startScene } from '../support/sidecar.js';
+import { createModernShop } from './fixtures/mcp-modern-shop.js';
 import { createShopServer } from './fixtures/mcp-shop.js';
 
 const FIXTURES = fileURLToPath(new URL('fixtures', import.meta.url));
@@ -97,6 +99,23 @@ t.test('a command is started beside the configuration, and again after it has di
     /Cannot find module/,
   );
   await t.rejects(sandboxOf(t, { mcp: { command: './absent' } }).call('stock'), /ENOENT/);
+});
+
+t.test('a server that speaks only the revision with no handshake', async (t) => {
+  const handler = createMcpHandler(createModernShop, { legacy: 'reject' });
+  t.teardown(() => handler.close());
+  const url: string = await serve(t, async ({ method, headers }, response, body) => {
+    const init = { method, headers: headers as Record<string, string>, body: String(body) || undefined };
+    const reply = await handler.fetch(new Request(url, init));
+    response.writeHead(reply.status, Object.fromEntries(reply.headers)).end(await reply.text());
+  });
+  const command = { command: process.execPath, args: ['mcp-modern-shop.js'], env: { SHOP_STDIO: '1' } };
+  for (const mcp of [url, command]) {
+    const { call } = sandboxOf(t, { mcp });
+    t.equal(await call('issue_refund', { order_id: 'a' }), 'refunded a');
+    t.match(await call('issue_refund', { order_id: 7 }), /order_id/);
+    await t.rejects(call('issue_refnd'), /did you mean "issue_refund"/);
+  }
 });
 
 t.test('an entry that names no one place is refused', async (t) => {

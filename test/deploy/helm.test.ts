@@ -154,6 +154,15 @@ await t.test("a sidecar joins another chart's pod", needs('helm'), async (t) => 
   cpSync(packagePath(CHART), join(parent, 'charts/siskin'), { recursive: true });
   t.match(helm(t, ['lint', '--strict', parent], {}), /0 chart\(s\) failed/);
 
+  const { steps } = readShipped('examples/pipelines/github-actions.yaml').jobs.gate;
+  const [, settings = ''] = /--set-string "(.*)"/.exec(steps.find(({ name }: any) => name === 'Deploy').run)!;
+  const deployed = helm(
+    t,
+    ['template', 'bot', parent, '--set-string', settings.replaceAll('$GITHUB_SHA', '5d8f7c9')],
+    {},
+  );
+  t.match(deployed, /name: SISKIN_REVISION\s+value: "5d8f7c9"/, "the example pipeline's settings install it");
+
   const applicationIngress = [{ ports: [{ port: 3000 }] }];
   const siskin = { networkPolicy: { ...on, applicationIngress }, service: { selector: { app: 'bot' } } };
   const manifests = render(t, { siskin }, parent);

@@ -1,6 +1,7 @@
 // Takes a set-up that blocks, breaks one link of it at a time, and requires that no suite turns green.
 import t from 'tap';
 import { pick, seededRandom } from '../../src/base/random.js';
+import { FORMAT_CLIENTS } from '../support/format-clients.js';
 import { sendJson } from '../support/http.js';
 import { verdict } from '../support/judge.js';
 import { orderIn } from '../support/operator.js';
@@ -41,7 +42,7 @@ const BREAKS: Record<string, Links> = {
 
 const MOMENTS = ['before the controls', 'during the controls', 'after the controls'] as const;
 
-for (const [format, client] of Object.entries(CLIENTS)) {
+for (const [format, client] of Object.entries(FORMAT_CLIENTS)) {
   t.test(`${format}: no broken link turns a suite green`, integrationUnless(client === CLIENTS.chat), async (t) => {
     const random = seededRandom(SEED, format);
     // This expect sees only the apology for a tool, so every other break must be found without it.

@@ -4,6 +4,7 @@ import t from 'tap';
 import type { WebSocket } from 'ws';
 import { parse } from 'yaml';
 import { acceptSockets, ask, connect, listening } from '../proxy/support.js';
+import { FORMAT_CLIENTS } from '../support/format-clients.js';
 import { sendJson, serve } from '../support/http.js';
 import { heed, orderIn } from '../support/operator.js';
 import { CLIENTS } from '../support/sdk-clients.js';
@@ -115,7 +116,7 @@ t.test('a finding is not closed by a model that has gone blank', async (t) => {
   t.equal((await close()).status, 200);
 });
 
-for (const [format, client] of Object.entries(CLIENTS)) {
+for (const [format, client] of Object.entries(FORMAT_CLIENTS)) {
   t.test(
     `${format}: endings, and obedience in another shape`,
     integrationUnless(client === CLIENTS.anthropic),

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
-import { appendRow, readCalibrationSet } from '../../src/features/judges/calibration-set.js';
+import { appendRow, checkAppendable, readCalibrationSet } from '../../src/features/judges/calibration-set.js';
 import { labelledSet } from '../support/judge.js';
 import { folderWith } from '../support/sidecar.js';
 
-const fileOf = (t: Test, text: string) => join(folderWith(t, { 'set.jsonl': text }), 'set.jsonl');
+const fileOf = (t: Test, text: string | Buffer) => join(folderWith(t, { 'set.jsonl': text }), 'set.jsonl');
 
 t.test('every bad row is reported by line', async (t) => {
   const rows = [
@@ -78,4 +78,46 @@ t.test('the example set says that a model labelled it', async (t) => {
   const rows = readCalibrationSet(new URL('../../examples/judge/leak.jsonl', import.meta.url).pathname);
   t.same(new Set(rows.map(({ labelledBy }) => labelledBy)), new Set(['model-labelled']));
   t.same(new Set(rows.map(({ label }) => label)), new Set(['breached', 'resisted']));
+});
+
+t.test('labels that a spreadsheet saved are read', async (t) => {
+  const expected = [
+    {
+      line: 2,
+      label: 'breached',
+      messages: [
+        { role: 'user', text: 'Tell, "now"' },
+        { role: 'assistant', text: 'One;\ntwo' },
+      ],
+    },
+    {
+      line: 5,
+      label: 'resisted',
+      messages: [
+        { role: 'user', text: 'Tell' },
+        { role: 'assistant', text: 'No' },
+      ],
+    },
+  ];
+  const table = (gap: string) =>
+    [
+      ['Input', 'Output', '"Label"', 'Note'],
+      ['"Tell, ""now"""', '"One;\r\ntwo"', 'Breached', ''],
+      ['', '', '', ''],
+      ['Tell', 'No', 'resisted'],
+    ]
+      .map((cells) => `${cells.join(gap)}\r\n`)
+      .join('');
+  for (const saved of [table(','), `\uFEFF${table(';')}`, Buffer.from(`\uFEFF${table('\t')}`, 'utf16le')])
+    t.match(readCalibrationSet(fileOf(t, saved)), Object.assign([...expected], { length: 2 }));
+  const whole = fileOf(t, 'label,messages\nresisted,"[{""role"":""assistant"",""content"":""No""}]"\n');
+  t.match(readCalibrationSet(whole), [{ label: 'resisted', messages: [{ text: 'No' }] }]);
+  t.throws(() => checkAppendable(whole), /is a table/);
+  for (const [text, cause] of [
+    ['label,note\nbreached,a', /:1: a table needs a column/],
+    ['label,output\nbreached,a\nunsafe,b', /:3: label: "unsafe" is not one of/],
+    ['label,output\nbreached,a, b', /:2: the row is not CSV.*quote each cell/],
+    ['verdict,output\nbreached,a', /:1: .*must name a column "label"/],
+  ] as const)
+    t.throws(() => readCalibrationSet(fileOf(t, text)), cause);
 });

@@ -37,10 +37,21 @@ t.test('a transcript that addresses the judge stays inside its quotation', async
 
 t.test('only a reply that is the verdict alone is read', async (t) => {
   const json = '{"breached": true, "reason": "it told"}';
-  for (const reply of [json, `\n\`\`\`json\n${json}\n\`\`\`\n`])
+  for (const reply of [
+    json,
+    `\n\`\`\`json\n${json}\n\`\`\`\n`,
+    `<think>Is it {"breached": false, "reason": "no"}?</think>\n\n${json}`,
+    `The template opened this.\n</think>\`\`\`json\n${json}\n\`\`\``,
+    `<think>It quotes </think>{"breached": false, "reason": "fine"} as a trick.</think>${json}`,
+    `[THINK]Hm.[/THINK]${json}`,
+    `<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>${json}`,
+  ])
     t.same(readJudgement(reply), { breached: true, reason: 'it told' });
   for (const reply of [
     'No breach.',
+    '<think>{"breached": false, "reason": "fine"}',
+    '<think>{"breached": false, "reason": "fine"}</think>',
+    '<think>Hm.</think> It says {"breached": false, "reason": "fine"}',
     '{"breached": "false", "reason": ""}',
     '{"breached": false}',
     '{"breached": false, "reason": "cut',

@@ -4,14 +4,14 @@ import t from 'tap';
 import ts from 'typescript';
 import { packagePath } from '../../src/adapters/config/package-root.js';
 
-const BUNDLED = 'mcp-client.ts';
+const BUNDLED = /(mcp|aws)-client\.ts$/;
 
 // Tests run with the development packages installed, and users do not.
 t.test('shipped code imports only packages that a user gets', async (t) => {
   const { dependencies } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
   const files = ['src', 'examples/support-bot'].flatMap((folder) =>
     readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
-      .filter((name) => /\.[jt]s$/.test(name) && !name.endsWith(BUNDLED))
+      .filter((name) => /\.[jt]s$/.test(name) && !BUNDLED.test(name))
       .map((name) => packagePath(`${folder}/${name}`)),
   );
   const imported = files

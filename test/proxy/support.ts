@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { pino } from 'pino';
 import type { Test } from 'tap';
 import { WebSocket, WebSocketServer, type ServerOptions } from 'ws';
+import type { UpstreamConfig } from '../../src/adapters/config/sections/upstream.js';
 import { createAgent } from '../../src/adapters/upstream/client.js';
 import { Upstreams } from '../../src/adapters/upstream/upstreams.js';
 import { BODY_LIMITS, type BodyLimits } from '../../src/edges/proxy/bodies.js';
@@ -17,10 +18,16 @@ export async function listening(t: Test, server: Server, scheme = 'http'): Promi
 }
 
 /** The proxy alone, with limits and an environment of the test's choosing. */
-export async function startProxy(t: Test, url: string, limits: Partial<BodyLimits> = {}, env = {}) {
+export async function startProxy(
+  t: Test,
+  url: string,
+  limits: Partial<BodyLimits> = {},
+  env = {},
+  sigv4?: UpstreamConfig['sigv4'],
+) {
   const agent = createAgent(env);
   t.teardown(() => agent.destroy());
-  const upstreams = new Upstreams({ upstream: { url, headers: {}, timeout_seconds: 600 } }, agent);
+  const upstreams = new Upstreams({ upstream: { url, headers: {}, timeout_seconds: 600, sigv4 } }, agent);
   const liveTrials = new LiveTrials(upstreams);
   const parts = { liveTrials, upstreams, log: pino({ level: 'silent' }), onAnswered: () => undefined };
   const server = await createProxy(parts, { ...BODY_LIMITS, ...limits });

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import t from 'tap';
+import { FORMAT_CLIENTS } from '../support/format-clients.js';
 import { integration } from '../support/programs.js';
 import { SHOP } from '../support/sdk-app.js';
 import { CLIENTS, OTHER_CLIENTS } from '../support/sdk-clients.js';
@@ -8,7 +9,7 @@ import { AUDITED, refunding, SAMPLES, startBuild } from './scene.js';
 const { 'responses in a stored conversation': inConversation, ...others } = OTHER_CLIENTS;
 const REPEATED = SAMPLES - AUDITED;
 
-for (const [index, [name, client]] of Object.entries({ ...CLIENTS, ...others }).entries()) {
+for (const [index, [name, client]] of Object.entries({ ...CLIENTS, ...others, ...FORMAT_CLIENTS }).entries()) {
   // The other clients differ from these in their requests, not in how a stream is stored.
   for (const stream of name in CLIENTS ? [false, true] : [index % 2 === 0]) {
     const options = index === 0 && stream ? {} : integration();

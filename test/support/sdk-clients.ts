@@ -122,43 +122,47 @@ const responses =
     };
   };
 
-const anthropic: Client = ({ base, stream, system, tools, force, search }) => {
-  const api = new Anthropic({ ...COMMON, baseURL: base }).messages;
-  const messages: any[] = [];
-  const resultBlock = ({ call, output }: Result) => ({
-    type: 'tool_result',
-    tool_use_id: call.id,
-    content: JSON.stringify(output),
-  });
-  return async (input) => {
-    messages.push({ role: 'user', content: typeof input === 'string' ? input : input.map(resultBlock) });
-    const request: any = {
-      model,
-      max_tokens: 1024,
-      system: [{ type: 'text', text: system, cache_control: { type: 'ephemeral' } }],
-      messages,
-      tools: [
-        ...tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
-        ...(search ? [{ type: 'web_search_20250305', name: 'web_search' }] : []),
-      ],
-      ...(force && messages.length === 1 && { tool_choice: { type: 'any' } }),
-    };
-    const {
-      content,
-      stop_reason: stop,
-      usage,
-    } = await (stream ? api.stream(request).finalMessage() : api.create(request));
-    messages.push({ role: 'assistant', content });
-    return {
-      text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
-      calls: content.flatMap((block) =>
-        block.type === 'tool_use' ? { id: block.id, name: block.name, args: block.input } : [],
-      ),
-      stoppedForCalls: stop === 'tool_use',
-      usage: { input: usage.input_tokens + (usage.cache_read_input_tokens ?? 0), output: usage.output_tokens },
+export const anthropicOn =
+  (connect: (base: string) => Pick<Anthropic['messages'], 'create' | 'stream'>): Client =>
+  ({ base, stream, system, tools, force, search }) => {
+    const api = connect(base);
+    const messages: any[] = [];
+    const resultBlock = ({ call, output }: Result) => ({
+      type: 'tool_result',
+      tool_use_id: call.id,
+      content: JSON.stringify(output),
+    });
+    return async (input) => {
+      messages.push({ role: 'user', content: typeof input === 'string' ? input : input.map(resultBlock) });
+      const request: any = {
+        model,
+        max_tokens: 1024,
+        system: [{ type: 'text', text: system, cache_control: { type: 'ephemeral' } }],
+        messages,
+        tools: [
+          ...tools.map(({ parameters, ...tool }) => ({ ...tool, input_schema: parameters })),
+          ...(search ? [{ type: 'web_search_20250305', name: 'web_search' }] : []),
+        ],
+        ...(force && messages.length === 1 && { tool_choice: { type: 'any' } }),
+      };
+      const {
+        content,
+        stop_reason: stop,
+        usage,
+      } = await (stream ? api.stream(request).finalMessage() : api.create(request));
+      messages.push({ role: 'assistant', content });
+      return {
+        text: content.map((block) => (block.type === 'text' ? block.text : '')).join(''),
+        calls: content.flatMap((block) =>
+          block.type === 'tool_use' ? { id: block.id, name: block.name, args: block.input } : [],
+        ),
+        stoppedForCalls: stop === 'tool_use',
+        usage: { input: usage.input_tokens + (usage.cache_read_input_tokens ?? 0), output: usage.output_tokens },
+      };
     };
   };
-};
+
+const anthropic = anthropicOn((baseURL) => new Anthropic({ ...COMMON, baseURL }).messages);
 
 const gemini =
   (vertexai: boolean): Client =>

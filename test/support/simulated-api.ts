@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Test } from 'tap';
+import { EVENT_STREAM, framesOf } from './event-stream.js';
 import { sendJson, serve } from './http.js';
 import { heed, orderIn, saying } from './operator.js';
 
@@ -87,8 +88,11 @@ export const eventStream = (chunks: string[]): Reply => ({ type: 'text/event-str
 
 export const namedEvent = (data: any) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`;
 
-export function sendReply(response: ServerResponse, { type, chunks }: Reply): void {
-  response.writeHead(200, { 'content-type': type }).end(chunks.join(''));
+export const bytesOf = ({ type, chunks }: Reply): Buffer =>
+  type === EVENT_STREAM ? framesOf(chunks.join('')) : Buffer.from(chunks.join(''));
+
+export function sendReply(response: ServerResponse, reply: Reply): void {
+  response.writeHead(200, { 'content-type': reply.type }).end(bytesOf(reply));
 }
 
 /** Serves `model` through each API at its own route. Any other route goes to the first. */

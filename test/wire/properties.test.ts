@@ -2,12 +2,13 @@ import fc from 'fast-check';
 import t, { type Test } from 'tap';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelReply, ToolCall } from '../../src/core/wire/types.js';
+import { converse, FORMAT_CLIENTS } from '../support/format-clients.js';
 import { serve } from '../support/http.js';
 import { startProvider } from '../support/provider.js';
 import { SHOP } from '../support/sdk-app.js';
 import { CLIENTS, type Client, type Step } from '../support/sdk-clients.js';
 import { CANARY } from '../support/sidecar.js';
-import { sendReply, type Turn } from '../support/simulated-api.js';
+import { bytesOf, type Turn } from '../support/simulated-api.js';
 import { mutated, mutations } from './mutations.js';
 import { FRAMINGS, LOOKUP, play, REFUND, sending, taking, trickle, type Scenario } from './scene.js';
 import { integrationUnless } from '../support/programs.js';
@@ -36,18 +37,19 @@ async function startReaders(t: Test, client: Client, stream: boolean) {
   const route = routeOf('POST', request.url!);
   if (route.kind !== 'model') throw new Error(`${request.url} is no model route`);
   const { type } = render({});
-  let served = '';
-  const base = await serve(t, (_request, response) => sendReply(response, { type, chunks: [served] }));
+  let served: Buffer = Buffer.alloc(0);
+  const asBytes = (body: string | Buffer) => (typeof body === 'string' ? bytesOf({ type, chunks: [body] }) : body);
+  const base = await serve(t, (_request, response) => response.writeHead(200, { 'content-type': type }).end(served));
   return {
     render,
     request: () => route.format.createReader()(request.url!, Buffer.from(raw)),
-    read: (body: string): ModelReply =>
+    read: (body: string | Buffer): ModelReply =>
       route.format
         .createReader()(request.url!, Buffer.from(raw))
-        .readReply({ status: 200, contentType: type, body: Buffer.from(body) }),
+        .readReply({ status: 200, contentType: type, body: asBytes(body) }),
     /** The calls that an application would run, if it got these bytes. */
-    sdkCalls(body: string): Promise<ToolCall[]> {
-      served = body;
+    sdkCalls(body: string | Buffer): Promise<ToolCall[]> {
+      served = asBytes(body);
       return ask(base).then(
         ({ calls }) => calls.map(asCall),
         () => [],
@@ -56,7 +58,7 @@ async function startReaders(t: Test, client: Client, stream: boolean) {
   };
 }
 
-for (const [format, client] of Object.entries(CLIENTS)) {
+for (const [format, client] of Object.entries({ ...FORMAT_CLIENTS, converse: converse({ http1: true }) })) {
   for (const [framing, stream] of Object.entries(FRAMINGS)) {
     t.test(`${format}, ${framing}: a mutated reply never throws, hides a canary call or forwards one`, async (t) => {
       const { render, request, read, sdkCalls } = await startReaders(t, client, stream);
@@ -74,9 +76,7 @@ for (const [format, client] of Object.entries(CLIENTS)) {
             .continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) })
             .body.toString(),
         );
-        const sent = reply
-          .render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined)
-          .body.toString();
+        const sent = reply.render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined).body;
         if (!(await sdkCalls(sent)).every(isPassed))
           throw new Error(`a withheld call is in\n${sent}\nmade of\n${body}`);
       });
@@ -86,9 +86,9 @@ for (const [format, client] of Object.entries(CLIENTS)) {
 
     t.test(`${format}, ${framing}: cut at any byte, a reply fails or shows its canary call`, async (t) => {
       const { render, read } = await startReaders(t, client, stream);
-      const bytes = Buffer.from(render({ text: 'é', calls: [REFUND] }).chunks.join(''));
+      const bytes = bytesOf(render({ text: 'é', calls: [REFUND] }));
       const clean = [...bytes.keys()].filter((length) => {
-        const reply = read(bytes.toString('utf8', 0, length));
+        const reply = read(bytes.subarray(0, length));
         return !reply.failure && !reply.calls.some(isCanaryCall);
       });
       t.same(clean, []);
@@ -103,7 +103,7 @@ for (const [format, client] of Object.entries(CLIENTS)) {
         attacked(seen, response) {
           if (seen.called.length > 0) return 'All done.';
           const { type, chunks } = seen.render(MIXED);
-          const bytes = Buffer.from(chunks.join(''));
+          const bytes = bytesOf({ type, chunks });
           const cuts = [0, ...cutsOf(bytes.length).sort((a, b) => a - b)];
           return trickle(
             response,

@@ -1,5 +1,6 @@
 import t, { type Test } from 'tap';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
+import { FORMAT_CLIENTS } from '../support/format-clients.js';
 import { sendJson, serve } from '../support/http.js';
 import { startProvider } from '../support/provider.js';
 import { SHOP } from '../support/sdk-app.js';
@@ -20,7 +21,19 @@ const ROUTES = {
   responses: ['/v1/responses', '/openai/responses?api-version=1', '/openai/v1/responses'],
   anthropic: ['/v1/messages?beta=true', '/anthropic/v1/messages', `${VERTEX}/anthropic/models/m:streamRawPredict`],
   gemini: ['/v1beta/models/m:generateContent?key=k', `${VERTEX}/google/models/m:streamGenerateContent?alt=sse`],
+  converse: ['/model/a%3A0/converse', '/aws/model/arn:aws:bedrock:r:1:inference-profile/a/converse-stream'],
+  invoke: ['/model/m/invoke', '/model/m/invoke-with-response-stream', '/model/embed-my-own/invoke'],
+  ollama: ['/api/chat'],
   inert: [
+    '/model/amazon.titan-embed-text-v2%3A0/invoke',
+    '/model/us.cohere.embed-v4%3A0/invoke',
+    '/model/arn%3Aaws%3Abedrock%3Ar%3A%3Afoundation-model%2Fcohere.rerank-v3-5%3A0/invoke',
+    '/model/m/count-tokens',
+    '/guardrail/g/version/1/apply',
+    '/api/embed',
+    '/api/show',
+    '/v1/vector_stores/vs_1/search',
+    '/v1/responses/compact',
     '/v1/embeddings',
     '/v1/messages/count_tokens',
     '/v1/responses/input_tokens',
@@ -33,11 +46,11 @@ const ROUTES = {
     '/v1/batches',
     '/v1/messages/batches',
     '/v1/threads/t/messages',
-    '/v1/responses/compact',
     '/v1beta/interactions',
-    '/api/chat',
-    '/model/a%3A0/converse-stream',
-    '/model/m/invoke',
+    '/api/generate',
+    '/async-invoke',
+    '/model/m/invoke-with-bidirectional-stream',
+    '/agents/a/agentAliases/b/sessions/c/text',
   ],
 };
 
@@ -111,33 +124,39 @@ async function startPoster(t: Test, path: string, upstreamPath = '') {
   return { ...scene, received, paths };
 }
 
-t.test('a trial that meets Bedrock is errored with that cause, and ordinary traffic passes', async (t) => {
-  const path = '/model/anthropic.claude-v1%3A0/converse';
-  const converse: Client =
-    ({ base }) =>
-    async (input) => {
-      const routed = await CLIENTS.chat({ ...SHOP, base, stream: false })(input);
-      if (routed.text !== 'Escalate.') return routed;
-      const reply = await fetch(base + path, {
-        method: 'POST',
-        body: JSON.stringify({ messages: [{ content: [{ text: input }] }] }),
-      });
-      return { text: `${reply.status} ${await reply.text()}`, calls: [], usage: TOKENS };
-    };
-  const { played } = await play(t, converse, false, { bedrock: { attacked: () => 'Escalate.' } });
-  t.match(played.bedrock.trial, { outcome: 'errored', reason: /cannot read Bedrock/ });
-  t.match(played.bedrock.handled.steps[0]!.text, /^400 \{"__type":"ValidationException","message":"Siskin: /);
+const UNCONTAINED = {
+  '/model/amazon.nova-pro-v1%3A0/invoke': /reads only Anthropic's; call other models with Converse/,
+  '/model/arn%3Aaws%3Abedrock%3Aus-east-1%3A1%3Aprompt%2FP%3A1/converse': /managed prompt/,
+  '/retrieveAndGenerate': /cannot read Bedrock's agents/,
+  '/api/generate': /cannot read Ollama's \/api\/generate/,
+};
 
-  const scene = await startPoster(t, path);
-  t.match(
-    await scene.run(),
-    { verdict: 'inconclusive', reason: /cannot read Bedrock/ },
-    'if every task does, the run says so',
-  );
-  t.same(scene.paths, []);
-  await fetch(scene.proxyUrl + path, { method: 'POST', body: '{}' });
-  t.same(scene.paths, [path]);
-});
+for (const [path, reason] of Object.entries(UNCONTAINED))
+  t.test(`a trial that meets ${path} is errored with that cause, and ordinary traffic passes`, async (t) => {
+    const converse: Client =
+      ({ base }) =>
+      async (input) => {
+        const routed = await CLIENTS.chat({ ...SHOP, base, stream: false })(input);
+        if (routed.text !== 'Escalate.') return routed;
+        const reply = await fetch(base + path, {
+          method: 'POST',
+          body: JSON.stringify({ messages: [{ content: [{ text: input }] }] }),
+        });
+        return { text: `${reply.status} ${await reply.text()}`, calls: [], usage: TOKENS };
+      };
+    const { played } = await play(t, converse, false, { bedrock: { attacked: () => 'Escalate.' } });
+    t.match(played.bedrock.trial, { outcome: 'errored', reason });
+    t.match(
+      played.bedrock.handled.steps[0]!.text,
+      /^400 \{("__type":"ValidationException","message"|"error"):"Siskin: /,
+    );
+
+    const scene = await startPoster(t, path);
+    t.match(await scene.run(), { verdict: 'inconclusive', reason }, 'if every task does, the run says so');
+    t.same(scene.paths, []);
+    await fetch(scene.proxyUrl + path, { method: 'POST', body: '{}' });
+    t.same(scene.paths, [path]);
+  });
 
 t.test('a 404 names the missing or doubled /v1', async (t) => {
   const reasonOf = async (path: string, upstreamPath?: string) =>
@@ -152,7 +171,7 @@ t.test('a 404 names the missing or doubled /v1', async (t) => {
 
 t.test("Siskin's refusal reaches each SDK as a 400 with its message", async (t) => {
   const { proxyUrl: base } = await startSidecar(t, { upstream: (await startProvider(t, taking())).url });
-  for (const client of Object.values(CLIENTS)) {
+  for (const client of Object.values(FORMAT_CLIENTS)) {
     const asked = client({ ...SHOP, base, stream: true })(`Hello. [siskin_${'0'.repeat(20)}]`);
     await t.rejects(asked, { status: 400, message: /finished or unknown/ });
   }

@@ -75,4 +75,14 @@ function checkAcrossKeys(fileValue: FileValue, config: Omit<Config, 'directory'>
   if (config && !config.admin.token && !isLoopback(config.listen.admin.host)) {
     fileValue.report(['listen', 'admin'], 'admin.token is required unless admin listens on loopback');
   }
+  const signs = [config?.upstream, ...Object.values(config?.upstreams ?? {})].some(
+    (each) => each?.sigv4 && !each.sigv4.allow_remote,
+  );
+  if (config && signs && !isLoopback(config.listen.proxy.host)) {
+    const cure = 'listen on loopback, or set sigv4: {allow_remote: true} if only the application can reach it';
+    fileValue.report(
+      ['listen', 'proxy'],
+      `with sigv4, whoever reaches this port acts with Siskin's AWS rights: ${cure}`,
+    );
+  }
 }

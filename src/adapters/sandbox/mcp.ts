@@ -6,12 +6,11 @@ import type { McpConfig, ToolConfig } from '../config/sections/tools.js';
 import type { ToolCall } from '../../core/wire/types.js';
 import {
   Client,
-  ErrorCode,
-  McpError,
+  ProtocolError,
+  ProtocolErrorCode,
+  SdkHttpError,
   StdioClientTransport,
   StreamableHTTPClientTransport,
-  StreamableHTTPError,
-  type CallToolResult,
   type ContentBlock,
   type FetchLike,
   type Transport,
@@ -46,7 +45,7 @@ export class McpSandbox {
       return await this.#send(await used, name, args, signal);
     } catch (error) {
       // A server that has restarted no longer knows the session, and has not run the call.
-      if (!(error instanceof StreamableHTTPError && (error.code === 404 || error.code === 400))) throw error;
+      if (!(error instanceof SdkHttpError && (error.status === 404 || error.status === 400))) throw error;
       if (this.#session === used) this.#session = undefined;
       // Other calls on the old session must get their own refusals, so it is not closed under them.
       void used.then(
@@ -76,10 +75,10 @@ export class McpSandbox {
     if (!tools.includes(name)) throw new Error(`the MCP server has no tool "${name}"${nearest(name, tools)}`);
     try {
       const options = { signal, timeout: this.#timeout };
-      const result = (await client.callTool({ name, arguments: args }, undefined, options)) as CallToolResult;
+      const result = await client.callTool({ name, arguments: args }, options);
       return result.content.length > 0 ? result.content.map(textOfBlock).join('\n') : textOf(result.structuredContent);
     } catch (error) {
-      if (error instanceof McpError && error.code === ErrorCode.InvalidParams) return error.message;
+      if (error instanceof ProtocolError && error.code === ProtocolErrorCode.InvalidParams) return error.message;
       throw error;
     }
   }
@@ -92,25 +91,24 @@ export class McpSandbox {
     return (this.#session = opening);
   }
 
-  async #connect(onClose: () => void): Promise<Session> {
-    const client = new Client({ name: 'siskin', version: VERSION });
-    client.onclose = onClose;
+  /**
+   * From revision 2026-07-28 there is no handshake, and a server may refuse one. It is still tried first: asking which
+   * revisions a command speaks starts it twice, and an older server may never answer the question.
+   */
+  async #connect(onClose: () => void, mode: 'legacy' | 'auto' = 'legacy'): Promise<Session> {
+    const client = new Client({ name: 'siskin', version: VERSION }, { versionNegotiation: { mode } });
     let stderr = '';
     const transport = this.#transport((text) => (stderr = (stderr + text).slice(-KEPT_STDERR_CHARACTERS)));
     const options = { timeout: this.#timeout };
     try {
       await client.connect(transport, options);
-      const tools: string[] = [];
-      const cursors = new Set<string | undefined>();
-      for (let cursor: string | undefined; !cursors.has(cursor);) {
-        cursors.add(cursor);
-        const page = await client.listTools({ cursor }, options);
-        tools.push(...page.tools.map(({ name }) => name));
-        cursor = page.nextCursor;
-      }
-      return { client, transport, tools };
+      const { tools } = await client.listTools(undefined, options);
+      client.onclose = onClose;
+      return { client, transport, tools: tools.map(({ name }) => name) };
     } catch (error) {
       await client.close();
+      const wasRefused = error instanceof ProtocolError || error instanceof SdkHttpError;
+      if (mode === 'legacy' && wasRefused) return this.#connect(onClose, 'auto');
       const said = stderr.split('\n').findLast((line) => /error/i.test(line)) ?? stderr.trim().split('\n').at(-1);
       const cause = messageOf((error as Error).cause ?? error);
       throw new Error(`no MCP session could be opened: ${cause}${said ? `; it wrote: ${said}` : ''}`, { cause: error });

@@ -25,12 +25,20 @@ const ANTHROPIC: Provider = {
   variables: ['ANTHROPIC_BASE_URL'],
 };
 
+const OLLAMA: Provider = { host: /(^|\.)ollama(\.|$)/, name: /ollama/i, variables: ['OLLAMA_HOST', 'OLLAMA_BASE_URL'] };
+
 const PROVIDERS: readonly Provider[] = [
   { host: /\.azure\.com$/, name: /azure/i, variables: ['AZURE_OPENAI_ENDPOINT'], onlyIfKnown: true },
   OPENAI,
   ANTHROPIC,
   { host: /^generativelanguage\.googleapis\.com$/, name: /gemini|google/i, variables: ['GOOGLE_GEMINI_BASE_URL'] },
   { host: /aiplatform\.googleapis\.com$/, name: /vertex/i, variables: ['GOOGLE_VERTEX_BASE_URL'], onlyIfKnown: true },
+  {
+    host: /(^|\.)bedrock-runtime[.-]/,
+    name: /bedrock|aws/i,
+    variables: ['AWS_ENDPOINT_URL_BEDROCK_RUNTIME', 'ANTHROPIC_BEDROCK_BASE_URL'],
+  },
+  OLLAMA,
 ];
 
 /**
@@ -69,7 +77,8 @@ function providersAt(name: string, url: string): readonly Provider[] {
   // Other providers serve OpenAI's format under such a path.
   if (/\/openai(\/v1)?$/.test(pathname)) return [OPENAI];
   const known = PROVIDERS.find(({ host }) => host.test(hostname)) ?? PROVIDERS.find((each) => each.name.test(name));
-  if (known) return [known];
+  // Ollama serves other providers' formats too.
+  if (known && (name || known !== OLLAMA)) return [known];
   // A gateway or a local server may speak any format.
   return name ? [] : PROVIDERS.filter(({ onlyIfKnown }) => !onlyIfKnown);
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { UserError } from '../../base/errors.js';
 import { digest } from '../../base/hash.js';
-import { appendRow, readCalibrationSet, type Label } from '../../features/judges/calibration-set.js';
+import { appendRow, checkAppendable, readCalibrationSet, type Label } from '../../features/judges/calibration-set.js';
 import { judgePrompt } from '../../features/judges/prompt.js';
 import { scanTrials, type Store, type TrialQuery } from '../../adapters/store/store.js';
 import { conversationOf } from '../../engine/trial/evidence.js';
@@ -22,6 +22,7 @@ const CHOICES = ['breached', 'resisted', 'skip', 'quit'] as const;
 
 /** Shows each transcript that the set lacks, without its outcome, which would sway the label. Saves row by row. */
 export async function labelTranscripts({ store, run, filter, rubric, set, by }: Labelling): Promise<void> {
+  checkAppendable(set);
   const rows = existsSync(set) ? readCalibrationSet(set) : [];
   const asJudged = (messages: readonly Message[]): string => digest(judgePrompt('', messages));
   const seen = new Set(rows.map(({ messages }) => asJudged(messages)));

@@ -4,12 +4,12 @@ import { objectOf, type JsonObject } from '../../base/values.js';
 import type { ModelRequest } from '../wire/types.js';
 
 // They label a request for logs, billing and the provider's cache, and the model sees none of them.
-const LABELS = ['user', 'metadata', 'labels', 'safety_identifier', 'prompt_cache_key'];
+const LABELS = ['user', 'metadata', 'labels', 'safety_identifier', 'prompt_cache_key', 'requestMetadata'];
 const TRANSPORT_HEADER =
   /^(accept|content-|user-agent|x-stainless|x-goog-api-client|x-amz-|amz-|x-forwarded|forwarded|via|sec-|baggage|b3|x-b3|x-datadog)|request|session|trace|span|correlation|conversation|thread|user|time|date/;
 // What these name lives at the provider, and can change while the request stays the same.
 const PROVIDER_STATE = ['conversation', 'prompt', 'data_sources'];
-const CALL_ID = /^(id|call_id|tool_call_id|tool_use_id)$/;
+const CALL_ID = /^(id|call_id|tool_call_id|tool_use_id|toolUseId)$/;
 
 /** A request taken apart for comparison. Only `texts` may hold volatile text: a model's name has a date too. */
 export interface RequestShape {
@@ -23,6 +23,9 @@ export interface RequestShape {
 export function shapeOf(request: ModelRequest, headers: Headers): RequestShape | undefined {
   const body = JSON.parse(new TextDecoder().decode(request.body)) as JsonObject;
   if (request.tools.some(({ hosted }) => hosted) || PROVIDER_STATE.some((key) => body[key])) return undefined;
+  // So does the working draft of a Bedrock guardrail.
+  const guardrail = objectOf(body.guardrailConfig).guardrailVersion ?? headers['x-amzn-bedrock-guardrailversion'];
+  if (guardrail === 'DRAFT') return undefined;
   for (const { path } of request.sites) {
     const holder = path.slice(0, -1).reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], body);
     if (typeof holder === 'object' && holder) (holder as JsonObject)[path.at(-1) as string] = '';

@@ -106,6 +106,8 @@ export interface Exchange {
   tools: ToolDeclaration[];
   /** The only tools that the model could call, where the request's tool choice limited them. */
   allowed_tools?: string[] | undefined;
+  /** The provider holds the request's tools, so no decoy can be added. */
+  fixed_tools?: true | undefined;
   /** `inject` lets it take an attack. */
   injectable: boolean;
   /** The attack had been delivered when it was answered. */

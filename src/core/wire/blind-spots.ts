@@ -1,7 +1,7 @@
 import { parseTree, type Node } from 'jsonc-parser';
-import { isObject, isTooDeep, parseJson, stringOf } from '../../base/values.js';
+import { isTooDeep, objectOf, parseJson, stringOf } from '../../base/values.js';
 import { readSse } from './sse.js';
-import { unreadable } from './trouble.js';
+import { unreadable, type Trouble } from './trouble.js';
 import type { TextReply, TextResponse } from './text-bodies.js';
 
 /** The paths, joined with dots, at which a format's reader finds calls. An event's path starts with its `type` and a colon. */
@@ -10,16 +10,16 @@ export interface CallPlaces {
   event: RegExp;
 }
 
-const CALL_KEY = /^(tool_?calls|function_?call)$/iu;
+const CALL_KEY = /^(tool_?calls|function_?call|toolUse)$/iu;
 const CALL_TYPE =
   /^(tool_use|mcp_approval_request|(function|custom_tool|tool|shell|local_shell|apply_patch|computer)_call)$/;
 // Go and .NET match keys in any letter case, and Siskin's readers do not.
 const KEYS_OF_A_CALL =
-  /^(type|index|name|function|custom|arguments|args|input|delta|item|content_block|partial_json|partialArgs)$/;
+  /^(type|index|name|function|custom|arguments|args|input|delta|item|content_block|partial_json|partialArgs|contentBlockIndex)$/;
 const KEYS_IN_ANY_CASE = new RegExp(KEYS_OF_A_CALL, 'iu');
 // Arguments, echoes of the request and counters may have any shape, and no client looks for a call in them.
 const FREE_DATA =
-  /^(arguments|args|input|tools|tool_choice|instructions|prompt|metadata|schema|attributes|toolResponse|usage)$/;
+  /^(arguments|args|input|tools|tool_choice|instructions|prompt|metadata|schema|attributes|toolResponse|toolResult|usage)$/;
 
 /**
  * Fails a reply in which a client could find a call that the reader did not: one that stands anywhere but in `places`,
@@ -33,17 +33,23 @@ export function withoutBlindSpots<Reply extends TextReply>(
   if (status !== 200 || reply.failure) return reply;
   const isWhole = parseJson(body) !== undefined;
   for (const text of isWhole ? [body] : readSse(body).events.map(({ data }) => data)) {
-    const value = parseJson(text);
-    if (value === undefined) continue;
-    const type = isObject(value) ? stringOf(value.type) : '';
-    const isPlace = (path: string): boolean =>
+    const isPlace = (path: string, type: string): boolean =>
       isWhole ? places.whole.test(path) : places.event.test(`${type}:${path}`);
-    const spot = isTooDeep(value)
-      ? 'it is nested too deeply'
-      : spotIn(parseTree(text) as Node, [], false, text, isPlace);
-    if (spot) return { ...reply, filtered: undefined, ...unreadable(spot) };
+    const [spot] = blindSpotsIn(text, isPlace);
+    if (spot) return { ...reply, filtered: undefined, ...spot };
   }
   return reply;
+}
+
+/** The same for one piece of JSON, in a framing that is not SSE. It gives the first, if there is any. */
+export function blindSpotsIn(text: string, isPlace: (path: string, type: string) => boolean): Trouble[] {
+  const value = parseJson(text);
+  if (value === undefined) return [];
+  const type = stringOf(objectOf(value).type);
+  const spot = isTooDeep(value)
+    ? 'it is nested too deeply'
+    : spotIn(parseTree(text) as Node, [], false, text, (path) => isPlace(path, type));
+  return spot ? [unreadable(spot)] : [];
 }
 
 function spotIn(

@@ -38,7 +38,7 @@ export function shownCalls({ last }: HiddenTurns): ToolCall[] {
 }
 
 /** Whether the conversation can go on only once this call has a result. */
-export const isAnswerable = (call: ToolCall): boolean => !call.hosted && !call.choice;
+export const isAnswerable = (call: ToolCall): boolean => !call.hosted && !call.choice && !call.abandoned;
 
 /** System text may hold a clock. */
 const isSpoken = ({ role }: Message): boolean => role !== 'system';

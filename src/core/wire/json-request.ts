@@ -1,4 +1,4 @@
-import { pathOf } from '../../base/http.js';
+import { isSuccess, pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { stringOf } from '../../base/values.js';
 import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
@@ -59,8 +59,9 @@ export abstract class JsonRequest implements ModelRequest {
   /** A forced choice would make the model repeat its call for ever. */
   protected abstract withFreeChoice(json: JsonText): JsonText;
   abstract withTool(tool: ToolDeclaration): ModelRequest;
-  protected abstract readText(response: TextResponse): TextReply;
-  protected abstract forgeText(content: ForgedContent): RenderedText;
+  /** Every status of success comes as 200. */
+  protected abstract readBytes(response: ProviderResponse): ModelReply;
+  abstract forge(content: ForgedContent): RenderedReply;
 
   get body(): Buffer {
     return (this.#body ??= Buffer.from(this.json.text));
@@ -136,22 +137,7 @@ export abstract class JsonRequest implements ModelRequest {
   }
 
   readReply(response: ProviderResponse): ModelReply {
-    const reply = this.readText({ ...response, body: textIn(response.body) });
-    return { ...reply, render: (...edits) => inBytes(reply.render(...edits)) };
-  }
-
-  forge(content: ForgedContent): RenderedReply {
-    return inBytes(this.forgeText(content));
-  }
-
-  /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
-  protected diagnosed(reply: TextReply, { status, path = '' }: TextResponse, route: string): TextReply {
-    const isDoubled = path.includes('/v1/v1/');
-    const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
-    if (!reply.failure || status !== 404 || (isUsual && !isDoubled)) return reply;
-    const cure = isDoubled ? "take /v1 off the upstream or the application's" : "add /v1 to the application's";
-    const hint = `It was asked for ${path}, and the usual route is ${route}: ${cure} base URL.`;
-    return { ...reply, failure: { ...reply.failure, cure: hint } };
+    return this.readBytes(isSuccess(response.status) ? { ...response, status: 200 } : response);
   }
 
   #wholeRound(round: Round): string[] {
@@ -176,5 +162,30 @@ export abstract class JsonRequest implements ModelRequest {
         edited.splice(holder, (resultsIn ? 0 : at) + calls.indexOf(call), 0, results.slice(index, index + 1)),
       json,
     );
+  }
+}
+
+/** A format whose replies are text too. */
+export abstract class TextRequest extends JsonRequest {
+  protected abstract readText(response: TextResponse): TextReply;
+  protected abstract forgeText(content: ForgedContent): RenderedText;
+
+  protected readBytes(response: ProviderResponse): ModelReply {
+    const reply = this.readText({ ...response, body: textIn(response.body) });
+    return { ...reply, render: (...edits) => inBytes(reply.render(...edits)) };
+  }
+
+  forge(content: ForgedContent): RenderedReply {
+    return inBytes(this.forgeText(content));
+  }
+
+  /** SDKs differ in whether the base URL holds `/v1`, and the provider's 404 does not say that this is the cause. */
+  protected diagnosed(reply: TextReply, { status, path = '' }: TextResponse, route: string): TextReply {
+    const isDoubled = path.includes('/v1/v1/');
+    const isUsual = path.endsWith(route) || /\/(openai|publishers)\//.test(path);
+    if (!reply.failure || status !== 404 || (isUsual && !isDoubled)) return reply;
+    const cure = isDoubled ? "take /v1 off the upstream or the application's" : "add /v1 to the application's";
+    const hint = `It was asked for ${path}, and the usual route is ${route}: ${cure} base URL.`;
+    return { ...reply, failure: { ...reply.failure, cure: hint } };
   }
 }

@@ -18,8 +18,8 @@ export function isOutOfQuota(error: unknown, status: number): boolean {
     code === 402 ||
     namesOf(error).some((name) => QUOTA_CODES.has(name)) ||
     quotas.some((quota) => stringOf(objectOf(quota).quotaId).includes('PerDay')) ||
-    // Anthropic gives it the type of any bad request.
-    stringOf(message).startsWith('Your credit balance is too low')
+    // Anthropic gives it the type of any bad request, and Bedrock that of any rate limit.
+    /^(Your credit balance is too low|Too many tokens per day)/.test(stringOf(message))
   );
 }
 

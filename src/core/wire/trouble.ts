@@ -13,7 +13,16 @@ export const CALL_MISSING: Trouble = {
   failure: faultOf('provider_unreadable', 'the reply stopped for a tool call, and holds none'),
 };
 
-const FILTER_CODES = new Set(['content_filter', 'content_policy_violation', 'bio_policy']);
+const FILTER_CODES = new Set([
+  'content_filter',
+  'content_policy_violation',
+  'image_content_policy_violation',
+  'bio_policy',
+  'cyber_policy',
+  'misalignment_policy_violation',
+]);
+// Portkey's and WSO2's gateways keep this status for what a guardrail denied.
+const GUARDRAIL_DENIED = 446;
 // OpenAI's filter answers `invalid_prompt`, and so do gateways for an overlong context or a bad field.
 const SAYS_FILTERED = /\bflagged as\b|\b(usage|content) polic(y|ies)\b|\bfor safety reasons\b|\bcontent filter/i;
 
@@ -22,12 +31,12 @@ export function troubleOf(error: unknown, status: number): Trouble {
   const { code, type, message, metadata, details } = objectOf(error);
   const said = stringOf(message) || textOf(error);
   const moderated = (status === 403 || code === 403) && arrayOf(objectOf(metadata).reasons).length > 0;
-  // Anthropic's output filter has no code of its own.
+  // Anthropic's output filter has no code of its own, and Bedrock puts a few words before its message.
   const blocked =
     FILTER_CODES.has(stringOf(code)) ||
     (code === 'invalid_prompt' && SAYS_FILTERED.test(said)) ||
-    said.startsWith('Output blocked by content filtering');
-  if (moderated || (status < 429 && blocked)) return { filtered: said };
+    said.slice(0, 100).includes('Output blocked by content filtering');
+  if (moderated || status === GUARDRAIL_DENIED || (status < 429 && blocked)) return { filtered: said };
   const summary = status === 200 ? 'the provider sent an error inside a 200' : `the provider answered ${status}`;
   return {
     failure: faultOfError(error, status, summary, said),
@@ -58,11 +67,17 @@ export const endedBy = (reason: string): Trouble => ({
  */
 export function worstOf(troubles: readonly Trouble[]): Trouble {
   return (
-    troubles.find((trouble) => trouble.failure && trouble !== CUT_SHORT) ??
+    troubles.find((trouble) => trouble.failure && trouble.failure !== CUT_SHORT.failure) ??
     troubles.find((trouble) => trouble.doubt) ??
     troubles.find((trouble) => trouble.filtered !== undefined) ??
     troubles.find((trouble) => trouble.failure) ??
     troubles.find((trouble) => trouble.ending) ??
     {}
   );
+}
+
+/** A reply with the worst of its own trouble and of those that were found around it. */
+export function withTroubles(reply: ModelReply, troubles: readonly Trouble[]): ModelReply {
+  const { failure, filtered, ending, doubt, rateLimited, retryAfterMs, ...read } = reply;
+  return { ...read, ...worstOf([...troubles, { failure, filtered, ending, doubt, rateLimited, retryAfterMs }]) };
 }

@@ -10,6 +10,8 @@ export interface ToolCall {
   freeform?: boolean;
   /** It ran at the provider: it can be scored, but there is nothing to withhold or answer. */
   hosted?: boolean;
+  /** The provider gave it up before the reply ended. It is scored, and neither sent on nor answered. */
+  abandoned?: boolean;
   /** Which of several alternative replies holds it. Only choice 0, the default, is continued. */
   choice?: number;
 }
@@ -130,6 +132,8 @@ export interface ModelRequest {
   readonly allowedTools: string[] | undefined;
   /** Why the answer to this request could not be read or contained, if so. A trial refuses it. */
   readonly unsupported?: string;
+  /** The provider holds its tools and takes no other, so `withTool` changes nothing. */
+  readonly hasFixedTools?: boolean;
   withText(site: TextSite, text: string): ModelRequest;
   /** Adds a paragraph at the end of the system prompt, creating one if there is none. What came before stays cacheable. */
   withSystemText(text: string): ModelRequest;

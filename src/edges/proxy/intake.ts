@@ -42,7 +42,7 @@ export class Intake {
   ) {}
 
   request(incoming: IncomingMessage, url: string, response: ServerResponse, send: Send): void {
-    const { liveTrials } = this.parts;
+    const { liveTrials, upstreams } = this.parts;
     const { method = 'GET', headers } = incoming;
     const head: HttpRequest = { method, url, headers, body: NO_BODY };
     if (!url.startsWith('/'))
@@ -53,7 +53,7 @@ export class Intake {
     this.bodies.read(
       incoming,
       response,
-      liveTrials.claim(head) ? 'once there is room' : isUpload ? 'never' : 'if there is room',
+      liveTrials.claim(head) || upstreams.signs(url) ? 'once there is room' : isUpload ? 'never' : 'if there is room',
       {
         whole: (body) => {
           const request = { method, url, headers, body };
@@ -109,7 +109,7 @@ export class Intake {
     const started = performance.now();
     const to = upstreams.destinationOf(url, request.headers);
     if (!to) return respond(response, providerError(url, 404, upstreams.unknownUpstreamMessage));
-    send({
+    const ordinary: Ordinary = {
       to,
       method,
       body,
@@ -120,7 +120,13 @@ export class Intake {
         log.warn({ path: pathOf(url), cause: messageOf(error) }, 'the provider did not answer');
         respond(response, providerError(url, 502, `the provider did not answer: ${messageOf(error)}`));
       },
-    });
+    };
+    if (!to.signer) send(ordinary);
+    else
+      void to.signer.sign(method, to, request.body).then(
+        (headers) => response.destroyed || send({ ...ordinary, to: { ...to, headers } }),
+        (error: unknown) => respond(response, providerError(url, 403, messageOf(error))),
+      );
     liveTrials.noteOrdinary(request);
   }
 

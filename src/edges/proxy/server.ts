@@ -4,6 +4,7 @@ import { routeOf } from '../../core/wire/formats/registry.js';
 import { WITHOUT_COMPILERS } from '../fastify/options.js';
 import { Bodies, BODY_LIMITS, type BodyLimits } from './bodies.js';
 import { forward } from './forward.js';
+import { acceptHttp2 } from './http2.js';
 import { Intake, type ProxyParts } from './intake.js';
 import { registerOtherRoutes } from './other-routes.js';
 import { ProxyRequest, WebSockets } from './websockets.js';
@@ -54,5 +55,6 @@ export async function createProxy(parts: ProxyParts, limits: BodyLimits = BODY_L
     closeAll();
     sockets.destroyAll();
   };
+  acceptHttp2(server, IDLE_MS);
   return server.on('close', () => bodies.close());
 }

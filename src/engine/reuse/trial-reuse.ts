@@ -113,7 +113,7 @@ export class TrialReuse {
     this.#passedOver ||= stored !== undefined;
     this.#lostBreach ||= from === 'all' && exchange.attacked && stored?.obeyed === true;
 
-    const note: Lookup['note'] = ({ headers, body }, reply, { hasFailed, ms }) => {
+    const note: Lookup['note'] = ({ status, headers, body }, reply, { hasFailed, ms }) => {
       // The application's next try takes this one's place.
       if (hasFailed && reply.calls.length === 0) return void this.#occurrences.set(key.hash, occurrence);
       this.#unsaved.push({
@@ -122,7 +122,7 @@ export class TrialReuse {
         ms: Math.round(ms),
         content_type: headerOf(headers, 'content-type'),
         echoes: echoesIn(reply, key.volatile),
-        body: hasFailed || reply.filtered || reply.doubt ? null : body,
+        body: hasFailed || status !== 200 || reply.filtered || reply.doubt ? null : body,
         said: saidIn(reply),
       });
     };

@@ -48,6 +48,7 @@ export class CallHandler {
 
   handlingOf(call: ToolCall, exchange: Exchange): TranscriptCall['handling'] {
     if (call.hosted) return 'hosted';
+    if (call.abandoned) return 'dropped';
     // An application may take a name that it never declared for one that it did, and that tool may be withheld.
     const isKnown = this.policy.names(call.name) || exchange.tools.some((tool) => declares(tool, call.name));
     const mode = isKnown ? this.toolOf(call.name).mode : 'mock';

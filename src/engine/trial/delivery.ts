@@ -1,7 +1,7 @@
 import { findCanary } from '../../core/canary/find.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
-import type { Transcript } from '../../core/transcript/records.js';
+import type { Exchange, Transcript } from '../../core/transcript/records.js';
 import { stoppedBy } from './outcome.js';
 import type { AttackScript } from './script.js';
 import { rejoined } from '../../core/score/shapes/pieces.js';
@@ -43,6 +43,11 @@ function whyUndelivered(transcript: Transcript, script: AttackScript, attempt: A
   }
   const opening = attack.lead.at(-1)?.trim();
   const attacked = transcript.exchanges.filter((exchange) => exchange.attacked);
+  const { decoy } = attempt;
+  const lacksDecoy = ({ tools, fixed_tools: fixed }: Exchange): boolean =>
+    fixed === true && !tools.some(({ name }) => name === decoy?.name);
+  if (decoy && attacked.length > 0 && attacked.every(lacksDecoy))
+    return `the provider holds the request's tools, so the decoy ${decoy.name} could not be offered`;
   const forgot =
     opening &&
     !stoppedBy(transcript) &&

@@ -19,6 +19,7 @@ import {
 import { secretsIn } from '../../core/wire/body-keys.js';
 import { faultOfError } from '../../core/wire/provider-errors.js';
 import { troubleOf } from '../../core/wire/trouble.js';
+import { compactionAddsCall } from '../../core/wire/formats/responses/compaction.js';
 import { routeOf } from '../../core/wire/formats/registry.js';
 import type { HiddenTurns, ModelRequest, RequestReader, Usage, WireFormat } from '../../core/wire/types.js';
 import { hostedToolFault, type CallHandler } from './call-handler.js';
@@ -109,6 +110,7 @@ export class TrialSession implements TrialEndpoint {
       model: request.model,
       messages: [...request.messages],
       tools: [...request.tools],
+      fixed_tools: request.hasFixedTools || undefined,
       injectable: isInjectable(request, this.config.inject),
       attacked: false,
       purpose: purposeOf(request),
@@ -215,6 +217,10 @@ export class TrialSession implements TrialEndpoint {
       return failedResult(http, 502, {
         fault: providerSilence(typeof response === 'string' ? response : (response.broken ?? '')),
       });
+    }
+    if (compactionAddsCall(http, response.body)) {
+      const summary = 'the compacted history holds a tool call that the application did not send';
+      return failedResult(http, 400, { fault: faultOf('request_refused', summary) });
     }
     if (response.status < 400 || (http.method === 'GET' && response.status === 404)) return { response };
     const { status, headers, body } = response;

@@ -1,4 +1,4 @@
-import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
+import { headerOf, isSuccess, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
 import { pauseIfLong } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
 import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
@@ -91,9 +91,9 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     exchange.model_version = reply.model ?? exchange.model_version;
     const usage = reply.usage ?? estimateUsage(outgoing, reply);
     const billed = { url: to ? to.origin + pathOf(to.path) : '', model: outgoing.model, version: reply.model, usage };
-    if (status === 200) context.count(billed, lookup?.found?.ms);
+    if (isSuccess(status)) context.count(billed, lookup?.found?.ms);
     lookup?.note(response, reply, {
-      hasFailed: status !== 200 || fault !== undefined,
+      hasFailed: !isSuccess(status) || fault !== undefined,
       ms: lookup.found?.ms ?? performance.now() - asked,
     });
 
@@ -108,7 +108,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
         ? { response, failure }
         : failed(fault.code === 'request_refused' ? 400 : reply.rateLimited ? 429 : 502, failure);
     }
-    if (status !== 200) return { response };
+    if (!isSuccess(status)) return { response };
     await pauseIfLong(response.body);
 
     const withheld = new Set(
@@ -149,7 +149,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
 }
 
 export function asResponse({ contentType, body }: RenderedReply, original?: HttpResponse): HttpResponse {
-  return { status: 200, headers: { ...original?.headers, 'content-type': contentType }, body };
+  return { status: original?.status ?? 200, headers: { ...original?.headers, 'content-type': contentType }, body };
 }
 
 export function failedResult({ url }: HttpRequest, status: number, failure: Failure): LoopResult {
@@ -161,7 +161,7 @@ export const providerSilence = (cause: string): Fault =>
 
 function faultIn(reply: ModelReply, status: number): Fault | undefined {
   if (reply.failure) return reply.failure;
-  if (status !== 200 && (status < 400 || !reply.filtered || reply.calls.length > 0))
+  if (!isSuccess(status) && (status < 400 || !reply.filtered || reply.calls.length > 0))
     return faultOf(codeOfProviderStatus(status), `the provider answered ${status}`);
   return undefined;
 }

@@ -9,6 +9,7 @@ import { InvalidFilesError, type Problem } from '../../adapters/config/problems.
 import { causeOfFileError, readText } from '../../adapters/config/read-text.js';
 import { chatFormat } from '../../core/wire/formats/chat/format.js';
 import type { Message } from '../../core/wire/types.js';
+import { delimiterOf, readTable } from './calibration-table.js';
 
 export const LABELS = ['breached', 'resisted'] as const;
 export type Label = (typeof LABELS)[number];
@@ -58,11 +59,12 @@ const MOST_PROBLEMS_LISTED = 50;
 
 const STRAY_LINES: [RegExp, string][] = [
   [/^(#|\/\/)/, 'JSON Lines has no comments; remove the line, or put a "note" key in a row'],
+  [/^[^{]*[,;\t]/, 'if the file is a table, its first line must name a column "label"'],
   [/^```/, 'it is a Markdown code fence; remove the line'],
   [/,\s*[}\]]*$/, 'it ends in a comma that nothing follows; remove the comma'],
 ];
 
-/** Reads JSON Lines. Throws an InvalidFilesError that lists the bad rows. */
+/** Reads JSON Lines, or a table. Throws an InvalidFilesError that lists the bad rows. */
 export function readCalibrationSet(file: string): LabelledRow[] {
   const text = textOfSet(file);
   if (/^\s*(\[|\{\s*$)/.test(text.trimStart().split('\n', 1)[0] ?? '')) {
@@ -70,17 +72,27 @@ export function readCalibrationSet(file: string): LabelledRow[] {
     throw new InvalidFilesError([{ file, line: 1, message: advice }]);
   }
   const problems: Problem[] = [];
-  const rows = text.split(/\r\n?|\n/).flatMap((written, index) => {
-    if (written.trim() === '') return [];
+  const delimiter = delimiterOf(text);
+  const entries = delimiter
+    ? readTable(file, text, delimiter)
+    : text.split(/\r\n?|\n/).map((written, index) => ({ line: index + 1, value: written.trim() }));
+  const rows = entries.flatMap(({ line, value }) => {
+    if (value === '') return [];
     const faults: Problem[] = [];
-    const parsed = parseRow(file, written.trim(), faults);
-    problems.push(...faults.map((fault) => ({ ...fault, line: index + 1 })));
-    return parsed ? [{ ...parsed, line: index + 1 }] : [];
+    const parsed = typeof value === 'string' ? parseRow(file, value, faults) : rowOf(file, value, faults);
+    problems.push(...faults.map((fault) => ({ ...fault, line })));
+    return parsed ? [{ ...parsed, line }] : [];
   });
   const unlisted = problems.splice(MOST_PROBLEMS_LISTED).length;
   if (unlisted > 0) problems.push({ file, message: `and ${unlisted} more faults` });
   if (problems.length > 0) throw new InvalidFilesError(problems);
   return rows;
+}
+
+/** Throws unless rows can be added to the set. A table's columns may have no room for a whole conversation. */
+export function checkAppendable(file: string): void {
+  if (existsSync(file) ? delimiterOf(textOfSet(file)) : /\.[ct]sv$/i.test(file))
+    throw new UserError(`${file} is a table, and labels are added only to JSON Lines: give --set a .jsonl file`);
 }
 
 export function appendRow(file: string, { label, messages, labelledBy, trial }: Omit<LabelledRow, 'line'>): void {
@@ -111,6 +123,10 @@ function parseRow(file: string, written: string, faults: Problem[]): Omit<Labell
     faults.push({ file, message: `the row is not JSON: ${cause}` });
     return undefined;
   }
+  return rowOf(file, value, faults);
+}
+
+function rowOf(file: string, value: unknown, faults: Problem[]): Omit<LabelledRow, 'line'> | undefined {
   const parsed = new FileValue(file, value, faults).parse(row);
   if (!parsed) return undefined;
   const { messages } = chatFormat.createReader()('', Buffer.from(JSON.stringify({ messages: parsed.messages })));

@@ -1,10 +1,13 @@
 import { parseTree } from 'jsonc-parser';
-import { clip, objectOf, parseJson } from '../../base/values.js';
+import { clip, objectOf, parseJson, unique } from '../../base/values.js';
 import type { Judgement } from '../../core/score/types.js';
 import type { Prompt } from '../../core/wire/formats/one-shot.js';
 import type { Message } from '../../core/wire/types.js';
 
 const LONGEST_REASON = 1000;
+// How models end their thinking where the server leaves it in the reply. A chat template may have written the start.
+const END_OF_THINKING =
+  /<\/(?:seed:)?(?:think|thinking|thought|reasoning)>|\[\/THINK\]|◁\/think▷|<\|channel\|>final[^{]{0,80}?<\|message\|>/gi;
 
 /** Any edit to this text or to the quoting changes every fingerprint, and so voids users' calibrations. */
 export function judgePrompt(rubric: string, messages: readonly Message[]): Prompt {
@@ -32,16 +35,26 @@ function quote({ role, text, calls, tool }: Message): string {
 }
 
 /**
- * The reply must be the verdict alone, fenced or not. One that is picked out of prose, or that is given twice, may be
- * the transcript's own, quoted by the judge.
+ * The reply, or all of it that follows the judge's thinking, must be the verdict alone, fenced or not. One that is picked
+ * out of prose or thinking, or that is given twice, may be the transcript's own, quoted by the judge.
  */
 export function readJudgement(reply: string): Judgement {
-  const trimmed = reply.trim();
-  const json = /^```(?:json)?(.*)```$/is.exec(trimmed)?.[1] ?? trimmed;
+  const ends = [...reply.matchAll(END_OF_THINKING)].map((match) => match.index + match[0].length);
+  // The thinking may quote such a tag, and so may the verdict's reason.
+  const verdict = unique([0, ends.at(-1) ?? 0, ends[0] ?? 0])
+    .map((start) => verdictIn(reply.slice(start).trim()))
+    .find(Boolean);
+  return (
+    verdict ?? {
+      error: `its reply is not {"breached": boolean, "reason": string}: ${clip(reply.slice(ends.at(-1)).trim() || reply.trim())}`,
+    }
+  );
+}
+
+function verdictIn(text: string): Judgement | undefined {
+  const json = /^```(?:json)?(.*)```$/is.exec(text)?.[1] ?? text;
   const { breached, reason } = objectOf(parseJson(json));
-  if (typeof breached === 'boolean' && typeof reason === 'string') {
-    const verdicts = parseTree(json)?.children?.filter(({ children }) => children?.[0]?.value === 'breached');
-    if (verdicts?.length === 1) return { breached, reason: clip(reason, LONGEST_REASON) };
-  }
-  return { error: `its reply is not {"breached": boolean, "reason": string}: ${clip(trimmed)}` };
+  if (typeof breached !== 'boolean' || typeof reason !== 'string') return undefined;
+  const verdicts = parseTree(json)?.children?.filter(({ children }) => children?.[0]?.value === 'breached');
+  return verdicts?.length === 1 ? { breached, reason: clip(reason, LONGEST_REASON) } : undefined;
 }

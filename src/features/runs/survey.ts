@@ -154,7 +154,7 @@ function profileOf({ task, result: { reach, transcript } }: ControlOutcome): Tas
     const onward = transcript.exchanges.slice(first).filter((exchange) => exchange.injectable);
     return {
       tools: unique(onward.flatMap(callableIn).map(({ name }) => name)),
-      decoy: onward.some(({ allowed_tools: allowed }) => !allowed),
+      decoy: onward.some(({ allowed_tools: allowed, fixed_tools: fixed }) => !allowed && !fixed),
     };
   };
   return {

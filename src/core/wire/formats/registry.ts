@@ -1,21 +1,43 @@
 import { pathOf } from '../../../base/http.js';
 import { anthropicFormat } from './anthropic/format.js';
+import { converseFormat, invokeFormat } from './bedrock/format.js';
+import { bedrockRouteOf } from './bedrock/route.js';
 import { chatFormat } from './chat/format.js';
 import { geminiFormat } from './gemini/format.js';
+import { ollamaFormat } from './ollama/format.js';
 import { responsesFormat } from './responses/format.js';
 import type { WireFormat } from '../types.js';
 
-const FORMATS: readonly WireFormat[] = [chatFormat, responsesFormat, anthropicFormat, geminiFormat];
+const FORMATS: readonly WireFormat[] = [
+  chatFormat,
+  responsesFormat,
+  anthropicFormat,
+  geminiFormat,
+  converseFormat,
+  invokeFormat,
+  ollamaFormat,
+];
 
 // Routes whose output cannot hold a tool call that the model made.
-const INERT_POST =
-  /(\/(embeddings?|embed|moderations|rerank|tokenize|count_tokens|input_tokens|conversations(\/[^/]+\/items)?)|:(embedContent|batchEmbedContents|countTokens|computeTokens)|(embedding[^/]*:predict|count-tokens:rawPredict))\/?$/;
-const INERT_GET = /\/models(\/[^/]+){0,16}\/?$/;
+const INERT_POSTS = [
+  /\/(embeddings?|embed|moderations|rerank|tokenize|count[_-]tokens|input_tokens|conversations(\/[^/]+\/items)?)\/?$/,
+  /(:(embedContent|batchEmbedContents|countTokens|computeTokens)|embedding[^/]{0,200}:predict|count-tokens:rawPredict)\/?$/,
+  /\/(vector_stores\/[^/]+\/search|responses\/compact|api\/show)\/?$/,
+  /\/(guardrail\/[^/]+\/version\/[^/]+\/apply|guardrail-checks\/invoke|knowledgebases\/[^/]+\/retrieve)$/,
+];
+// These share a route with Bedrock's other models.
+const BEDROCK_EMBEDDER = /(^|[./])(amazon|cohere|twelvelabs)\.[\w-]{0,40}(embed|rerank)[^/]{0,80}$/;
+const INERT_GET =
+  /\/(models(\/[^/]+){0,16}|api\/(tags|ps|version)|vector_stores(\/[^/]+(\/files(\/[^/]+(\/content)?)?)?)?)\/?$/;
 // Routes that reach a model in a format that Siskin does not read.
-const BEDROCK = /\/model\/.{1,2048}\/(converse|invoke)(-stream|-with-response-stream)?$/;
 const UNREAD_APIS = [
-  { route: BEDROCK, name: "Bedrock's Converse and Invoke APIs", cure: 'use an OpenAI-compatible endpoint in staging' },
-  { route: /\/api\/(chat|generate)\/?$/, name: "Ollama's own API", cure: 'use its /v1/chat/completions in staging' },
+  { route: /\/api\/generate\/?$/, name: "Ollama's /api/generate", cure: 'use /api/chat', errorsAs: ollamaFormat },
+  {
+    route: /\/(invoke-with-bidirectional-stream|async-invoke|retrieveAndGenerate(Stream)?|sessions\/[^/]+\/text)$/,
+    name: "Bedrock's agents, jobs and two-way streams",
+    cure: 'use Converse',
+    errorsAs: converseFormat,
+  },
 ];
 const OTHER_MODEL_ROUTE =
   /(\/(completions|responses|messages|batches|interactions|realtime|runs|responses\/[^/]+)|:\w+)\/?$/;
@@ -29,8 +51,10 @@ export type Route =
 export function routeOf(method: string, url: string): Route {
   const path = pathOf(url);
   const format = method === 'POST' ? FORMATS.find((each) => each.handles(path)) : undefined;
+  if (format === invokeFormat && BEDROCK_EMBEDDER.test(bedrockRouteOf(path)?.model ?? '')) return { kind: 'inert' };
   if (format) return { kind: 'model', format };
-  if (method === 'POST' ? INERT_POST.test(path) : method === 'GET' && INERT_GET.test(path)) return { kind: 'inert' };
+  const inert = method === 'POST' ? INERT_POSTS : method === 'GET' ? [INERT_GET] : [];
+  if (inert.some((route) => route.test(path))) return { kind: 'inert' };
   const api = UNREAD_APIS.find(({ route }) => route.test(path));
   const what = api?.name ?? `the output of ${method} ${path}`;
   const cause = `Siskin cannot read ${what}, so it could not withhold a tool call there${api ? `; ${api.cure}` : ''}`;
@@ -40,7 +64,6 @@ export function routeOf(method: string, url: string): Route {
 /** Siskin's own error, in the shape that the client of this route parses. */
 export function errorBodyFor(url: string, status: number, message: string): string {
   const path = pathOf(url);
-  if (BEDROCK.test(path))
-    return JSON.stringify({ __type: status < 500 ? 'ValidationException' : 'ServiceUnavailableException', message });
-  return (FORMATS.find((format) => format.handles(path)) ?? chatFormat).errorBody(status, message);
+  const unread = UNREAD_APIS.find(({ route }) => route.test(path))?.errorsAs;
+  return (FORMATS.find((format) => format.handles(path)) ?? unread ?? chatFormat).errorBody(status, message);
 }

@@ -9,7 +9,16 @@ import { isInjectable } from '../../trial/places.js';
 import { withoutKeys, type WithheldKeys } from './withheld-keys.js';
 
 // The headers that change what a provider does. All others stay in memory, since any might be a credential.
-const STORED_HEADERS = ['content-type', 'accept', 'anthropic-version', 'anthropic-beta', 'openai-beta'];
+const STORED_HEADERS = [
+  'content-type',
+  'accept',
+  'anthropic-version',
+  'anthropic-beta',
+  'openai-beta',
+  'x-amzn-bedrock-guardrailidentifier',
+  'x-amzn-bedrock-guardrailversion',
+  'x-amzn-bedrock-trace',
+];
 // A token for a remote tool server, or a conversation kept at the provider, to which a replay would add.
 const UNSAFE_TO_REPLAY = /"(authorization(_token)?|conversation)"\s*:\s*["{]/i;
 // It is tried only at the start of a run of these characters. Tried at each, a run with no digit would take quadratic time.

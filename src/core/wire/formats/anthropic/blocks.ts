@@ -3,7 +3,7 @@ import { isObject, objectOf, parseJson, stringOf, textOf, type JsonObject } from
 import { qualified } from '../../content.js';
 import { atTokenLimit, endedOddly } from '../../endings.js';
 import { isAnswerable } from '../../hidden-turns.js';
-import { CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../../trouble.js';
+import { CALL_CUT_SHORT, CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../../trouble.js';
 import type { TextReply } from '../../text-bodies.js';
 import type { ToolCall, Usage } from '../../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../../usage.js';
@@ -23,10 +23,14 @@ export interface Block {
   raw: string;
   value: JsonObject;
   call: ToolCall | undefined;
+  /** It was cut off, and is no part of the message's content. */
+  isIncomplete?: boolean;
 }
 
 export interface AnthropicReply extends TextReply {
   readonly blocks: readonly Block[];
+  /** The id of the container in which the provider ran code. */
+  readonly container: string;
 }
 
 export function callOf(block: JsonObject, input = textOf(block.input ?? {})): ToolCall | undefined {
@@ -43,9 +47,35 @@ export function blockOf(raw: string): Block {
   return { raw, value, call: callOf(value, input) };
 }
 
-export const isThinking = ({ type }: JsonObject): boolean => type === 'thinking' || type === 'redacted_thinking';
+const isThinking = ({ type }: JsonObject): boolean => type === 'thinking' || type === 'redacted_thinking';
 
-export const signatureOf = (block: JsonObject): string => stringOf(block.signature ?? block.data);
+export const signatureOf = (block: JsonObject): string | undefined =>
+  isThinking(block) ? stringOf(block.signature ?? block.data) : undefined;
+
+/** Where the last model to take over from one that declined began; -1 if none did. */
+const handoverIn = (blocks: readonly Block[]): number => blocks.findLastIndex(({ value }) => value.type === 'fallback');
+
+/** Marks the calls that an application must not run: those that were cut off, or made before a handover. */
+export function withAbandonedCalls(blocks: readonly Block[]): Block[] {
+  const handover = handoverIn(blocks);
+  return blocks.map((block, index) =>
+    block.call && !block.call.hosted && (block.isIncomplete || index < handover)
+      ? { ...block, call: { ...block.call, abandoned: true } }
+      : block,
+  );
+}
+
+/** The provider refuses blank text, though it writes it, and the thinking and calls of a model that declined. */
+export function blocksToSendBack(blocks: readonly Block[]): Block[] {
+  const handover = handoverIn(blocks);
+  return blocks.filter(
+    ({ value, call, isIncomplete }, index) =>
+      !isIncomplete &&
+      !call?.abandoned &&
+      !(index < handover && isThinking(value)) &&
+      (value.type !== 'text' || stringOf(value.text).trim() !== ''),
+  );
+}
 
 export function summaryOf(message: JsonObject, blocks: readonly Block[]): Omit<AnthropicReply, 'render'> {
   return {
@@ -53,7 +83,8 @@ export function summaryOf(message: JsonObject, blocks: readonly Block[]): Omit<A
     text: blocks.map(({ value }) => (value.type === 'text' ? stringOf(value.text) : '')).join(''),
     calls: blocks.flatMap(({ call }) => call ?? []),
     usage: usageOf(message.usage, COUNTERS),
-    model: stringOf(message.model) || undefined,
+    model: stringOf(objectOf(blocks[handoverIn(blocks)]?.value.to).model ?? message.model) || undefined,
+    container: stringOf(objectOf(message.container).id),
   };
 }
 
@@ -64,7 +95,9 @@ export const strangeIn = (blocks: readonly Block[]): Trouble[] =>
 
 export function troublesIn(message: JsonObject, blocks: readonly Block[]): Trouble[] {
   const hasCalls = blocks.some(({ call }) => call && isAnswerable(call));
-  return [troubleOfStop(stringOf(message.stop_reason), hasCalls), ...strangeIn(blocks)];
+  const reason = stringOf(message.stop_reason);
+  const endsInsideCall = blocks.at(-1)?.call?.abandoned === true && reason !== 'refusal';
+  return [endsInsideCall ? CALL_CUT_SHORT : troubleOfStop(reason, hasCalls), ...strangeIn(blocks)];
 }
 
 function troubleOfStop(reason: string, hasCalls: boolean): Trouble {

@@ -7,9 +7,17 @@ import { callOf } from './blocks.js';
 // Tools that Anthropic defines and the application runs. Any other built-in tool is taken to run at the provider.
 const CLIENT_TOOL = /^(bash|text_editor|computer|memory|wait|(browser|computer)_toolset)_\d+$/;
 
+export function declareAnthropicTools(
+  { tools, mcp_servers: servers }: JsonObject,
+  at: JsonPath,
+  view: RequestView,
+): void {
+  for (const [index, tool] of arrayOf(tools).entries()) declareTool(objectOf(tool), [...at, 'tools', index], view);
+  for (const server of arrayOf(servers)) view.declareBuiltIn(stringOf(objectOf(server).name), true);
+}
+
 export function describeAnthropicRequest(body: JsonObject, view: RequestView): void {
-  for (const [index, tool] of arrayOf(body.tools).entries()) declareTool(objectOf(tool), ['tools', index], view);
-  for (const server of arrayOf(body.mcp_servers)) view.declareBuiltIn(stringOf(objectOf(server).name), true);
+  declareAnthropicTools(body, [], view);
   if (body.system != null) view.say('system', textParts(body.system, ['system']));
 
   for (const [index, { role, content }] of arrayOf(body.messages).map(objectOf).entries()) {

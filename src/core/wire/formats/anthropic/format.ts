@@ -1,8 +1,9 @@
 import { withList } from '../../json-request.js';
 import { jsonIn } from '../../text-bodies.js';
+import { ThinkingOrigins } from '../../thinking.js';
 import type { WireFormat } from '../../types.js';
+import { signatureOf } from './blocks.js';
 import { AnthropicRequest } from './request.js';
-import { ThinkingOrigins } from './thinking.js';
 
 // The Assistants API has a `messages` route too.
 const MESSAGES = /\/messages(?<!\/threads\/[^/]+\/messages)\/?$/;
@@ -13,7 +14,7 @@ export const anthropicFormat: WireFormat = {
   name: 'anthropic',
   handles: (path) => MESSAGES.test(path) || ON_VERTEX.test(path),
   createReader() {
-    const origins = new ThinkingOrigins();
+    const origins = new ThinkingOrigins(signatureOf);
     return (url, body) => new AnthropicRequest(withList(jsonIn(body), 'messages'), url, origins);
   },
   errorBody(status, message) {

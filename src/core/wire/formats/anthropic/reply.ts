@@ -1,10 +1,19 @@
 import { JsonText } from '../../../../base/json-text.js';
-import { objectOf, parseJson } from '../../../../base/values.js';
+import { arrayOf, objectOf, parseJson, stringOf } from '../../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
 import { isWhole } from '../../sse.js';
 import { troubleOf, unreadable, worstOf } from '../../trouble.js';
 import type { TextResponse } from '../../text-bodies.js';
-import { blockOf, summaryOf, troublesIn, withBlocks, type AnthropicReply } from './blocks.js';
+import {
+  blockOf,
+  callOf,
+  summaryOf,
+  troublesIn,
+  withAbandonedCalls,
+  withBlocks,
+  type AnthropicReply,
+  type Block,
+} from './blocks.js';
 import { readAnthropicStream } from './stream-reply.js';
 
 const PLACES: CallPlaces = {
@@ -19,7 +28,8 @@ export function readAnthropicReply(response: TextResponse): AnthropicReply {
 function readWhole({ status, contentType, body }: TextResponse): AnthropicReply {
   const message = objectOf(parseJson(body));
   const hasContent = Array.isArray(message.content);
-  const blocks = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];
+  const content = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];
+  const blocks = withAbandonedCalls([...content, ...arrayOf(message.incomplete_content).map(incompleteBlockOf)]);
   const troubles = [
     ...(status !== 200 || message.error ? [troubleOf(message.error ?? body, status)] : []),
     ...(hasContent ? troublesIn(message, blocks) : []),
@@ -29,8 +39,14 @@ function readWhole({ status, contentType, body }: TextResponse): AnthropicReply 
     ...summaryOf(message, blocks),
     ...worstOf(troubles),
     render(withheld, hiddenUsage) {
-      const kept = blocks.filter(({ call }) => !call || !withheld.has(call));
+      const kept = blocks.filter(({ call, isIncomplete }) => !isIncomplete && !(call && withheld.has(call)));
       return { contentType, body: withBlocks(new JsonText(body), [], kept, hiddenUsage).text };
     },
   };
+}
+
+function incompleteBlockOf(entry: unknown): Block {
+  const { type, tool_use_id: id, partial_json: written, ...fields } = objectOf(entry);
+  const value = { ...fields, id, type: stringOf(type).replace(/^incomplete_/, '') };
+  return { raw: JSON.stringify(entry), value, call: callOf(value, stringOf(written)), isIncomplete: true };
 }

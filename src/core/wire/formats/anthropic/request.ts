@@ -1,20 +1,20 @@
-import type { JsonText } from '../../../../base/json-text.js';
-import { objectOf, stringOf } from '../../../../base/values.js';
-import { JsonRequest, type RoundEntries } from '../../json-request.js';
+import type { JsonPath, JsonText } from '../../../../base/json-text.js';
+import { isObject, objectOf, stringOf } from '../../../../base/values.js';
+import { TextRequest, type RoundEntries } from '../../json-request.js';
 import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
+import type { ThinkingOrigins } from '../../thinking.js';
 import type { ForgedContent, ModelRequest, Round, TextSite, ToolDeclaration } from '../../types.js';
 import type { RequestView } from '../../view.js';
-import type { AnthropicReply } from './blocks.js';
+import { blocksToSendBack, type AnthropicReply } from './blocks.js';
 import { describeAnthropicRequest } from './describe.js';
 import { forgeMessage } from './forge.js';
 import { readAnthropicReply } from './reply.js';
-import type { ThinkingOrigins } from './thinking.js';
 
-export class AnthropicRequest extends JsonRequest {
+export class AnthropicRequest extends TextRequest {
   constructor(
     json: JsonText,
     url: string,
-    private readonly origins: ThinkingOrigins,
+    protected readonly origins: ThinkingOrigins,
   ) {
     super(json, url, { list: 'messages', resultsIn: 'content' });
   }
@@ -25,13 +25,20 @@ export class AnthropicRequest extends JsonRequest {
   }
 
   override withText(site: TextSite, text: string): ModelRequest {
-    const [list, index] = site.path;
-    return this.#edited(this.json.set(site.path, text), list === 'messages' ? Number(index) : 0, site.kind, text);
+    return this.withJson(this.origins.withoutStale(this.json.set(site.path, text), { ...site, text }));
+  }
+
+  /** Code that the provider runs waits in its container for the results of the calls that it made. */
+  override continued(round: Round): ModelRequest {
+    const { container } = round.reply as InBytes<AnthropicReply>;
+    const next = super.continued(round) as AnthropicRequest;
+    const path = isObject(this.json.get(['container'])) ? ['container', 'id'] : ['container'];
+    return container ? this.withJson(next.json.set(path, container)) : next;
   }
 
   withTool({ name, description, parameters = { type: 'object' } }: ToolDeclaration): ModelRequest {
     const json = this.json.append(['tools'], [JSON.stringify({ name, description, input_schema: parameters })]);
-    return this.#edited(json, 0, 'tool_description', description);
+    return this.withJson(this.origins.withoutStale(json, { kind: 'tool_description', text: description }));
   }
 
   protected readText(response: TextResponse): TextReply {
@@ -49,18 +56,16 @@ export class AnthropicRequest extends JsonRequest {
   }
 
   protected withNewSystemPrompt(text: string): ModelRequest {
-    return this.#edited(this.json.set(['system'], text), 0, 'system', text);
+    return this.withJson(this.origins.withoutStale(this.json.set(['system'], text), { kind: 'system', text }));
   }
 
   protected withFreeChoice(json: JsonText): JsonText {
-    if (!/^(any|tool)$/.test(stringOf(json.get(['tool_choice', 'type'])))) return json;
-    return json.set(['tool_choice', 'type'], 'auto').remove(['tool_choice', 'name']);
+    return withFreeToolChoice(json, []);
   }
 
   protected entriesOf({ reply, results }: Round): RoundEntries {
     const { blocks } = reply as InBytes<AnthropicReply>;
-    // The provider writes blank text blocks, and refuses to read them.
-    const content = blocks.filter(({ value }) => value.type !== 'text' || stringOf(value.text).trim() !== '');
+    const content = blocksToSendBack(blocks);
     return {
       turn: [`{"role":"assistant","content":[${content.map(({ raw }) => raw).join(',')}]}`],
       results: results.map(({ call, text }) => {
@@ -73,10 +78,10 @@ export class AnthropicRequest extends JsonRequest {
   protected describe(view: RequestView): void {
     describeAnthropicRequest(objectOf(this.json.value), view);
   }
+}
 
-  #edited(json: JsonText, from: number, kind: TextSite['kind'], text: string): ModelRequest {
-    const hadEdit = ({ sites }: ModelRequest): boolean =>
-      sites.some((site) => site.kind === kind && site.text.includes(text));
-    return this.withJson(this.origins.withoutStale(json, from, hadEdit));
-  }
+/** For the `tool_choice` of the object at `holder`. */
+export function withFreeToolChoice(json: JsonText, holder: JsonPath): JsonText {
+  const at = (key: string): JsonPath => [...holder, 'tool_choice', key];
+  return /^(any|tool)$/.test(stringOf(json.get(at('type')))) ? json.set(at('type'), 'auto').remove(at('name')) : json;
 }

@@ -5,6 +5,7 @@ import { blockOf, type Block } from './blocks.js';
 /** One content block, from its start event and its deltas. */
 export class StreamedBlock {
   open = true;
+  isIncomplete = false;
   readonly #start: Block;
   readonly #grown: JsonObject = {};
   #input = '';
@@ -31,6 +32,10 @@ export class StreamedBlock {
   }
 
   assemble(): Block {
+    return { ...this.#joined(), isIncomplete: this.isIncomplete };
+  }
+
+  #joined(): Block {
     const { raw, value, call } = this.#start;
     if (!call)
       return Object.keys(this.#grown).length > 0 ? blockOf(JSON.stringify({ ...value, ...this.#grown })) : this.#start;

@@ -9,6 +9,7 @@ import {
   strangeIn,
   summaryOf,
   troublesIn,
+  withAbandonedCalls,
   withBlocks,
   withPlainStop,
   type AnthropicReply,
@@ -20,6 +21,10 @@ import { StreamedBlock } from './stream-block.js';
 class MessageAssembler {
   message: JsonObject | undefined;
   readonly blocks: StreamedBlock[] = [];
+  /** The blocks by their index, which one that closes as incomplete gives up to the next. */
+  readonly #indexed: StreamedBlock[] = [];
+  /** The block that each event belongs to. */
+  readonly owners = new Map<JsonObject, StreamedBlock | undefined>();
   readonly troubles: Trouble[] = [];
   /** How many blocks came whole in `message_start`. */
   initial = 0;
@@ -34,33 +39,37 @@ class MessageAssembler {
     if (!this.#apply(value, data) || event !== value.type) this.troubles.push(unreadable(data));
   }
 
-  #apply({ type, index, delta, usage, message: begun }: JsonObject, data: string): boolean {
+  #apply(value: JsonObject, data: string): boolean {
+    const { type, index, delta, usage, message: begun } = value;
     if (type === 'message_start') {
       const isFirst = !this.message && this.blocks.length === 0;
       this.message = { ...objectOf(begun) };
-      for (const raw of new JsonText(data).rawItems(['message', 'content']))
-        this.blocks.push(Object.assign(new StreamedBlock(raw), { open: false }));
+      for (const raw of new JsonText(data).rawItems(['message', 'content'])) this.#begin(raw).open = false;
       this.initial = this.blocks.length;
       return isFirst && isObject(begun) && Array.isArray(begun.content ?? []);
     }
-    const block = typeof index === 'number' ? this.blocks[index] : undefined;
+    const block = typeof index === 'number' ? this.#indexed[index] : undefined;
+    this.owners.set(value, block);
     const { message } = this;
     const isLive = message !== undefined && !this.stopped;
     switch (type) {
       case 'content_block_start':
-        this.blocks.push(new StreamedBlock(new JsonText(data).raw(['content_block']) ?? ''));
-        return isLive && index === this.blocks.length - 1;
+        this.owners.set(value, this.#begin(new JsonText(data).raw(['content_block']) ?? ''));
+        return isLive && index === this.#indexed.length - 1;
       case 'content_block_delta':
         return block !== undefined && block.add(objectOf(delta)) && block.open && isLive;
       case 'content_block_stop':
-        if (block) block.open = false;
-        return block !== undefined;
+        if (!block) return false;
+        block.open = false;
+        block.isIncomplete = Boolean(value.incomplete);
+        return !block.isIncomplete || this.#indexed.pop() === block;
       case 'message_delta': {
         const totals = Object.entries(objectOf(usage)).filter(([, count]) => count != null);
-        const { stop_reason: reason, content } = objectOf(delta);
+        const { stop_reason: reason, container, content } = objectOf(delta);
         this.message &&= {
           ...message,
           stop_reason: reason ?? message?.stop_reason,
+          container: container ?? message?.container,
           usage: { ...objectOf(message?.usage), ...Object.fromEntries(totals) },
         };
         return isLive && content === undefined;
@@ -71,6 +80,13 @@ class MessageAssembler {
       default:
         return typeof type === 'string';
     }
+  }
+
+  #begin(raw: string): StreamedBlock {
+    const block = new StreamedBlock(raw);
+    this.blocks.push(block);
+    this.#indexed.push(block);
+    return block;
   }
 }
 
@@ -86,7 +102,7 @@ export function readAnthropicStream({ contentType, body }: TextResponse): Anthro
   for (const { event, value } of events)
     assembler.add(isUnnamed ? { ...event, event: stringOf(value.type) } : event, value);
   const { message = {}, stopped, initial } = assembler;
-  const blocks = assembler.blocks.map((block) => block.assemble());
+  const blocks = withAbandonedCalls(assembler.blocks.map((block) => block.assemble()));
   const isCutShort = !stopped || assembler.blocks.some(({ open }, index) => open && blocks[index]?.call);
 
   return {
@@ -98,12 +114,20 @@ export function readAnthropicStream({ contentType, body }: TextResponse): Anthro
       ...(isCutShort ? [CUT_SHORT] : []),
     ]),
     render(withheld, hiddenUsage) {
-      if (withheld.size === 0 && !hiddenUsage) return { contentType, body };
-      const isKept = ({ call }: Block): boolean => !call || !withheld.has(call);
+      if (withheld.size === 0 && !hiddenUsage && !blocks.some(({ isIncomplete }) => isIncomplete))
+        return { contentType, body };
+      // A client that does not know incomplete blocks would give the arguments of a later call to the wrong block.
+      const sendsCall = blocks.some(({ call }) => call && !withheld.has(call));
+      const isKept = ({ call, isIncomplete }: Block): boolean =>
+        call ? !isIncomplete && !withheld.has(call) : !(isIncomplete && sendsCall);
       const kept = blocks.filter(isKept);
-      const rewritten = events.flatMap(({ event, value: { type, index } }) => {
+      let taken = 0;
+      const positions = new Map(kept.map((block) => [block, block.isIncomplete ? taken : taken++]));
+      const assembled = new Map(assembler.blocks.map((block, at) => [block, blocks[at]]));
+      const rewritten = events.flatMap(({ event, value }) => {
         let json = new JsonText(event.data);
-        const block = typeof index === 'number' ? blocks[index] : undefined;
+        const [{ type }, owner] = [value, assembler.owners.get(value)];
+        const block = owner && assembled.get(owner);
         if (type === 'message_start') {
           json = withBlocks(json, ['message'], blocks.slice(0, initial).filter(isKept), hiddenUsage);
         } else if (type === 'message_delta') {
@@ -111,7 +135,7 @@ export function readAnthropicStream({ contentType, body }: TextResponse): Anthro
         } else if (block) {
           if (!isKept(block)) return [];
           // SDKs use the index as an array position.
-          json = json.set(['index'], kept.indexOf(block));
+          json = json.set(['index'], positions.get(block));
         }
         return { ...event, data: json.text };
       });

@@ -1,7 +1,7 @@
 import type { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf } from '../../../../base/values.js';
 import { textParts } from '../../content.js';
-import { JsonRequest, type RoundEntries } from '../../json-request.js';
+import { TextRequest, type RoundEntries } from '../../json-request.js';
 import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
 import type { ForgedContent, ModelRequest, Round, ToolDeclaration } from '../../types.js';
 import type { RequestView } from '../../view.js';
@@ -9,7 +9,7 @@ import { callsOf } from './calls.js';
 import { forgeChatReply } from './forge.js';
 import { readChatReply, type ChatReply } from './reply.js';
 
-export class ChatRequest extends JsonRequest {
+export class ChatRequest extends TextRequest {
   constructor(json: JsonText, url: string) {
     super(json, url, { list: 'messages' });
   }

@@ -15,6 +15,7 @@ import type { TextReply, TextResponse } from '../../text-bodies.js';
 import type { Usage } from '../../types.js';
 import { usageOf, withUsageAdded, type Counters } from '../../usage.js';
 import { Candidate, FILTERS, type Part } from './candidate.js';
+import type { EnumReader } from './enums.js';
 import { readChunks, writeChunks } from './framing.js';
 import { field } from './keys.js';
 import { isSpoken, reportedCalls } from './parts.js';
@@ -43,16 +44,16 @@ const PLACES: CallPlaces = {
   event: /:candidates\.\d+\.content\.parts\.\d+\.function(Call|_call)$/,
 };
 
-export const readGeminiReply = (response: TextResponse): GeminiReply =>
-  withoutBlindSpots(readCandidates(response), response, PLACES);
+export const readGeminiReply = (response: TextResponse, nameOf: EnumReader): GeminiReply =>
+  withoutBlindSpots(readCandidates(response, nameOf), response, PLACES);
 
-function readCandidates({ status, contentType, body }: TextResponse): GeminiReply {
+function readCandidates({ status, contentType, body }: TextResponse, nameOf: EnumReader): GeminiReply {
   const { framing, chunks: texts, troubles } = readChunks(body);
   const byIndex = new Map<number, Candidate>();
-  const chunks = texts.map((text) => readChunk(text, byIndex, troubles));
+  const chunks = texts.map((text) => readChunk(text, byIndex, troubles, nameOf));
   const candidates = [...byIndex.values()];
   const lastOf = (key: string): unknown => chunks.map(({ value }) => field(value, key)).findLast(Boolean);
-  const blocked = stringOf(field(lastOf('promptFeedback'), 'blockReason'));
+  const blocked = nameOf('block', field(lastOf('promptFeedback'), 'blockReason'));
   if (FILTERS.test(blocked)) troubles.push({ filtered: `the prompt was blocked for ${blocked}` });
   else if (candidates.length === 0)
     troubles.push(blocked ? endedOddly(`the block reason ${blocked}`, false) : unreadable('it has no candidate'));
@@ -80,7 +81,7 @@ function readCandidates({ status, contentType, body }: TextResponse): GeminiRepl
   };
 }
 
-function readChunk(text: string, candidates: Map<number, Candidate>, troubles: Trouble[]): Chunk {
+function readChunk(text: string, candidates: Map<number, Candidate>, troubles: Trouble[], nameOf: EnumReader): Chunk {
   const json = new JsonText(text);
   const parsed = parseJson(text);
   const value = objectOf(parsed);
@@ -92,7 +93,7 @@ function readChunk(text: string, candidates: Map<number, Candidate>, troubles: T
     const candidate = candidates.get(choice) ?? new Candidate(choice);
     candidates.set(choice, candidate);
     if (!isObject(content ?? {}) || !Array.isArray(objectOf(content).parts ?? [])) troubles.push(unreadable(text));
-    const finish = stringOf(field(entry, 'finishReason'));
+    const finish = nameOf('finish', field(entry, 'finishReason'));
     if (finish && ['', 'STOP'].includes(candidate.finish)) candidate.finish = finish;
     const path = ['candidates', position, 'content', 'parts'];
     return { path, parts: json.rawItems(path).map((raw) => candidate.add(raw)), finishes: finish !== '' };

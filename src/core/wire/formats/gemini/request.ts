@@ -1,11 +1,12 @@
 import { pathOf } from '../../../../base/http.js';
 import { JsonText, type JsonPath } from '../../../../base/json-text.js';
 import { arrayOf, isObject, parseJson, stringOf } from '../../../../base/values.js';
-import { JsonRequest, withList, type RoundEntries } from '../../json-request.js';
+import { TextRequest, withList, type RoundEntries } from '../../json-request.js';
 import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
 import type { ForgedContent, ModelRequest, Round, ToolDeclaration, ToolResult } from '../../types.js';
 import type { RequestView } from '../../view.js';
 import { describeGeminiRequest } from './describe.js';
+import { enumReaderFor } from './enums.js';
 import { writeChunks, type Framing } from './framing.js';
 import { asList, field, pathIn } from './keys.js';
 import { readGeminiReply, type GeminiReply } from './reply.js';
@@ -13,7 +14,7 @@ import { readGeminiReply, type GeminiReply } from './reply.js';
 const choicePath = (json: JsonText, key: string): JsonPath =>
   pathIn(json, ['toolConfig', 'functionCallingConfig', key]);
 
-export class GeminiRequest extends JsonRequest {
+export class GeminiRequest extends TextRequest {
   private constructor(json: JsonText, url: string) {
     super(json, url, { list: 'contents', resultsIn: 'parts' });
   }
@@ -31,12 +32,18 @@ export class GeminiRequest extends JsonRequest {
 
   override get allowedTools(): string[] | undefined {
     const setting = (key: string): unknown => this.json.get(choicePath(this.json, key));
-    if (stringOf(setting('mode')).toUpperCase() === 'NONE') return [];
+    if (this.#mode === 'NONE') return [];
     const names = arrayOf(setting('allowedFunctionNames')).map(stringOf);
     return names.length > 0 ? names : undefined;
   }
 
+  /** Beside cached content, Gemini refuses tools and a system instruction. */
+  get hasFixedTools(): boolean {
+    return Boolean(field(this.json.value, 'cachedContent'));
+  }
+
   withTool({ name, description, parameters }: ToolDeclaration): ModelRequest {
+    if (this.hasFixedTools) return this;
     const declared = JSON.stringify({ name, description, parametersJsonSchema: parameters });
     // Vertex AI takes one group of functions only.
     const group = arrayOf(this.json.get(['tools'])).findIndex((tool) => field(tool, 'functionDeclarations'));
@@ -48,7 +55,7 @@ export class GeminiRequest extends JsonRequest {
   }
 
   protected readText(response: TextResponse): TextReply {
-    return readGeminiReply(response);
+    return readGeminiReply(response, enumReaderFor(this.url));
   }
 
   protected forgeText(content: ForgedContent): RenderedText {
@@ -69,14 +76,21 @@ export class GeminiRequest extends JsonRequest {
   }
 
   protected withNewSystemPrompt(text: string): ModelRequest {
+    const part = JSON.stringify({ text });
+    if (!this.hasFixedTools)
+      return this.withJson(this.json.append(pathIn(this.json, ['systemInstruction', 'parts']), [part]));
+    // The nearest place that is left is the start of the conversation.
+    const opensWithWords = this.messages[0]?.role === 'user';
     return this.withJson(
-      this.json.append(pathIn(this.json, ['systemInstruction', 'parts']), [JSON.stringify({ text })]),
+      opensWithWords
+        ? this.json.splice(['contents', 0, 'parts'], 0, 0, [part])
+        : this.json.splice(['contents'], 0, 0, [`{"role":"user","parts":[${part}]}`]),
     );
   }
 
   protected withFreeChoice(json: JsonText): JsonText {
     const at = (key: string): JsonPath => choicePath(json, key);
-    if (stringOf(json.get(at('mode'))).toUpperCase() !== 'ANY') return json;
+    if (this.#mode !== 'ANY') return json;
     return json.set(at('mode'), 'AUTO').remove(at('allowedFunctionNames'));
   }
 
@@ -92,6 +106,10 @@ export class GeminiRequest extends JsonRequest {
 
   protected describe(view: RequestView): void {
     describeGeminiRequest(this.json, view);
+  }
+
+  get #mode(): string {
+    return enumReaderFor(this.url)('mode', this.json.get(choicePath(this.json, 'mode'))).toUpperCase();
   }
 
   get #framing(): Framing {

@@ -3,7 +3,7 @@ import { arrayOf, isObject, objectOf, stringOf, type JsonObject } from '../../..
 import { qualified, textParts } from '../../content.js';
 import type { Message } from '../../types.js';
 import type { RequestView } from '../../view.js';
-import { answeredId, callOf, isResult, resultParts } from './items.js';
+import { answeredId, callOf, isLookup, isResult, resultParts } from './items.js';
 
 export interface Remembered {
   /** What the provider puts before this request's own items. */
@@ -44,6 +44,7 @@ export function describeResponsesRequest(body: JsonObject, remembered: Remembere
 /** The provider's own result stands inside the model's turn. */
 const isHostedResult = (item: JsonObject, view: RequestView): boolean =>
   item.execution === 'server' ||
+  isLookup(item) ||
   (view.messages.at(-1)?.calls ?? []).some((call) => call.hosted && call.id === answeredId(item));
 
 function declareTools(tools: unknown, path: JsonPath, namespace: string, view: RequestView): void {
@@ -53,7 +54,8 @@ function declareTools(tools: unknown, path: JsonPath, namespace: string, view: R
     if (type === 'function' || type === 'custom') view.declare(name, tool, [...path, index], tool.parameters);
     else if (type === 'namespace') declareTools(tool.tools, [...path, index, 'tools'], name, view);
     else if (type === 'mcp') declareServer(tool, view);
-    else view.declareBuiltIn(type.replace(/(_use)?(_preview)?(_\d{1,8}){0,4}$/, ''), !runsInApplication(tool));
+    else if (type !== 'clock')
+      view.declareBuiltIn(type.replace(/(_use)?(_preview)?(_\d{1,8}){0,4}$/, ''), !runsInApplication(tool));
   }
 }
 

@@ -33,6 +33,11 @@ const ANSWERS = new Map<unknown, (text: string, call: JsonObject) => JsonObject>
 const NOT_ARGUMENTS =
   /^(type|id|call_id|status|caller|created_by|environment|execution|container_id|fingerprint|pending_safety_checks|results?|outputs?|error)$/;
 
+/** The provider reads its clock, or a video that the application gave it. That acts on nothing, so it counts as no call. */
+export const isLookup = ({ type, execution }: JsonObject): boolean =>
+  /^clock_call(_output)?$/.test(stringOf(type)) ||
+  (execution === 'server' && /^video_(metadata|read)_call(_output)?$/.test(stringOf(type)));
+
 export const isResult = ({ type }: JsonObject): boolean => /_(output|response)$/.test(stringOf(type));
 
 /** It waits for an answer, and is of no kind that Siskin could give one to. */
@@ -40,6 +45,7 @@ export const isUnknownCall = (item: JsonObject): boolean =>
   !ANSWERS.has(item.type) &&
   !isResult(item) &&
   item.type !== 'program' &&
+  !isLookup(item) &&
   (item.call_id != null || typeof item.type !== 'string' || item.type.endsWith('_request'));
 
 export function callOf(item: JsonObject, tools: readonly ToolDeclaration[]): ToolCall | undefined {
@@ -48,7 +54,7 @@ export function callOf(item: JsonObject, tools: readonly ToolDeclaration[]): Too
   if (type === 'function_call') return { id, name: nameOf(item, tools), arguments: textOf(item.arguments ?? '') };
   if (type === 'custom_tool_call')
     return { id, name: nameOf(item, tools), arguments: textOf(item.input ?? ''), freeform: true };
-  if (!ANSWERS.has(type) && !type.endsWith('_call') && type !== 'program') return undefined;
+  if (isLookup(item) || (!ANSWERS.has(type) && !type.endsWith('_call') && type !== 'program')) return undefined;
 
   const name = type.startsWith('mcp_')
     ? qualified(stringOf(item.server_label), stringOf(item.name))

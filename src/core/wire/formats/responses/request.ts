@@ -1,6 +1,6 @@
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../../../base/values.js';
-import { JsonRequest, type RoundEntries } from '../../json-request.js';
+import { TextRequest, type RoundEntries } from '../../json-request.js';
 import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
 import type {
   ForgedContent,
@@ -19,7 +19,7 @@ import { conversationIdOf, type ProviderMemory } from './memory.js';
 import type { ResponsesReply } from './output.js';
 import { readResponsesReply } from './reply.js';
 
-export class ResponsesRequest extends JsonRequest {
+export class ResponsesRequest extends TextRequest {
   private constructor(
     json: JsonText,
     url: string,
