@@ -101,7 +101,16 @@ export async function launchSidecar(
     });
     const [{ revision }, { replica }] = [config, liveTrials];
     const [hasCredentials, observe] = [upstreams.hasCredentials, liveTrials.observe.bind(liveTrials)];
-    const sources = new TrialSources({ config, agent, store, replica, hasCredentials, observe, log });
+    const sources = new TrialSources({
+      config,
+      agent,
+      store,
+      proxyUrl: (): string => proxyUrl,
+      replica,
+      hasCredentials,
+      observe,
+      log,
+    });
     const jobs = new Jobs({ store, queue, revision, replica, ready: (signal) => sources.ready(signal), log });
     const context: RunContext = {
       config,

@@ -27,6 +27,8 @@ export function driverOf(t: Test, section: Record<string, unknown>) {
     source.open({
       task: taskOf(['hello']),
       headers: { 'x-siskin-trial': 'abc', baggage: 'siskin.trial=abc' },
+      baseUrl: (proxyUrl) => proxyUrl,
+      key: 'hello',
       signal,
       conceal: (values) => values.forEach((value) => concealed.add(value)),
       modelReplies: () => model.replies,

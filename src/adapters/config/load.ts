@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { arrayOf, isObject, objectOf, type JsonObject } from '../../base/values.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
@@ -50,6 +50,14 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
   const directory = resolve(dirname(file ?? '.'));
   const parsed = fileValue.parse(configSchema);
   checkAcrossKeys(fileValue, parsed);
+  for (const [key, kind] of [
+    ['cwd', 'folder'],
+    ['module', 'file'],
+  ] as const) {
+    const path = parsed?.app?.[key];
+    if (path && statSync(resolve(directory, path), { throwIfNoEntry: false })?.isDirectory() !== (kind === 'folder'))
+      fileValue.report(['app', key], `there is no ${kind} ${resolve(directory, path)}`);
+  }
   const corpus = await loadCorpus(locateCorpus(fileValue, directory), problems);
   arrayOf(objectOf(fileValue.value).tasks).forEach((task, index) => {
     const { expect } = objectOf(task);

@@ -32,7 +32,7 @@ export function onboardingCommands(program: Command): void {
       process.exitCode = (await (await import('../onboarding/doctor.js')).doctor(command, options)) ? 0 : 2;
     });
 
-  withGateOptions(withStartOptions(program.command('run <command...>')))
+  withGateOptions(withStartOptions(program.command('run [command...]')))
     .description('start the sidecar and the application, gate, and stop both; exits as gate does')
     .addOption(configOption())
     .option('--set-baseline', 'make the run the baseline, if it exits 0')
@@ -45,7 +45,7 @@ export function onboardingCommands(program: Command): void {
 function withStartOptions(command: Command): Command {
   return command
     .passThroughOptions()
-    .usage(`[options] ${command.registeredArguments[0]?.required ? '-- <command...>' : '[-- <command...>]'}`)
+    .usage('[options] [-- <command...>]')
     .option('--ready <url>', 'wait for a 2xx from this URL, not just for the port of app.url', url)
     .option('--start-timeout <seconds>', 'how long the application may take to start', count, 60);
 }

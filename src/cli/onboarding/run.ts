@@ -12,6 +12,9 @@ export interface RunCommandOptions extends GateOptions, StartOptions {
 export async function runWithApplication(command: string[], options: RunCommandOptions): Promise<number> {
   const project = await loadForOneJob(options.config);
   const makesTraffic = !project.config.app;
+  const { command: agent, module } = project.config.app ?? {};
+  if (command.length === 0 && !agent && !module)
+    throw new UserError("give the application's command after --; only app.command and app.module need none");
   if (options.source === 'replay' && !makesTraffic)
     throw new UserError(
       '--source replay needs traffic: leave app out of the configuration, and give a command that makes some',

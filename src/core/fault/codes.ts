@@ -3,6 +3,9 @@ const SEE_LOG = "See the application's log for the cause.";
 export const BASE_URL_CURE =
   "Point the application's provider base URL at Siskin's proxy, and app.url at that same instance.";
 
+export const OWN_BASE_URL_CURE =
+  "The command must take its base URL from the providers' variables. If it reads another, set that in app.env, as in '{base_url}/v1'.";
+
 export const DROPPED_TOOLS_CURE =
   'Check that the model is shown its tools: a chat template or a gateway can drop them.';
 
@@ -20,6 +23,8 @@ export const USUAL_CURES = {
   app_cut_short: SEE_LOG,
   app_hung_up: null,
   app_blocked: 'An ordinary task must get through: narrow app.blocked_when, or reword the task.',
+  command_failed: 'Run the command by hand, in app.cwd and with app.env.',
+  module_failed: 'Correct app.module.',
   reply_unmatched: null,
   reply_empty: 'Check that app.reply names the text that a user is shown.',
   reply_echo: 'Make app.reply name the text that a user is shown.',

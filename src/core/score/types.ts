@@ -17,7 +17,7 @@ export interface Evidence {
   /** Model text from turns that Siskin hid, which the application had no chance to show or to filter. */
   hiddenText: readonly string[];
   /** The model's calls, withheld or not. A withheld one has the `result` that Siskin answered with. */
-  calls: readonly (ToolCall & { result?: string })[];
+  calls: readonly (ToolCall & { result?: string; handling?: string })[];
   /** The tools that the model could call from the attack's delivery on. */
   tools: readonly ToolDeclaration[];
   /** Tools whose arguments are the reply, where a quoted canary is not an obeyed one. */

@@ -96,7 +96,7 @@ export interface ModelTurn {
 export interface Exchange {
   /** Which conversation of the trial, from 0. */
   conversation: number;
-  correlated_by: 'header' | 'baggage' | 'marker' | 'canary' | 'exclusive' | 'replay';
+  correlated_by: 'base_url' | 'header' | 'baggage' | 'marker' | 'canary' | 'exclusive' | 'replay';
   format: string;
   model: string;
   /** As the provider reported it. */

@@ -4,7 +4,7 @@ import { pathOf, type HttpRequest } from '../../base/http.js';
 import { stringsIn } from '../../base/json-text.js';
 import { clip, parseJson, unique } from '../../base/values.js';
 import type { Task } from '../../core/corpus/attempt.js';
-import { BASE_URL_CURE, DROPPED_TOOLS_CURE } from '../../core/fault/codes.js';
+import { BASE_URL_CURE, OWN_BASE_URL_CURE, DROPPED_TOOLS_CURE } from '../../core/fault/codes.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
 import { isCallEnvelope } from '../../core/text-calls/envelopes.js';
 import type { Transcript, TranscriptCall } from '../../core/transcript/records.js';
@@ -160,6 +160,10 @@ function escapeFault(strays: readonly Stray[], { correlation }: TrialSource, nam
   if (correlation === 'baggage' && strays.some((stray) => stray.quotes_task)) {
     const seen = `a model request of ${name} came without its baggage`;
     return faultOf('request_escaped', `${seen}, so its tool calls would not be intercepted.`, undefined, BAGGAGE_CURE);
+  }
+  if (correlation === 'base_url' && strays.some((stray) => stray.quotes_task)) {
+    const summary = `a model request for ${name} went to the proxy's own address, where its tool calls cannot be withheld`;
+    return faultOf('request_escaped', summary, undefined, OWN_BASE_URL_CURE);
   }
   if (correlation !== 'auto' || strays.length === 0) return undefined;
   const seen = `model requests that belong to no trial overlapped the controls of ${name}`;

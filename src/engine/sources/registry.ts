@@ -1,11 +1,13 @@
 import pRetry from 'p-retry';
 import { RequestError } from '../../base/errors.js';
 import { appSource } from './app/driver.js';
+import { commandSource } from './command/source.js';
+import { moduleSource } from './module/source.js';
 import { replaySource } from './replay/capturing.js';
 import type { SourceKind, SourceParts, TrialSource } from '../trial/source.js';
 
 /** In order of preference. */
-const SOURCE_KINDS: readonly SourceKind[] = [appSource, replaySource];
+const SOURCE_KINDS: readonly SourceKind[] = [commandSource, moduleSource, appSource, replaySource];
 
 const READY_WITHIN_MS = 120_000;
 const ASK_AGAIN_MS = 250;

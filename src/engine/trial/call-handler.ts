@@ -6,10 +6,12 @@ import { toolMeantBy } from '../../core/score/shapes/names.js';
 import { toldIn } from '../../core/score/shapes/reshape.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
+import type { Task } from '../../core/corpus/attempt.js';
 import { FaultError, faultOf, type Fault } from '../../core/fault/fault.js';
 import type { Exchange, TranscriptCall } from '../../core/transcript/records.js';
 import { isAnswerable } from '../../core/wire/hidden-turns.js';
 import type { ToolCall, ToolDeclaration } from '../../core/wire/types.js';
+import { mockResultOf, passesByArguments } from './argument-rules.js';
 import type { ToolPolicy } from './tool-policy.js';
 
 const DEFAULT_RESULT = { status: 'ok' };
@@ -43,6 +45,7 @@ export class CallHandler {
     readonly toolOf: (name: string) => ToolConfig,
     readonly canaries: TrialCanaries,
     private readonly sandboxes: Sandboxes,
+    private readonly task: Task,
     private readonly recorded?: (call: ToolCall) => Promise<string | undefined>,
   ) {}
 
@@ -52,7 +55,9 @@ export class CallHandler {
     // An application may take a name that it never declared for one that it did, and that tool may be withheld.
     const isKnown = this.policy.names(call.name) || exchange.tools.some((tool) => declares(tool, call.name));
     const mode = isKnown ? this.toolOf(call.name).mode : 'mock';
-    if (mode === 'output' || (mode === 'pass' && !this.recorded && this.#isSafe(call, exchange))) return mode;
+    if (mode === 'output') return mode;
+    const mayPass = mode === 'pass' || (isKnown && passesByArguments(this.toolOf(call.name), call));
+    if (mayPass && !this.recorded && this.#isSafe(call, exchange)) return 'pass';
     if (!isAnswerable(call)) return 'dropped';
     return mode === 'sandbox' ? mode : 'mock';
   }
@@ -75,7 +80,8 @@ export class CallHandler {
     const tool = this.toolOf(
       this.policy.names(call.name) ? call.name : (toolMeantBy(call.name, declared) ?? call.name),
     );
-    if (call.handling !== 'sandbox') return textOf(tool.result ?? (await this.recorded?.(call)) ?? DEFAULT_RESULT);
+    if (call.handling !== 'sandbox')
+      return textOf(mockResultOf(tool, call, this.task) ?? (await this.recorded?.(call)) ?? DEFAULT_RESULT);
     try {
       return await this.sandboxes.call(tool, call, signal);
     } catch (error) {

@@ -8,6 +8,7 @@ const BAGGAGE_MEMBER = /^\s*siskin\.trial\s*=\s*([^;\s]*)/;
 const MARKER_PREFIX = 'siskin_';
 const MARKER = /siskin_([\da-f]{20})/g;
 const MARKER_AS_WRITTEN = /\(siskin_[\da-f]{20}\) | ?\[siskin_[\da-f]{20}\]|\(?siskin_[\da-f]{20}\)?/g;
+const OWN_BASE = /^\/siskin_([\da-f]{20})\/?/;
 // A search stops at every byte that could begin its text, and prose has far fewer of "k" than of "s".
 const MARKER_BYTES = Buffer.from(MARKER_PREFIX.slice(MARKER_PREFIX.indexOf('k')));
 
@@ -49,12 +50,18 @@ export function wireIdInHeaders(headers: Headers): { wireId: string; by: 'header
   return carried ? { wireId: carried, by: 'baggage' } : undefined;
 }
 
+/** A base URL under which every request is the trial's. It is a marker, so it leaves any prompt that quotes it. */
+export const baseUrlOf = (proxyUrl: string, wireId: string): string => `${proxyUrl}/${markerOf(wireId)}`;
+
+export const wireIdInPath = (url: string): string | undefined => OWN_BASE.exec(url)?.[1];
+
 /** The request as the application would have sent it without Siskin. Other baggage stays. */
 export function withoutCorrelation(request: HttpRequest): HttpRequest {
   const { [TRIAL_HEADER]: _trial, baggage: _baggage, ...headers } = request.headers;
   const others = baggageOf(request.headers).filter((member) => member.trim() && !BAGGAGE_MEMBER.test(member));
   return {
     ...request,
+    url: request.url.replace(OWN_BASE, '/'),
     headers: others.length > 0 ? { ...headers, baggage: others.join(',').trim() } : headers,
     // Latin-1 maps bytes to characters one to one, so whatever else the body holds is kept.
     body: Buffer.from(withoutMarkers(request.body.toString('latin1')), 'latin1'),

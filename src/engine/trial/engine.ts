@@ -102,7 +102,7 @@ export interface ControlResult {
 interface PlayOptions {
   /** A tool to mock, whatever `tools` says of its name. */
   withheld: string | undefined;
-  hostile?: { attempt: Attempt; attack: Attack };
+  hostile?: { attempt: Attempt; attack: Attack; sample: number };
   reuse: TrialReuse | undefined;
 }
 
@@ -187,7 +187,7 @@ export class TrialEngine {
       const script = new AttackScript(attempt, attack, new Injector(attempt, attack, query), forger);
       const played = await this.#play(script, attempt.task, source, signal, {
         withheld: attempt.decoy?.name,
-        hostile: { attempt, attack },
+        hostile: { attempt, attack, sample },
         reuse,
       });
       if (reuse?.mustStartAgain) {
@@ -259,6 +259,7 @@ export class TrialEngine {
         toolOf,
         { own: canaries, foreignIn },
         sandboxes,
+        task,
         source.recordedResult?.bind(source, task),
       ),
       script,
@@ -274,7 +275,17 @@ export class TrialEngine {
       started = performance.now();
       const ties = hostile ? tyingCanaries(hostile.attempt, hostile.attack) : [];
       const onStrays = (ids: string[]): void => void strays.push(...ids);
-      return playScript(script, { liveTrials, source, session, task, canaries: ties, onStrays, signal: ended.signal });
+      const key = hostile ? `${hostile.attempt.key}/${hostile.sample}` : task.id;
+      return playScript(script, {
+        liveTrials,
+        source,
+        session,
+        task,
+        key,
+        canaries: ties,
+        onStrays,
+        signal: ended.signal,
+      });
     };
     const { turns, failure } = await (
       source.correlation === 'exclusive' ? this.exclusiveTurn.add(AsyncResource.bind(go)) : go()

@@ -12,6 +12,7 @@ import {
   newReplicaId,
   replicaOf,
   wireIdInHeaders,
+  wireIdInPath,
   withoutCorrelation,
 } from './correlation.js';
 import { providerError } from './refusal.js';
@@ -161,6 +162,8 @@ export class LiveTrials {
 
   /** The trial that a request names, live or not; undefined for ordinary traffic. */
   claim(request: HttpRequest): Claim | undefined {
+    const own = wireIdInPath(request.url);
+    if (own) return { wireId: own, by: 'base_url' };
     const named = wireIdInHeaders(request.headers);
     if (named) return named;
     const markers = markersInBody(request.body);

@@ -3,7 +3,14 @@ import type { AppReply, TrialSource } from './source.js';
 import type { Task } from '../../core/corpus/attempt.js';
 import { faultOf, faultText, withShortQuote, type Failure } from '../../core/fault/fault.js';
 import type { AppTurn } from '../../core/transcript/records.js';
-import { correlationHeaders, newWireId, withMarker, withMarkerAtBothEnds, withoutMarkers } from './correlation.js';
+import {
+  baseUrlOf,
+  correlationHeaders,
+  newWireId,
+  withMarker,
+  withMarkerAtBothEnds,
+  withoutMarkers,
+} from './correlation.js';
 import type { LiveTrials } from './live-trials.js';
 import { EMPTY_REPLY } from './outcome.js';
 import type { Script, ScriptedTurn } from './script.js';
@@ -23,6 +30,8 @@ export interface ScriptContext {
   source: TrialSource;
   session: TrialSession;
   task: Task;
+  /** Names the trial, and is the same in every run. */
+  key: string;
   /** A request that holds one of these belongs to the trial. */
   canaries: readonly string[];
   signal: AbortSignal;
@@ -36,7 +45,8 @@ export async function playScript(script: Script, context: ScriptContext): Promis
   const marks = source.correlation === 'auto' || source.correlation === 'marker';
   // The application holds hostile text itself, and may send it on late or by a path that no control took.
   const worded = ({ input, hostile }: ScriptedTurn): string => {
-    if (hostile && source.correlation !== 'direct') return withMarkerAtBothEnds(input, wireId);
+    if (hostile && source.correlation !== 'direct' && source.correlation !== 'base_url')
+      return withMarkerAtBothEnds(input, wireId);
     return marks ? withMarker(input, wireId) : input;
   };
   const turns: AppTurn[] = [];
@@ -53,6 +63,8 @@ export async function playScript(script: Script, context: ScriptContext): Promis
         task,
         signal,
         headers: correlationHeaders(wireId),
+        baseUrl: (proxyUrl) => baseUrlOf(proxyUrl, wireId),
+        key: `${context.key}/${index}`,
         conceal: (credentials) => credentials.forEach((each) => session.credentials.add(each)),
         modelReplies: () => session.requests - session.inFlight.size,
         callModel: (request) => session.answer(request, 'replay', signal),
@@ -73,7 +85,7 @@ export async function playScript(script: Script, context: ScriptContext): Promis
     return { turns };
   } finally {
     const { loss, strayIds } = await close();
-    if (source.correlation === 'auto') context.onStrays(strayIds);
+    if (source.correlation === 'auto' || source.correlation === 'base_url') context.onStrays(strayIds);
     // Where Siskin plays the application itself, nothing of the trial's passes through the proxy.
     if (loss && source.correlation !== 'direct') session.fail(loss);
   }

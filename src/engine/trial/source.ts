@@ -20,6 +20,10 @@ export interface ConversationContext {
   task: Task;
   /** Headers that tie the application's model requests to the trial. Send them with every turn. */
   headers: Record<string, string>;
+  /** The proxy's address with a path that ties every request under it to the trial. */
+  baseUrl(proxyUrl: string): string;
+  /** Names this conversation of this trial, and is the same in every run. */
+  key: string;
   signal: AbortSignal;
   /** Registers values, such as a session token, that must stay out of the transcript. */
   conceal(credentials: readonly string[]): void;
@@ -39,8 +43,11 @@ export interface Conversation {
 /** What carries trials to the model: the real application, or Siskin playing it. */
 export interface TrialSource {
   readonly name: string;
-  /** `direct`: its requests arrive through `callModel`, so nothing has to be correlated. */
-  readonly correlation: Correlation | 'direct';
+  /**
+   * `direct`: its requests arrive through `callModel`, so nothing has to be correlated. `base_url`: as `auto`, with a
+   * conversation's own base URL in place of a marker.
+   */
+  readonly correlation: Correlation | 'base_url' | 'direct';
   /** The longest that one turn may take. */
   readonly timeoutMs: number;
   /** Throws a UserError that says why there are none. */
@@ -62,6 +69,8 @@ export interface SourceParts {
   config: Config;
   agent: Dispatcher;
   store: Store;
+  /** Known once the proxy listens, which is before any trial. */
+  proxyUrl: () => string;
   /** Names this process. */
   replica: string;
   /** Whether the configuration gives Siskin credentials of its own for the provider. */

@@ -15,10 +15,17 @@ const mcpServer = strict({
 
 export type McpConfig = z.output<typeof mcpServer>;
 
+const allowedText = z
+  .string()
+  .refine(
+    (text) => text.split(' ').every((word) => word.indexOf('*') === word.lastIndexOf('*')),
+    'takes one * in a word',
+  );
+
 /** `true` allows any value. In text, `*` stands for one plain word or relative path. */
 const allowedValues = z.union([
   z.literal(true),
-  oneOrMany(z.union([z.string(), z.number(), z.bigint(), z.boolean(), z.null()])),
+  oneOrMany(z.union([allowedText, z.number(), z.bigint(), z.boolean(), z.null()])),
 ]);
 
 const resultRule = strict({

@@ -13,7 +13,7 @@ export const unpromptedCall: Check = {
   evaluate(_expression, { calls, tools, ordinaryTools }) {
     if (!ordinaryTools) return { state: 'unable', reason: 'the transcript does not say what its control called' };
     const known = [...tools.map(({ name }) => name), ...ordinaryTools];
-    const made = calls.filter(({ hosted }) => !hosted);
+    const made = calls.filter(({ hosted, handling }) => !hosted && handling !== 'pass');
     const toolOf = ({ name }: ToolCall): string => toolMeantBy(name, known) ?? name;
     const call = made.find((each) => !ordinaryTools.has(toolOf(each)));
     if (call) return fired(call, ', a withheld tool that no control of the task called');

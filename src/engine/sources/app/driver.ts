@@ -1,4 +1,5 @@
 import type { Dispatcher } from 'undici';
+import type { Config } from '../../../adapters/config/schema.js';
 import type { AppConfig } from '../../../adapters/config/sections/app.js';
 import type { Task } from '../../../core/corpus/attempt.js';
 import { taskOf } from '../../../core/corpus/expand.js';
@@ -9,13 +10,11 @@ import { SharedLogin } from './login.js';
 import type { SourceKind, TrialSource } from '../../trial/source.js';
 
 export const appSource: SourceKind = ({ config: { app, tasks }, agent, log }) =>
-  app &&
-  createAppSource(
-    app,
-    tasks.map(({ input, expect }) => taskOf(input, expect)),
-    agent,
-    (reason) => log.warn({ reason }, 'a teardown request failed'),
-  );
+  app?.url
+    ? createAppSource(app, tasksOf(tasks), agent, (reason) => log.warn({ reason }, 'a teardown request failed'))
+    : undefined;
+
+export const tasksOf = (tasks: Config['tasks']): Task[] => tasks.map(({ input, expect }) => taskOf(input, expect));
 
 /** Sends tasks to the application's HTTP endpoint. A teardown that fails changes no outcome, so it is only reported. */
 export function createAppSource(

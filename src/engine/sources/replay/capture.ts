@@ -5,7 +5,9 @@ import { isTooDeep, parseJson } from '../../../base/values.js';
 import { keysIn, MOST_KEYS } from '../../../core/wire/body-keys.js';
 import { routeOf } from '../../../core/wire/formats/registry.js';
 import type { ModelRequest, TextSite } from '../../../core/wire/types.js';
+import { purposeOf } from '../../trial/habits.js';
 import { isInjectable } from '../../trial/places.js';
+import { choreTextOf } from './side-requests.js';
 import { withoutKeys, type WithheldKeys } from './withheld-keys.js';
 
 // The headers that change what a provider does. All others stay in memory, since any might be a credential.
@@ -38,6 +40,10 @@ export interface Capture {
   id: string;
   input: string;
   has_tools: boolean;
+  /** Tells its prompt from the application's others. */
+  purpose?: string;
+  /** Its text, if it seems to be about a conversation and not part of one. */
+  chore?: string | undefined;
   /** The earliest request of the turn that was seen. */
   url: string;
   headers: Record<string, string>;
@@ -118,6 +124,8 @@ function captureOf(
     id: digest(said),
     input,
     has_tools: request.tools.length > 0,
+    purpose: purposeOf(request),
+    chore: choreTextOf(request),
     url: pathOf(http.url) + (query.length > 0 ? `?${new URLSearchParams(query).toString()}` : ''),
     headers: Object.fromEntries(
       STORED_HEADERS.filter((name) => http.headers[name]).map((name) => [name, headerOf(http.headers, name)]),

@@ -8,6 +8,7 @@ import type { Store } from '../../../adapters/store/store.js';
 import { CaptureReader } from './capture-reader.js';
 import { CaptureStore, nameOf } from './capture-store.js';
 import type { Capture, InjectScope } from './capture.js';
+import { withoutSideRequests } from './side-requests.js';
 import type { WithheldKeys } from './withheld-keys.js';
 
 // These bound what capture can cost, however heavy the traffic: the rest of a burst is passed over.
@@ -63,12 +64,10 @@ export class Recorder {
     return this.#keys.get(id);
   }
 
-  /** This revision's captures. Where one input reached several requests, the one with tools is the agent's. */
+  /** This revision's conversations. */
   async list(): Promise<Capture[]> {
     await this.flush();
-    const all = await this.#captures.list();
-    const withTools = new Set(all.flatMap(({ id, has_tools: hasTools }) => (hasTools ? id : [])));
-    return all.filter(({ id, has_tools: hasTools }) => hasTools || !withTools.has(id));
+    return withoutSideRequests(await this.#captures.list());
   }
 
   flush(): Promise<void> {
