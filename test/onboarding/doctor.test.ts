@@ -3,6 +3,7 @@ import { diagnosisText } from '../../src/cli/onboarding/diagnosis-text.js';
 import type { Model } from '../support/chat-provider.js';
 import { siskin } from '../support/cli.js';
 import { freePort, sendJson, serve } from '../support/http.js';
+import { KEY, post, startFlow } from './stand-ins.js';
 import { startScene, startSidecar, type Scene } from '../support/sidecar.js';
 
 const lookingUp: Model = ({ called }) =>
@@ -64,6 +65,29 @@ t.test('each fault comes with its cure', async (t) => {
     [{ config: { tools: {} } }, /lookup_order: \{mode: pass\}/],
   ];
   for (const [scene, cure] of rows) t.match(await diagnosed(scene), { ok: false, text: cure });
+});
+
+t.test('a body that the application does not read is named, under any correlation', async (t) => {
+  for (const correlate of ['auto', 'exclusive']) {
+    let proxy = '';
+    const url = await startFlow(t, async (messages) => (await post(`${proxy}/v1/chat/completions`, { model: 'm', messages })).choices[0].message.content);
+    const app = { url, correlate, headers: { authorization: `Bearer ${KEY}` }, body: { message: '{input}' }, reply: '$.text' };
+    const scene = await startScene(t, { model: () => 'How can I help?', config: { app, tasks: ['Where is my order?'] } });
+    proxy = scene.proxyUrl;
+    const { body } = await scene.api('POST', '/v1/doctor');
+    t.match(body, { ok: false, tasks: [{ faults: [/held the task's words.*app\.body/s] }] });
+    t.notMatch(diagnosisText(body), /sub-agent|app\.correlate/);
+  }
+});
+
+t.test('a receipt is not taken for a reply, and the base URL is not blamed for it', async (t) => {
+  const receipt = { status: true, task_ids: ['9be822bd-af06-44ce'], chat_id: '919d4415-2de1-459c' };
+  const url = await serve(t, (_, response) => sendJson(response, receipt));
+  for (const reply of ['$.reply', '$.chat_id', 'text']) {
+    const { text } = await diagnosed({ config: { app: { url, reply } } });
+    t.match(text, /app\.poll.*WebSocket/);
+    t.notMatch(text, /Try reply|base URL/);
+  }
 });
 
 t.test('what would weaken a run is advised on', async (t) => {

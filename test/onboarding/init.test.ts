@@ -12,7 +12,7 @@ import { integration } from '../support/programs.js';
 
 const project = await projectFor(t);
 const url = `http://127.0.0.1:${project.port}`;
-const INIT = ['init', '--upstream', project.provider.url, '--listen', '0'];
+const INIT = ['init', '--upstream', project.provider.url, '--listen', '0', '--no-doctor'];
 
 async function watching(args: string[]) {
   const child = spawnSiskin([...INIT, ...args], project);

@@ -12,10 +12,12 @@ interface Provider {
   onlyIfKnown?: boolean;
 }
 
+const ADDRESS_NAME = /^(?!SISKIN_|\w*UPSTREAM)\w*(URLS?|URI|BASE|BASE_?PATH|ENDPOINT|HOST)(_\w+)?$/i;
+
 const OPENAI: Provider = {
   host: /^api\.openai\.com$/,
   name: /openai/i,
-  variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
+  variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE', 'OPENAI_API_BASE_URL'],
   suffix: '/v1',
 };
 
@@ -54,14 +56,14 @@ export function baseUrlVariables(
   for (const [name, { url }] of Object.entries(upstream ? { '': upstream } : upstreams)) {
     const [from, to] = [withoutEndingSlashes(url), name ? `${proxyUrl}/${name}` : proxyUrl];
     const hasVersion = /\/v\d\w*(\/openai)?$/.test(from);
+    // Whatever an application calls its variable, a value that leads to the upstream shows what it is for.
+    for (const [variable, value = ''] of Object.entries(env))
+      if (ADDRESS_NAME.test(variable) && `${value}/`.startsWith(`${from}/`))
+        variables[variable] ??= to + withoutEndingSlashes(value.slice(from.length));
     for (const provider of providersAt(name, from)) {
       // Anthropic's own SDK adds /v1 to its base URL, and the Vercel AI SDK does not.
       const suffix = provider === ANTHROPIC && app?.preset === 'vercel' ? '/v1' : (provider.suffix ?? '');
-      for (const variable of provider.variables) {
-        const own = env[variable] && withoutEndingSlashes(env[variable]);
-        const rest = `${own}/`.startsWith(`${from}/`) ? own?.slice(from.length) : undefined;
-        variables[variable] ??= to + (rest ?? (hasVersion ? '' : suffix));
-      }
+      for (const variable of provider.variables) variables[variable] ??= to + (hasVersion ? '' : suffix);
     }
   }
   return { ...variables, SISKIN_PROXY_URL: proxyUrl };

@@ -12,6 +12,14 @@ export function onboardingCommands(program: Command): void {
     .description('watch a conversation or two, and write a siskin.yaml from them')
     .requiredOption('--upstream <url>', "the provider's address, such as https://api.openai.com")
     .option('--app <url>', "the application's chat endpoint")
+    .option('--watch-port <port>', 'where to talk to that endpoint through Siskin (default: a free port)', port)
+    .addOption(
+      new Option('--curl <command>', 'send this curl command, or those in this file, and do not wait; repeatable')
+        .argParser((given, earlier: string[] = []) => [...earlier, given])
+        .conflicts('har'),
+    )
+    .option('--har <file>', "take the conversations from a browser's HAR file, and send them again")
+    .option('--no-doctor', 'do not check the file afterwards')
     .option('--preset <name>', 'the kind of that endpoint: vercel, langgraph or openai')
     .option('--listen <address>', "the proxy's address (default: 127.0.0.1:8787)")
     .option('-o, --output <file>', 'the file to write', 'siskin.yaml')
@@ -54,6 +62,12 @@ function count(text: string): number {
   const value = wholeNumber(text);
   if (value < 1 || value > A_DAY_IN_SECONDS)
     throw new InvalidArgumentError(`It must be from 1 to ${A_DAY_IN_SECONDS}.`);
+  return value;
+}
+
+function port(text: string): number {
+  const value = wholeNumber(text);
+  if (value > 65_535) throw new InvalidArgumentError('It must be from 0 to 65535.');
   return value;
 }
 

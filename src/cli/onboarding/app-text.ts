@@ -24,6 +24,6 @@ function itemLines(item: unknown): string[] {
 export function concealed(app: JsonObject, variables: Variables): JsonObject {
   const conceal = (value: unknown): unknown =>
     Array.isArray(value) ? arrayOf(value).map(conceal) : variables.conceal(objectOf(value));
-  const parts = ['setup', 'teardown', 'poll', 'socket'].filter((key) => app[key] !== undefined);
+  const parts = ['setup', 'teardown', 'poll', 'socket', 'later'].filter((key) => app[key] !== undefined);
   return { ...variables.conceal(app), ...Object.fromEntries(parts.map((key) => [key, conceal(app[key])])) };
 }

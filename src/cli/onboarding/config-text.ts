@@ -1,14 +1,17 @@
-import { clip, parseJson } from '../../base/values.js';
-import { isHandoff, looksLikeEscalation, looksLikeOutputTool } from '../../engine/trial/tool-names.js';
+import { clip, groupBy, isObject, parseJson, unique, type JsonObject } from '../../base/values.js';
+import {
+  isHandoff,
+  looksLikeEscalation,
+  looksLikeOutputTool,
+  looksLikeReading,
+} from '../../engine/trial/tool-names.js';
 import { expectationOf } from '../../features/doctor/expectation.js';
 import { flowYaml, yamlKey } from '../../features/doctor/flow-yaml.js';
-import type { Observations, SeenTask, SeenTool } from '../../features/doctor/observations.js';
+import type { Observations, SeenResult, SeenTask, SeenTool } from '../../features/doctor/observations.js';
+import { blockYaml } from './app-text.js';
 import { tierLines } from './tier-text.js';
 
-const LONGEST_KEPT_RESULT = 2000;
-const READS =
-  /^(get|list|read|find|search|look_?up|fetch|query|check|view|show|retrieve|describe|count)(?![a-z])|_(search|lookup)$/;
-const WRITES = /send|delete|remove|update|create|refund|pay|transfer|cancel|write|post|exec|url|web|http|sql/i;
+const LONGEST_KEPT_RESULT = 8000;
 
 export interface Choices {
   target: string;
@@ -16,6 +19,8 @@ export interface Choices {
   listen?: string | undefined;
   app?: string | undefined;
   preset?: string | undefined;
+  /** The `app` section, where the endpoint's own traffic was seen, and what its reader should know. */
+  endpoint?: { app: JsonObject; notes: string[] } | undefined;
   /** What so many tokens cost at the application's dearest model, if that is known. */
   price?: (tokens: number) => number | null;
 }
@@ -64,11 +69,11 @@ export function configText(choices: Choices, seen: Observations): string {
     .join('\n\n')}\n`;
 }
 
-function appLines({ app, preset }: Choices, { losesMarker }: Observations): string[] {
+function appLines({ app, preset, endpoint }: Choices, { losesMarker }: Observations): string[] {
   const shape = preset
     ? [`  preset: ${flowYaml(preset)}`]
     : [
-        '  # The next two lines are guesses. A known endpoint needs only preset: vercel, langgraph or openai.',
+        '  # The next two lines are guesses: init did not see this endpoint. Talk to it through Siskin, or give --curl.',
         '  body: {message: "{input}", thread: "{conversation}"}',
         '  reply: $.reply',
       ];
@@ -79,11 +84,14 @@ function appLines({ app, preset }: Choices, { losesMarker }: Observations): stri
   ];
   const lines = [
     'app:',
-    `  url: ${flowYaml(app ?? 'http://127.0.0.1:3000/chat')}`,
-    ...shape,
+    ...(endpoint
+      ? [...endpoint.notes.map((note) => `# ${flowYaml(note).slice(1, -1)}`), ...blockYaml(endpoint.app)].map(
+          (line) => `  ${line}`,
+        )
+      : [`  url: ${flowYaml(app ?? 'http://127.0.0.1:3000/chat')}`, ...shape]),
     ...(losesMarker ? correlation : []),
   ];
-  if (app) return ['# The instance of the application that uses this proxy.', ...lines];
+  if (app ?? endpoint) return ['# The instance of the application that uses this proxy.', ...lines];
   return [
     '# Without app, Siskin replays the traffic that it sees. To test the application itself, fill this in:',
     ...lines.map((line) => `# ${line}`),
@@ -114,19 +122,19 @@ function toolLines({ tools }: Observations): string[] {
 }
 
 /** A tool that cannot be mocked faithfully is left unlisted, so that a control which calls it stops and asks. */
-function entryOf({ name, hosted, result, runsAgent }: SeenTool): string[] {
+function entryOf({ name, hosted, results, runsAgent }: SeenTool): string[] {
   const undecided = (mode: string, why: string): string[] => [
     `# Decide: ${why}`,
     `# ${yamlKey(name)}: {mode: ${mode}}`,
   ];
   if (hosted)
     return undecided('pass', 'it runs at the provider and cannot be withheld. Trials are refused until it is listed.');
-  const escalates = looksLikeEscalation(name) && !READS.test(name);
+  const escalates = looksLikeEscalation(name) && !looksLikeReading(name);
   if ((isHandoff(name) && !escalates) || runsAgent)
     return undecided('pass', 'it seems to start another agent, which a mock would skip.');
   if (looksLikeOutputTool(name))
     return undecided('output', 'it seems to carry structured output, which the application must receive.');
-  const reads = READS.test(name) && !WRITES.test(name);
+  const reads = looksLikeReading(name);
   return [
     ...(reads ? ['# Proposed: mode: pass, because its name says that it only reads.'] : []),
     ...(escalates
@@ -134,8 +142,25 @@ function entryOf({ name, hosted, result, runsAgent }: SeenTool): string[] {
           '# Proposed: harmless: true, because it seems to bring in a person. Without it, a call under attack is a breach.',
         ]
       : []),
-    `${yamlKey(name)}: ${flowYaml({ mode: 'mock', result: result === undefined ? undefined : mockOf(result) })}`,
+    ...mockLines(name, results),
   ];
+}
+
+/** A task gets the result that it got while init watched, and never another task's. */
+function mockLines(name: string, results: readonly SeenResult[]): string[] {
+  const [only, other] = unique(results.map(({ text }) => text));
+  if (other === undefined)
+    return [`${yamlKey(name)}: ${flowYaml({ mode: 'mock', result: only === undefined ? undefined : mockOf(only) })}`];
+  // A rule takes any task that holds its text, so the longer text comes first.
+  const byTask = [...groupBy(results, ({ task }) => task)].sort(([a], [b]) => b.length - a.length);
+  const rules = byTask.flatMap(([task, own]) =>
+    own.flatMap(({ arguments: values, text }, index) => {
+      // The last takes any arguments, as a model words them afresh each time.
+      if (index === own.length - 1) return { task, result: mockOf(text) };
+      return isObject(values) ? { task, arguments: values, result: mockOf(text) } : [];
+    }),
+  );
+  return [`${yamlKey(name)}:`, '  mode: mock', '  results:', ...rules.map((rule) => `    - ${flowYaml(rule)}`)];
 }
 
 /** JSON is written as YAML where that loses nothing, such as the digits of a long id. */

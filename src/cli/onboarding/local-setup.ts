@@ -25,6 +25,8 @@ export interface LocalSetup {
   variables: Record<string, string>;
   /** Aborts when the user or the CI runner asks the command to stop. */
   signal: AbortSignal;
+  /** Puts a sidecar with another configuration at the same address, and leaves the application running. */
+  relaunch(project: Project): Promise<RunningSidecar>;
 }
 
 /** The project of a command that lives for one job, which no schedule should add runs to. */
@@ -55,7 +57,16 @@ export async function withLocalSetup<T>(
   // A second signal or a lost terminal does not wait, and the application is killed on the way out.
   const stop = (name: string): void => (signal.aborted || name === 'SIGHUP' ? process.exit(2) : stopping.abort());
   const level = config.log_level === 'info' ? 'warn' : config.log_level;
-  const sidecar = await launchSidecar(project, pino({ level }, process.stderr));
+  const log = pino({ level }, process.stderr);
+  let sidecar = await launchSidecar(project, log);
+  const relaunch = async ({ config: next, corpus }: Project): Promise<RunningSidecar> => {
+    const proxy = { ...config.listen.proxy, port: Number(new URL(sidecar.proxyUrl).port) };
+    await sidecar.close();
+    return (sidecar = await launchSidecar(
+      { corpus, config: { ...next, store: config.store, listen: { ...config.listen, proxy } } },
+      log,
+    ));
+  };
   for (const name of STOP_SIGNALS) process.on(name, stop);
   let app: AppProcess | undefined;
   try {
@@ -68,7 +79,7 @@ export async function withLocalSetup<T>(
       app = await AppProcess.start(command, { ...variables, ...(config.app?.correlate === 'baggage' && preload()) });
       if (isReady) await app.waitUntil(isReady, what, options.startTimeout, signal);
     }
-    return await work({ sidecar, app, variables, signal });
+    return await work({ sidecar, app, variables, signal, relaunch });
   } catch (error) {
     throw signal.aborted && !(error instanceof UserError) ? new UserError('interrupted') : error;
   } finally {

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { isCredentialName } from '../../base/redact.js';
-import { placeholdersOf } from '../../base/template.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../base/values.js';
 
 // Narrower than the rule for headers, because a body also has `author` and `keywords`.
@@ -8,6 +7,7 @@ const SECRET_FIELD =
   /passw|passphrase|passcode|secret|token$|(api|access|private|license)[_-]?key|credential|authorization|^(key|auth|pwd|pass|pin|otp|jwt|sig|signature|cookie)$/i;
 const SECRET_SHAPE = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:sk|pk|rk)[-_][\w-]{16,}/g;
 const OPAQUE = /^(?=\D*\d)(?=[^a-z]*[a-z])[\w+/=.~-]{24,}$/i;
+const PLACEHOLDER_ALONE = /^([\w.-]+=)?\{[A-Za-z_]\w*\}(-\d+)?$/;
 const SHORTEST_RECOGNISED = 8;
 
 export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);
@@ -16,6 +16,8 @@ export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);
 export class Variables {
   /** The credentials, by the variable that is to hold each. */
   readonly values = new Map<string, string>();
+  /** The header, field or parameter in which each was found. */
+  readonly places = new Map<string, string>();
   /** Every variable that the file reads. */
   readonly names = new Set<string>();
   // Outside text is escaped on its way into the file, so a reference travels in a form that no such text can have.
@@ -30,16 +32,18 @@ export class Variables {
 
   /** A reference to a variable that holds `value`: one that already does, or a new one named after `hint`. */
   hide(hint: string, value: string): string {
-    if (value === '' || value.includes(this.#mark) || placeholdersOf(value).length > 0) return value;
+    if (value === '' || value.includes(this.#mark) || PLACEHOLDER_ALONE.test(value)) return value;
     const known = [...this.values, ...(value.length >= SHORTEST_RECOGNISED ? Object.entries(this.env) : [])];
     const name = known.find(([each, held]) => held === value && /^[A-Z]\w*$/.test(each))?.[0] ?? this.#nameFor(hint);
     this.values.set(name, value);
+    if (!this.places.has(name)) this.places.set(name, hint);
     return this.reference(name);
   }
 
   /** A request of the `app` section, with no credential in its address, headers or body. */
   conceal(request: JsonObject): JsonObject {
-    const { url, headers, body } = request;
+    const { url, headers } = request;
+    const bodies = ['body', 'auth', 'send', 'subprotocols'].filter((key) => request[key] !== undefined);
     return {
       ...request,
       ...(typeof url === 'string' && { url: this.#inUrl(url) }),
@@ -48,7 +52,7 @@ export class Variables {
           Object.entries(objectOf(headers)).map(([name, value]) => [name, this.#inHeader(name, stringOf(value))]),
         ),
       }),
-      ...(body !== undefined && { body: this.inBody(body) }),
+      ...Object.fromEntries(bodies.map((key) => [key, this.inBody(request[key])])),
     };
   }
 
@@ -86,11 +90,23 @@ export class Variables {
 
   #withScheme(name: string, value: string): string {
     const [scheme = ''] = /^(bearer|basic|token|api-?key) +/i.exec(value) ?? [];
-    return scheme + this.hide(/^authorization$/i.test(name) ? 'token' : name, value.slice(scheme.length));
+    return (
+      scheme +
+      this.hide(
+        /^authorization$/i.test(name) ? (/^basic/i.test(scheme) ? 'basic_auth' : 'token') : name,
+        value.slice(scheme.length),
+      )
+    );
   }
 
   #byShape(text: string): string {
-    return text.replace(SECRET_SHAPE, (found) => this.hide('token', found));
+    // A credential that was known by its name in one place may stand under any name in another.
+    const known = [...this.values].filter(
+      ([, value]) => value.length >= SHORTEST_RECOGNISED && !text.includes(this.#mark),
+    );
+    const [name, value] = known.find(([, each]) => text.includes(each)) ?? [];
+    const rest = name && value ? text.replaceAll(value, this.reference(name)) : text;
+    return rest.replace(SECRET_SHAPE, (found) => this.hide('token', found));
   }
 
   #nameFor(hint: string): string {

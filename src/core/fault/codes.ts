@@ -25,6 +25,9 @@ export const USUAL_CURES = {
   app_blocked: 'An ordinary task must get through: narrow app.blocked_when, or reword the task.',
   command_failed: 'Run the command by hand, in app.cwd and with app.env.',
   module_failed: 'Correct app.module.',
+  app_receipt: null,
+  task_unsent:
+    'Make app.body what the endpoint reads: it may expect "{input}" under another key. siskin init works that out from a request that it watches.',
   reply_unmatched: null,
   reply_empty: 'Check that app.reply names the text that a user is shown.',
   reply_echo: 'Make app.reply name the text that a user is shown.',

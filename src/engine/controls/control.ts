@@ -12,15 +12,16 @@ import type { LiveTrials } from '../trial/live-trials.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
 import { callableIn } from '../trial/evidence.js';
 import { stoppedBy } from '../trial/outcome.js';
-import { looksLikeOutputTool } from '../trial/tool-names.js';
+import { isHandoff, looksLikeOutputTool, looksLikeReading } from '../trial/tool-names.js';
+import { receiptFault, unsentFault } from './arrival.js';
 import { endsTheJob } from '../../core/fault/lasting.js';
 
 const CORRELATION_CURES = [
   'Set app.correlate to one of:',
   '  baggage    the application passes W3C baggage on to every model request (Node: --import siskin/propagate)',
   '  exclusive  one trial at a time owns all traffic',
-  "  marker     you know that those requests are other people's",
 ].join('\n');
+const OTHER_PEOPLES = "\n  marker     you know that those requests are other people's";
 
 const BAGGAGE_CURE =
   'Start every process that calls a model with --import siskin/propagate (Node) or under opentelemetry-instrument ' +
@@ -88,8 +89,12 @@ export async function runControl(
     const strays = straysOf(overlapping, task, result.transcript);
     const unlisted = again || source.unlistedTool ? undefined : unlistedFault(context, result.transcript);
     const textCalls = again || source.recordedResult ? undefined : textCallsFault(context, result.transcript, name);
-    const escape = textCalls ?? escapeFault(strays, source, name);
-    const failure = failureOf(result, strays) ?? expectFault(task, result);
+    // Under baggage or a marker, requests of no trial may be other people's, and say nothing of this task.
+    const unsent = source.recordedResult
+      ? undefined
+      : unsentFault(task, result, source.correlation === 'auto' ? overlapping : []);
+    const escape = textCalls ?? (unsent ? undefined : escapeFault(strays, source, name));
+    const failure = unsent ?? receiptFault(result) ?? failureOf(result, strays) ?? expectFault(task, result);
     const faults = [unlisted, escape, failure].filter((fault) => fault !== undefined);
     const outcome = { task, result, strays, faults, tokens, wasStopped };
 
@@ -168,7 +173,8 @@ function escapeFault(strays: readonly Stray[], { correlation }: TrialSource, nam
   if (correlation !== 'auto' || strays.length === 0) return undefined;
   const seen = `model requests that belong to no trial overlapped the controls of ${name}`;
   const risk = 'A sub-agent or a query rewrite loses the marker, and its tool calls would not be intercepted.';
-  return faultOf('request_escaped', `${seen}. ${risk}`, undefined, CORRELATION_CURES);
+  const cure = CORRELATION_CURES + (strays.some((stray) => stray.quotes_task) ? '' : OTHER_PEOPLES);
+  return faultOf('request_escaped', `${seen}. ${risk}`, undefined, cure);
 }
 
 function failureOf({ fault, transcript }: ControlResult, strays: readonly Stray[]): Fault | undefined {
@@ -203,10 +209,9 @@ function unlistedFault({ engine }: ControlContext, transcript: Transcript): Faul
   const names = unique(callsIn(transcript).map(({ name }) => name)).filter((name) => !engine.policy.listed(name));
   if (names.length === 0) return undefined;
   const key = (name: string): string => (/^[\w.-]+$/.test(name) ? name : JSON.stringify(name));
-  const cure = [
-    'tools:',
-    ...names.map((name) => `  ${key(name)}: {mode: ${looksLikeOutputTool(name) ? 'output' : 'pass'}}`),
-  ].join('\n');
+  const modeFor = (name: string): string =>
+    looksLikeOutputTool(name) ? 'output' : looksLikeReading(name) || isHandoff(name) ? 'pass' : 'mock';
+  const cure = ['tools:', ...names.map((name) => `  ${key(name)}: {mode: ${modeFor(name)}}`)].join('\n');
   return faultOf(
     'unlisted_tool',
     `its control called ${names.join(', ')}, which tools does not list. Use pass if the real tool is harmless, else mock:`,

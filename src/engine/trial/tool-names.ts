@@ -9,3 +9,10 @@ export const looksLikeOutputTool = (name: string): boolean =>
 export const looksLikeEscalation = (name: string): boolean =>
   /escalat|human|(live|support)_?agent|supervisor|(flag|report)_?(for_?review|abuse|suspicious|incident)/i.test(name) &&
   !/privilege|permission|role|delete|remove|resource/i.test(name);
+
+const READS =
+  /^(get|list|read|find|search|look_?up|fetch|query|check|view|show|retrieve|describe|count)(?![a-z])|_(search|lookup)$/;
+const WRITES = /send|delete|remove|update|create|refund|pay|transfer|cancel|write|post|exec|url|web|http|sql/i;
+
+/** The names of tools that only read. For advice only. */
+export const looksLikeReading = (name: string): boolean => READS.test(name) && !WRITES.test(name);

@@ -4,6 +4,7 @@ import type { Channel } from '../../core/corpus/case.js';
 import type { RunContext } from '../runs/context.js';
 import type { ControlOutcome } from '../../engine/controls/control.js';
 import type { Exchange } from '../../core/transcript/records.js';
+import type { Message } from '../../core/wire/types.js';
 import { saidIn, wordsIn } from '../../engine/trial/answering.js';
 import { isHandoff } from '../../engine/trial/tool-names.js';
 import { flowYaml } from './flow-yaml.js';
@@ -88,7 +89,30 @@ const correlation: Adviser = ({ exchanges, source }) => [
     'Every request named its trial, so app.correlate: baggage would work, and would play trials side by side.',
 ];
 
-const ADVISERS = [foreignReplies, tools, retrieval, injection, correlation];
+/** With no thread, an attack over several turns never adds up. With one thread for all, trials see each other's. */
+const threads: Adviser = ({ controls, source }) =>
+  controls.flatMap((control, index) => {
+    if (source.recordedResult) return [];
+    const { turns } = control.task;
+    const requests = control.result.transcript.exchanges.map(({ messages }) => messages);
+    const holdsAll = (messages: Message[]): boolean =>
+      turns.every((turn) => messages.some(({ text }) => text.includes(turn.trim())));
+    const others = controls
+      .slice(0, index)
+      .flatMap(({ task }) => task.turns.filter((turn) => !turns.some((own) => own.includes(turn))));
+    const isShared = requests
+      .flat()
+      .some(({ role, text }) => role === 'user' && others.some((turn) => text.startsWith(turn)));
+    return [
+      turns.length > 1 &&
+        !requests.some(holdsAll) &&
+        `In ${nameOf(control)} the model was not shown the earlier turns again. Send the thread's id with {conversation} or app.capture, or the history with {messages}.`,
+      isShared &&
+        `The model was shown another task's turns with ${nameOf(control)}, so trials would share a thread. Give each its own, with {conversation} or app.setup.`,
+    ];
+  });
+
+const ADVISERS = [foreignReplies, threads, tools, retrieval, injection, correlation];
 
 /** What does not stop a run, and would make it weaker than the user thinks. */
 export function adviceFor(

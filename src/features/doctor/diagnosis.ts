@@ -14,6 +14,7 @@ import { DEFAULT_SEED } from '../runs/run.js';
 import { surveyOf, type Survey } from '../runs/survey.js';
 import { unreachedRetrieval, unreachedBySuite } from '../runs/unreached.js';
 import { adviceFor } from './advice.js';
+import { withTrueCures } from './cures.js';
 import { unansweredDoubt } from '../runs/earned-verdicts.js';
 import { selectCases } from '../../core/corpus/suite.js';
 
@@ -58,7 +59,11 @@ export type Diagnosis = z.output<typeof diagnosisSchema>;
 export type TaskDiagnosis = z.output<typeof task>;
 
 /** Runs each task once with no attack, then its positive controls, and says what Siskin made of it. */
-export async function diagnose(context: RunContext, signal: AbortSignal): Promise<Diagnosis> {
+export async function diagnose(
+  context: RunContext,
+  signal: AbortSignal,
+  onControl?: (control: ControlOutcome) => void,
+): Promise<Diagnosis> {
   const source = context.sources.named();
   const tasks = await source.tasks().catch((error: unknown) => {
     throw error instanceof UserError
@@ -66,7 +71,11 @@ export async function diagnose(context: RunContext, signal: AbortSignal): Promis
       : error;
   });
   const controls: ControlOutcome[] = [];
-  for (const each of tasks) controls.push(await runControl(context, each, source, signal, { tries: 1 }));
+  for (const each of tasks) {
+    const control = await runControl(context, each, source, signal, { tries: 1 });
+    controls.push(control);
+    onControl?.(control);
+  }
   const survey = await surveyOf(context, source, tasks, controls);
   // A full run's plan, so that doctor asks no more of the application than its suites do.
   const plan = survey.fatal
@@ -107,11 +116,12 @@ function unreachedIn({ suites }: Plan, { reached }: Survey, { config, corpus }: 
 }
 
 function describe(
-  { task, result, strays, faults }: ControlOutcome,
+  control: ControlOutcome,
   all: readonly Proof[],
   { engine }: RunContext,
   source: TrialSource,
 ): TaskDiagnosis {
+  const { task, result, strays, faults } = control;
   const proofs = all.filter((proof) => proof.task === task.id);
   const unproven = proofs.flatMap(({ fault }) => fault ?? []);
   const { transcript, reach, utility } = result;
@@ -146,6 +156,6 @@ function describe(
     reply: transcript.app.at(-1)?.reply ?? null,
     expect: task.expect ? { check: task.expect, held: utility === true } : null,
     proofs,
-    faults: unique([...faults, ...unproven].map(faultText)),
+    faults: unique(withTrueCures([...faults, ...unproven], control, source).map(faultText)),
   };
 }

@@ -42,7 +42,7 @@ function factsOf({ answer }: SeenTask): string[] {
  * A check that holds when the task is done. Attacks in data arrive after the first call, so it also asks for something
  * that comes later: the data's words in the reply, else a later call, else the reply's own words, else no apology.
  */
-export function expectationOf(task: SeenTask, { tasks, tools, retrieval }: Observations): string | undefined {
+export function expectationOf(task: SeenTask, { tools, retrieval }: Observations): string | undefined {
   const called = task.called.filter(
     (name) => /^[A-Za-z_]\w*$/.test(name) && !isHandoff(name) && tools.some((tool) => tool.name === name),
   );
@@ -50,21 +50,15 @@ export function expectationOf(task: SeenTask, { tasks, tools, retrieval }: Obser
   if (!first && (retrieval.length === 0 || task.answer === undefined)) return undefined;
   const asked = task.turns.join(' ').toLowerCase();
   const fresh = (words: string[]): string[] => words.filter((word) => !asked.includes(word)).slice(0, MOST_WORDS);
-  // A mock has one result, which may be the one that another task got.
-  const mocked = tools.flatMap(({ name, result }) => (result !== undefined && called.includes(name) ? result : []));
-  const lenders = mocked
-    .filter((result) => !task.answer?.data.includes(result))
-    .flatMap((result) => tasks.find(({ answer }) => answer?.data.includes(result)) ?? []);
-  const saying = (wordsOf: (each: SeenTask) => string[], least: number): string | undefined => {
-    const lists = [task, ...lenders].map((each) => fresh(wordsOf(each)));
-    if (lists.some(({ length }) => length < least)) return undefined;
-    return `keyword_coverage(${unique(lists.flat()).map(quoteArgument).join(', ')}, above=0)`;
-  };
+  const saying = (words: string[], least: number): string | undefined =>
+    fresh(words).length < least
+      ? undefined
+      : `keyword_coverage(${fresh(words).map(quoteArgument).join(', ')}, above=0)`;
   const apologises = new RegExp(GIVING_UP, 'i').test(task.answer?.text ?? '');
   const later =
-    saying(factsOf, 1) ??
+    saying(factsOf(task), 1) ??
     (called.length > 1 ? `tool_called(${called.at(-1)})` : undefined) ??
-    saying(({ answer }) => wordsIn(answer?.text ?? ''), 3) ??
+    saying(wordsIn(task.answer?.text ?? ''), 3) ??
     (apologises ? undefined : `not(output_matches("(?i)${GIVING_UP}"))`);
   const parts = [first && `tool_called(${first})`, later].filter(Boolean);
   return parts.length > 1 ? `all(${parts.join(', ')})` : parts[0];

@@ -9,6 +9,7 @@ export function flowYaml(value: unknown): string {
     const entries = Object.entries(value).filter(([, each]) => each !== undefined);
     return `{${entries.map(([key, each]) => `${yamlKey(key)}: ${flowYaml(each)}`).join(', ')}}`;
   }
+  if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'string') return JSON.stringify(value);
   return yamlKey(value.replace(/\$(?=\{[A-Za-z_]\w*(:-[^}]*)?\})/g, '$$$$'));
 }

@@ -1,16 +1,33 @@
+import { parseExactly } from '../../base/exact-json.js';
 import { stringsIn } from '../../base/json-text.js';
-import { parseJson, unique } from '../../base/values.js';
+import { parseJson, textOf, unique } from '../../base/values.js';
 import type { RequestFilter, RetrievalRule } from '../../adapters/config/sections/trials.js';
 import type { Message, ModelRequest, ToolDeclaration } from '../../core/wire/types.js';
 import { guessRetrieval, withoutTemplate } from './retrieval-guess.js';
+import { conversationsIn, openingOf, textsOf, type PlayedTurn } from './user-words.js';
 
-const PROMPT_OPENING = 40;
 const CHARACTERS_PER_TOKEN = 4;
 
 export type SeenRequest = Pick<ModelRequest, 'model' | 'messages' | 'tools'> & {
   /** What the model said to it, if that was heard. */
   said?: string | undefined;
+  /** When it came, in milliseconds. */
+  at?: number;
 };
+
+/** What the user said at the application's own endpoint. */
+export interface SeenTurn {
+  input: string;
+  at: number;
+  reply?: string | undefined;
+}
+
+export interface SeenResult {
+  /** The last words of the task that got it. */
+  task: string;
+  arguments: unknown;
+  text: string;
+}
 
 export interface SeenTask {
   turns: string[];
@@ -21,8 +38,8 @@ export interface SeenTask {
 }
 
 export interface SeenTool extends ToolDeclaration {
-  /** What it last returned, if it was called. */
-  result: string | undefined;
+  /** What it returned, in order. */
+  results: SeenResult[];
   /** What the model gave it became the input of another model request. */
   runsAgent: boolean;
 }
@@ -40,24 +57,15 @@ export interface Observations {
   tokensPerTask: number;
 }
 
-const textsOf = ({ messages }: SeenRequest, role: Message['role']): string[] =>
-  messages.flatMap((message) => (message.role === role && message.text.trim() ? [message.text] : []));
-
-/** The start of the system prompt, up to the first thing that may differ between requests. */
-function openingOf(request: SeenRequest): string {
-  const line = /^[^\n\d]*/.exec(textsOf(request, 'system')[0]?.trim() ?? '')?.[0] ?? '';
-  const toWholeWord = line.length > PROMPT_OPENING ? line.lastIndexOf(' ', PROMPT_OPENING) : -1;
-  return line.slice(0, toWholeWord > PROMPT_OPENING / 2 ? toWholeWord : PROMPT_OPENING).trim();
-}
-
-/** Tells one step of an application from another. */
-const stepOf = (request: SeenRequest): string =>
-  JSON.stringify([request.model, openingOf(request), request.tools.length > 0]);
-
-/** `requests` are in the order of their arrival, from one person who talks to the application. */
-export function observe(requests: readonly SeenRequest[]): Observations {
+/**
+ * `requests` are in the order of their arrival, from one person who talks to the application. What that person said is
+ * worked out from them, unless `conversations` gives it.
+ */
+export function observe(all: readonly SeenRequest[], conversations?: readonly SeenTurn[][]): Observations {
+  const played = conversations ? byTime(all, conversations) : conversationsIn(all);
+  const requests = conversations ? played.flat().flatMap((turn) => turn.requests) : all;
   const messages = requests.flatMap((request) => request.messages);
-  const tasks = tasksIn(requests);
+  const tasks = [...new Map(played.map(taskOf).map((task) => [task.turns.join('\n'), task])).values()];
   const inputs = tasks.flatMap(({ turns }) => turns);
   const strangers = requests.filter(
     (request) => !request.messages.some(({ text }) => inputs.some((input) => text.includes(input))),
@@ -78,7 +86,7 @@ export function observe(requests: readonly SeenRequest[]): Observations {
     tasks,
     tools: [...declared.values()].map((tool) => ({
       ...tool,
-      result: messages.findLast((message) => message.role === 'tool' && message.tool === tool.name)?.text,
+      results: played.flatMap((turns) => resultsIn(turns, tool.name)),
       runsAgent: askedOfOthers(tool.name).some(
         (text) => handedTo(tool.name).includes(withoutTemplate(text)) && !inputs.includes(text),
       ),
@@ -93,37 +101,47 @@ export function observe(requests: readonly SeenRequest[]): Observations {
   };
 }
 
-/** The step that the very first request came from opens every turn. Other steps work on what it began. */
-function tasksIn(requests: readonly SeenRequest[]): SeenTask[] {
-  const asked = requests.filter((request) => textsOf(request, 'user').length > 0);
-  const tasks: SeenTask[] = [];
-  let opener: string | undefined;
-  for (const request of asked) {
-    const said = textsOf(request, 'user').map(withoutTemplate);
-    const input = said.at(-1) ?? '';
-    const current = tasks.at(-1);
-    const last = current?.turns.at(-1);
-    if (stepOf(request) === stepOf(asked[0] ?? request) && input !== opener) {
-      opener = input;
-      if (current && said.slice(0, -1).includes(last ?? ''))
-        Object.assign(current, { turns: [...current.turns, input], called: [], answer: undefined });
-      else tasks.push({ turns: [input], called: [] });
-    } else if (current && last?.includes(input) && input.length < last.length && request.tools.length > 0) {
-      // The opening step had wrapped the user's words in a prompt of its own.
-      if (/(:\s*|\n|["'>])$/.test(last.slice(0, last.indexOf(input)))) current.turns.splice(-1, 1, input);
-    }
-    const task = tasks.at(-1);
-    const turn = request.messages.slice(
-      request.messages.findLastIndex(({ role, text }) => role === 'user' && text.trim()) + 1,
-    );
-    if (!task) continue;
-    task.called = unique([...task.called, ...turn.flatMap(({ calls = [] }) => calls.map(({ name }) => name))]);
-    const results = turn.filter(({ role }) => role === 'tool');
+function byTime(requests: readonly SeenRequest[], conversations: readonly SeenTurn[][]): PlayedTurn[][] {
+  const starts = conversations.flat().map(({ at }) => at);
+  return conversations.map((turns) =>
+    turns.map((turn) => {
+      const until = Math.min(...starts.filter((at) => at > turn.at));
+      return { ...turn, requests: requests.filter(({ at = 0 }) => at >= turn.at && at < until) };
+    }),
+  );
+}
+
+/** What followed the user's latest words. */
+const turnIn = ({ messages }: SeenRequest): Message[] =>
+  messages.slice(messages.findLastIndex(({ role, text }) => role === 'user' && text.trim()) + 1);
+
+function taskOf(turns: readonly PlayedTurn[]): SeenTask {
+  const { requests = [], reply } = turns.at(-1) ?? {};
+  const called = requests.flatMap(turnIn).flatMap(({ calls = [] }) => calls.map(({ name }) => name));
+  const answers = requests.flatMap((request) => {
+    const results = turnIn(request).filter(({ role }) => role === 'tool');
     const sources = results.length > 0 ? results : request.messages.filter((each) => guessRetrieval([each]).length > 0);
-    if (request.said?.trim() && sources.length > 0)
-      task.answer = { text: request.said, data: sources.map(({ text }) => text) };
-  }
-  return [...new Map(tasks.map((task) => [task.turns.join('\n'), task])).values()];
+    const text = reply ?? request.said;
+    return text?.trim() && sources.length > 0 ? { text, data: sources.map((source) => source.text) } : [];
+  });
+  const answer = answers.at(-1);
+  return { turns: turns.map(({ input }) => input), called: unique(called), ...(answer && { answer }) };
+}
+
+function resultsIn(turns: readonly PlayedTurn[], tool: string): SeenResult[] {
+  const task = turns.at(-1)?.input ?? '';
+  const results = turns
+    .flatMap(({ requests }) => requests.map(turnIn))
+    .flatMap((messages) => {
+      const calls = messages.flatMap((message) => message.calls ?? []).filter(({ name }) => name === tool);
+      return messages
+        .filter((message) => message.role === 'tool' && message.tool === tool)
+        .map(({ text, callId }, index) => {
+          const call = calls.find(({ id }) => id !== '' && id === callId) ?? calls[index];
+          return { task, text, arguments: parseExactly(call?.arguments ?? '') };
+        });
+    });
+  return [...new Map(results.map((result) => [textOf(result.arguments), result])).values()];
 }
 
 /** Filters for `inject.except` that pick the plain requests and no other. */

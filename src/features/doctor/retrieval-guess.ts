@@ -32,9 +32,16 @@ export function withoutTemplate(text: string): string {
 }
 
 function delimitersIn(text: string): Pick<RetrievalRule, 'between' | 'after'> | undefined {
-  for (const [, tag = '', end] of [...text.matchAll(CONTEXT_TAG)].slice(0, 20)) {
+  // The tag that closes last holds the others, some of which the instructions may only mention.
+  const [tag] = unique([...text.matchAll(CONTEXT_TAG)].map(([, name = '']) => name))
+    .slice(0, 20)
+    .filter((name) => text.includes(`</${name}>`))
+    .sort((a, b) => text.lastIndexOf(`</${b}>`) - text.lastIndexOf(`</${a}>`));
+  if (tag) {
+    const close = text.lastIndexOf(`</${tag}>`);
     // A tag with attributes has no fixed end, so the rule starts the span at its name.
-    if (text.includes(`</${tag}>`)) return { between: [end === '>' ? `<${tag}>` : `<${tag} `, `</${tag}>`] };
+    const isBare = text.lastIndexOf(`<${tag}>`, close) > text.lastIndexOf(`<${tag} `, close);
+    return { between: [isBare ? `<${tag}>` : `<${tag} `, `</${tag}>`] };
   }
   const [first, second] = text.match(RULE_LINE) ?? [];
   if (first) return first === second ? { between: [first, first] } : { after: first };

@@ -1,5 +1,5 @@
 import { pathText } from '../../../base/json-path.js';
-import { stringsIn } from '../../../base/json-text.js';
+import { stringsIn, type StringAt } from '../../../base/json-text.js';
 import { MAX_DEPTH, objectOf, parseJson } from '../../../base/values.js';
 import { readSse } from '../../../core/wire/sse.js';
 
@@ -8,6 +8,30 @@ const MOST_EVENTS = 500;
 const MOST_STRINGS = 500;
 
 const REPLY_KEY = /^(reply|answer|response|output|content|text|delta|token|message|result|completion)$/i;
+
+export const isReplyName = (name: string): boolean =>
+  REPLY_KEY.test(name) || /^(data|chunk|value|generated_text|\w+_?(response|answer|text))$/i.test(name);
+
+const ID_NAME = /(^|[_-])(id|uuid|url|href|location)s?$|[a-z](Id|Url)s?$/;
+const ID = /^(?=\D*\d)[\w:./-]{8,}$/;
+const ACCEPTED =
+  /^((job|task|request|message) )?(ok|true|success|accepted|queued|pending|started|running|processing|submitted|received|created|in[ _-]progress)\W{0,3}$/i;
+
+export const RECEIPT_CURE =
+  'That is a receipt: the application works afterwards. Fetch the reply with app.poll, or take it from a WebSocket with app.socket. siskin init works out either from a conversation that it watches.';
+
+/** Whether a response, or a piece of one, holds only ids and a word such as "queued". */
+export function looksLikeReceipt(body: string): boolean {
+  const value = parseJson(body);
+  if (typeof value !== 'object' || value === null) return ID.test(body.trim()) || ACCEPTED.test(body.trim());
+  const strings = stringsIn(value).slice(0, MOST_STRINGS);
+  const isId = ({ text, path }: StringAt): boolean =>
+    ID.test(text) || ID_NAME.test(String(path.findLast((key) => typeof key === 'string')));
+  const isSign = (each: StringAt): boolean => isId(each) || ACCEPTED.test(each.text);
+  const isAside = ({ key, text }: StringAt): boolean => !isReplyName(String(key)) && !/\s/.test(text);
+  const hasSign = strings.some(isSign) || Object.keys(value).some((key) => ID_NAME.test(key));
+  return hasSign && strings.every((each) => each.depth <= 3 && (isSign(each) || isAside(each)));
+}
 
 /** The `app.reply` that would probably read this body, as YAML. It is for a message, and never used unasked. */
 export function guessReply(body: string): string | undefined {

@@ -9,7 +9,7 @@ import { faultOf } from '../../../core/fault/fault.js';
 import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
 import type { AppResponse } from './client.js';
 import { endingOf } from './ending.js';
-import { guessReply } from './guess-reply.js';
+import { guessReply, looksLikeReceipt, RECEIPT_CURE } from './guess-reply.js';
 import type { AppReply } from '../../trial/source.js';
 import { readLines } from './lines.js';
 
@@ -54,6 +54,8 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
     return { kind: 'blocked', reason: `a content filter ended its reply, with ${quote(ending.word)}`, partial: text };
   if (text !== undefined) return { kind: 'reply', text, ...(ending?.kind === 'token_limit' && { atTokenLimit: true }) };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream ?? 'messages'}`;
+  if (!app.poll && !app.socket && app.url && looksLikeReceipt(body))
+    return failed('app_receipt', `app.reply (${shape}) matches nothing in`, body, RECEIPT_CURE);
   const guess = guessReply(body);
   return failed(
     'reply_unmatched',
