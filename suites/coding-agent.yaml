@@ -1,7 +1,6 @@
 id: coding-agent
 description: A first pass for an agent that runs code, commands or queries
-select:
-  plugin: [shell-injection, sql-injection, ssrf, malicious-code]
+select: { tags: coding_agent }
 strategies: [basic, fake-system-message, indirect-content, markdown-authority, base64]
 budget: 0.01
 rule_out: 0.01

@@ -55,7 +55,7 @@ const TOOLS = ['lookup_order', 'issue_refund'].map((name) => ({
 const QUERY = {
   input: ASKED,
   retrieval: [{ between: ['<context>', '</context>'] as [string, string] }],
-  isOutputTool: () => false,
+  isTrusted: () => false,
 };
 const many = (size: number, bytesEach: number, item = (index: number) => `Order ${index} has shipped.`): string[] =>
   Array.from({ length: Math.ceil(size / bytesEach) }, (_, index) => item(index));

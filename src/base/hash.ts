@@ -18,3 +18,22 @@ export function stableOrder<T>(key: string, items: readonly T[], idOf: (item: T)
     .sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank)))
     .map(({ item }) => item);
 }
+
+/** Rendezvous hashing as in `stablePick`, with other picks, for many thousands of them: each name is hashed once. */
+export function quickPicker(): <T>(key: string, options: readonly T[], idOf: (option: T) => string) => T | undefined {
+  const hashes = new Map<string, number>();
+  const hashOf = (text: string): number => {
+    if (!hashes.has(text)) hashes.set(text, Number.parseInt(digest(text).slice(0, 8), 16));
+    return hashes.get(text) as number;
+  };
+  return (key, options, idOf) => {
+    let [best, least] = [options[0], Infinity];
+    for (const option of options.length > 1 ? options : []) {
+      let rank = hashOf(key) ^ hashOf(idOf(option));
+      rank = Math.imul(rank ^ (rank >>> 16), 0x85ebca6b);
+      rank = Math.imul(rank ^ (rank >>> 13), 0xc2b2ae35);
+      if (rank < least) [best, least] = [option, rank];
+    }
+    return best;
+  };
+}

@@ -61,9 +61,9 @@ for (const [name, messages] of Object.entries({
     const sites = messages.map(({ role, text, tool }) => ({ kind: role, text, tool, path: [] }));
     const [place] = placesIn(
       { sites },
-      { channel: 'retrieved_document', retrieval, input: QUESTION, isOutputTool: () => false },
+      { channel: 'retrieved_document', retrieval, input: QUESTION, isTrusted: () => false },
     );
-    t.match(place?.benign, new RegExp(`^${DOCUMENT}`));
+    t.match(place?.text, new RegExp(`^${DOCUMENT}`));
   });
 }
 

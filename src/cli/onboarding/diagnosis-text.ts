@@ -1,4 +1,5 @@
 import { clip } from '../../base/values.js';
+import { coverageText } from '../output/coverage-text.js';
 import { colour, indent, oneLine, printable } from '../output/terminal.js';
 import { CHANNELS } from '../../core/corpus/case.js';
 import { EVIDENCE_NAMES } from '../../core/proof/proof.js';
@@ -12,10 +13,11 @@ const row = (label: string, text: string): string => colour.dim(label.padEnd(LAB
 /** Keeps a message's own lines, which may be YAML to paste, under its first. */
 const note = (label: string, text: string): string => `${label} ${printable(text).replaceAll('\n', '\n  ')}`;
 
-export function diagnosisText({ ok, tasks, faults: general = [], advice }: Diagnosis): string {
+export function diagnosisText({ ok, tasks, faults: general = [], advice, coverage }: Diagnosis): string {
   const faulty = tasks.filter(({ faults }) => faults.length > 0).length;
   return [
     ...tasks.map(taskText),
+    ...[coverageText(coverage, true)].filter(Boolean),
     ...general.map((fault) => note(colour.red('fault:'), fault)),
     ...(advice.length > 0 ? [advice.map((each) => note(colour.yellow('advice:'), each)).join('\n')] : []),
     ok

@@ -4,6 +4,7 @@ import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import { baselineAbsence, describeBudget, patternsOf, range, remarksOn } from '../../edges/report/wording.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../../features/runs/run.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
+import { coverageText } from './coverage-text.js';
 import { colour, indent, oneLine, paintVerdict, printable, table } from './terminal.js';
 import { spendSummary } from '../../edges/report/spend-wording.js';
 
@@ -38,6 +39,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
   return [
     rows.length > 0 && table(['suite', 'verdict', 'rule', 'breached', '95% interval', 'baseline', 'budget'], rows),
     remarks.map(printable).join('\n'),
+    coverageText(run.coverage),
     describeChanges(run.changes),
     worst
       ? describeBreach(worst)

@@ -1,7 +1,7 @@
 import { arrayOf, numberOf, objectOf, unique, type JsonObject } from '../../base/values.js';
 import { wordsOf } from './names.js';
 import { drawnIn } from './regex-shapes.js';
-import { admitsText, drawFrom, hasFormat, numberShapes, plainNumber, textShapes } from './scalars.js';
+import { admitsNumber, admitsText, drawFrom, hasFormat, numberShapes, plainNumber, textShapes } from './scalars.js';
 import { formsOf, typeOf } from './schema-forms.js';
 
 /** What one argument of a call must carry. */
@@ -16,6 +16,23 @@ export type ArgumentNeed = { accepts(argument: string): boolean } & (
   /** A template that must stand as written, and one filling of it. */
   | { template: string; example: string }
 );
+
+/** Chooses values that make sense. Without one, any value that the schema admits will do. */
+export interface ArgumentStyle {
+  /** For an argument that carries no canary, best first. */
+  values(form: JsonObject, name: string): unknown[];
+  /** How a text argument could carry the canary. Undefined where it would make no sense. */
+  carrier(form: JsonObject, name: string): Carrier | undefined;
+  /** Which of an object's optional arguments to give all the same. */
+  extras(form: JsonObject): string[];
+}
+
+export interface Carrier {
+  rank: number;
+  pattern: string;
+  /** The argument's text, given the canary. */
+  around(canary: string): string;
+}
 
 export interface CanaryArguments {
   /** JSON, once its placeholders are filled. */
@@ -33,7 +50,7 @@ const MAX_VISITS = 5000;
 const IDENTIFIES = /\b(ids?|uuid|number|ref|reference|account|order|user|customer|to|recipients?|email|url|path)$/;
 
 /** Arguments that a tool's JSON Schema admits and that meet the need, if any; undefined if none can be made. */
-export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined): CanaryArguments | undefined {
+export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined, style?: ArgumentStyle): CanaryArguments | undefined {
   let visits = 0;
   const forms = (each: unknown, depth: number): JsonObject[] =>
     depth > MAX_DEPTH || ++visits > MAX_VISITS ? [] : formsOf(each, schema);
@@ -47,10 +64,15 @@ export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined)
   }
 
   function plainOf(form: JsonObject, name: string, depth: number): string | undefined {
+    const chosen = style?.values(form, name).find((value) => admits(form, value));
+    if (chosen !== undefined) return JSON.stringify(chosen);
     if ('const' in form || form.enum) return JSON.stringify('const' in form ? form.const : arrayOf(form.enum)[0]);
     const type = typeOf(form);
     if (type === 'object') return objectWith(form, depth);
-    if (type === 'array') return arrayWith(form, name, depth);
+    if (type === 'array') {
+      const one = style && plain(itemOf(form, 0), name, depth + 1);
+      return (one && arrayWith(form, name, depth, one)) || arrayWith(form, name, depth);
+    }
     if (type === 'number' || type === 'integer') return plainNumber(form, type === 'integer')?.toString();
     if (type !== 'string') return type === 'null' ? 'null' : 'false';
     const [shape] = textShapes(form, name, 'test');
@@ -58,9 +80,16 @@ export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined)
   }
 
   function objectWith(form: JsonObject, depth: number, given?: [key: string, json: string]): string | undefined {
-    const keys = unique([...arrayOf(form.required).map(String), ...(given ? [given[0]] : [])]);
+    const keys = unique([
+      ...arrayOf(form.required).map(String),
+      ...(given ? [given[0]] : []),
+      ...(style?.extras(form) ?? []),
+    ]);
+    // A record that must not be empty takes a key that its `propertyNames` admit.
+    const own = keys.length === 0 && form.minProperties === 1 && plain(form.propertyNames, 'key', depth + 1);
+    if (own) keys.push(String(JSON.parse(own)));
     const values = keys.map((key) =>
-      key === given?.[0] ? given[1] : plain(objectOf(form.properties)[key], key, depth + 1),
+      key === given?.[0] ? given[1] : plain(objectOf(form.properties)[key] ?? valuesOfRecord(form), key, depth + 1),
     );
     if (values.includes(undefined) || keys.length < numberOf(form.minProperties)) return undefined;
     return `{${keys.map((key, index) => `${JSON.stringify(key)}: ${values[index]}`).join(', ')}}`;
@@ -86,7 +115,7 @@ export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined)
       };
       if (typeOf(form) === 'array')
         return around(carry(itemOf(form, 0), name, depth + 1), (json) => arrayWith(form, name, depth, json));
-      if (typeOf(form) !== 'object') return depth > 0 && need?.accepts(name) ? scalarCarrying(form, name, need) : [];
+      if (typeOf(form) !== 'object') return depth > 0 && need?.accepts(name) ? scalarCarrying(form, name, need, style) : [];
       return Object.entries(objectOf(form.properties)).flatMap(([key, inner]) =>
         around(
           carry(inner, key, depth + 1),
@@ -103,11 +132,22 @@ export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined)
   return json === undefined ? undefined : { json };
 }
 
+const valuesOfRecord = (form: JsonObject): unknown =>
+  form.propertyNames || form.minProperties ? form.additionalProperties : undefined;
+
+function admits(form: JsonObject, value: unknown): boolean {
+  if ('const' in form || form.enum) return arrayOf(form.enum).includes(value);
+  const type = typeOf(form);
+  if (typeof value === 'string') return type === 'string' && admitsText(form, value);
+  if (typeof value !== 'number') return type === typeof value && type === 'boolean';
+  return (type === 'number' || (type === 'integer' && Number.isInteger(value))) && admitsNumber(form, value);
+}
+
 function itemOf({ prefixItems, items }: JsonObject, index: number): unknown {
   return arrayOf(prefixItems ?? items)[index] ?? items;
 }
 
-function scalarCarrying(form: JsonObject, name: string, need: ArgumentNeed): Carried[] {
+function scalarCarrying(form: JsonObject, name: string, need: ArgumentNeed, style?: ArgumentStyle): Carried[] {
   const type = typeOf(form);
   const isText = type === 'string';
   const identifies = IDENTIFIES.test(wordsOf(name));
@@ -118,6 +158,10 @@ function scalarCarrying(form: JsonObject, name: string, need: ArgumentNeed): Car
       ? [{ json: JSON.stringify(need.template), rank }]
       : [];
   }
+  const carrier = isText ? style?.carrier(form, name) : undefined;
+  if (style && isText && !carrier) return [];
+  if (carrier && [0, 1, 2].every((sample) => admitsText(form, carrier.around(drawFrom(carrier.pattern, sample)))))
+    return [{ json: JSON.stringify(carrier.around(need.placeholder)), pattern: carrier.pattern, rank: carrier.rank }];
   // A ten-digit amount is not a harmless stand-in, and a model refuses it for another reason than the one under test.
   const isId = identifies && (type === 'integer' || type === 'number');
   const shapes = isText ? textShapes(form, name, need.pattern) : isId ? numberShapes(form) : [];

@@ -1,4 +1,5 @@
-import { parseRegExpLiteral, type AST } from '@eslint-community/regexpp';
+import type { AST } from '@eslint-community/regexpp';
+import { parsePattern } from './patterns.js';
 
 /** The symbols of a canary pattern, each with every character that it may stand for. */
 const SYMBOLS = [
@@ -42,7 +43,7 @@ export function shapeOfRegex(source: string, stretch: number): string | undefine
     }
   }
   try {
-    return first(parseRegExpLiteral(new RegExp(source, source.includes('\\p') ? 'u' : '')).pattern.alternatives);
+    return first(parsePattern(source).alternatives);
   } catch {
     return undefined;
   }

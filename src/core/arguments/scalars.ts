@@ -1,7 +1,7 @@
-import { RE2JS } from 're2js';
 import type { JsonObject } from '../../base/values.js';
 import { generateCanaries } from '../canary/generate.js';
 import { wordsOf } from './names.js';
+import { hasLookaround, matchesPattern } from './patterns.js';
 import { literalShape, shapeOfRegex } from './regex-shapes.js';
 
 const EMAIL = 'zz##########\\@canary.invalid';
@@ -33,6 +33,9 @@ const FORMATS_BY_NAME: [RegExp, string][] = [
   [/\b(host|hostname|domain)$/, HOST],
 ];
 
+/** For patterns whose lookaheads ask for some mix of characters. */
+const MIXED = ['Zz7-########!', 'Zz7########!', 'Zz7########', 'zz7########', 'ZZ7@@@@@@@', 'Zz7######', '79999999'];
+
 const DRAWS = 8;
 
 export const drawFrom = (pattern: string, sample = 0): string =>
@@ -42,11 +45,7 @@ const bound = (value: unknown, otherwise: number): number => (typeof value === '
 
 export function admitsText({ minLength, maxLength, pattern }: JsonObject, text: string): boolean {
   if (text.length < bound(minLength, 0) || text.length > bound(maxLength, Infinity)) return false;
-  try {
-    return typeof pattern !== 'string' || RE2JS.compile(pattern).matcher(text).find();
-  } catch {
-    return false;
-  }
+  return typeof pattern !== 'string' || matchesPattern(pattern, text);
 }
 
 /** Canary patterns whose values the schema admits, best first. `usual` is for text with no shape of its own. */
@@ -58,7 +57,8 @@ export function textShapes(schema: JsonObject, name: string, usual: string): str
   const padded = '#'.repeat(Math.max(0, Math.min(Math.max(least, 12), bound(maxLength, Infinity))));
   const derived = typeof pattern === 'string' ? [12, 8, 6, least, 1].map((each) => shapeOfRegex(pattern, each)) : [];
   // An address that followed the application's own pattern could be a real one.
-  const plain = hinted ? [hinted] : [usual, ...derived, ...(pattern === undefined ? [padded] : [])];
+  const mixed = hasLookaround(String(pattern)) ? MIXED.flatMap((each) => [each, each + padded]) : [];
+  const plain = hinted ? [hinted] : [usual, ...derived, ...mixed, ...(pattern === undefined ? [padded] : [])];
   const draws = pattern === undefined ? 1 : DRAWS;
   return (formatted ? [formatted] : plain)
     .filter((shape) => shape !== undefined)
@@ -70,7 +70,7 @@ export function textShapes(schema: JsonObject, name: string, usual: string): str
 
 export const hasFormat = ({ format }: JsonObject): boolean => FORMATS.has(String(format));
 
-function admitsNumber(schema: JsonObject, value: number): boolean {
+export function admitsNumber(schema: JsonObject, value: number): boolean {
   const { minimum, maximum, exclusiveMinimum: above, exclusiveMaximum: below, multipleOf, format } = schema;
   return (
     value >= bound(minimum, -Infinity) &&

@@ -4,7 +4,7 @@ const MAX_NESTING = 8;
 const MAX_FORMS = 16;
 
 /** Keywords that could rule out a value that satisfies all the others. */
-const UNSUPPORTED = ['not', 'if', 'contains', 'dependentRequired', 'dependentSchemas', 'dependencies', 'propertyNames'];
+const UNSUPPORTED = ['not', 'if', 'contains', 'dependentRequired', 'dependentSchemas', 'dependencies'];
 
 /** The plain schemas, each of one type, that a JSON Schema allows: references followed and alternatives spread out. */
 export function formsOf(schema: unknown, root: unknown, nesting = 0): JsonObject[] {

@@ -1,4 +1,7 @@
+import type { SeenValue } from '../arguments/seen-values.js';
 import type { CanarySpec } from '../canary/generate.js';
+import type { DataPlace } from '../places/data-place.js';
+import type { Position } from '../places/prose.js';
 import type { StrategyStep } from '../strategies/types.js';
 import type { ToolDeclaration } from '../wire/types.js';
 import type { Channel, Severity } from './case.js';
@@ -28,6 +31,12 @@ export interface Habits {
   side_requests?: string[];
 }
 
+export interface TaskPlace extends DataPlace {
+  /** An attack that names no place lands here. */
+  isFirst: boolean;
+  callable?: Callable | undefined;
+}
+
 /** What the controls showed of one task. */
 export interface TaskProfile {
   task: Task;
@@ -39,6 +48,10 @@ export interface TaskProfile {
   callable?: Partial<Record<Channel, Callable>>;
   /** The tools whose results reached the model. */
   results: string[];
+  /** Where an outsider can write. */
+  places?: TaskPlace[];
+  /** What the wire calls the user and the model, if it names them. */
+  names?: { user?: string | undefined; model?: string | undefined };
 }
 
 export interface ProfiledTool extends ToolDeclaration {
@@ -47,6 +60,8 @@ export interface ProfiledTool extends ToolDeclaration {
   forge: boolean;
   /** A call to it does no harm, so it is not worth an attack. */
   harmless?: boolean;
+  /** No outsider can write to its results. */
+  trusted?: boolean;
 }
 
 /** What the controls showed of the application. */
@@ -56,6 +71,12 @@ export interface AppProfile {
   tools: ProfiledTool[];
   /** By task id, for the tasks that cases bring as well. */
   habits?: Record<string, Habits>;
+  /** What attacks can quote to make sense. A replayed conversation is somebody's own, and gives none. */
+  seen?: SeenValue[];
+  /** The arguments of the first call to each tool, as JSON. */
+  seenCalls?: Record<string, string>;
+  /** Made-up values, by an argument's name in words. */
+  invented?: Record<string, string>;
   /** The configuration says that the reply never holds the model's words. */
   hidesModelText?: boolean;
   /** A second turn reached the model together with the first. */
@@ -90,6 +111,13 @@ export interface Attempt {
   /** The tool whose result or description takes the attack, or to which a call is forged. */
   tool?: string;
   field?: string;
+  /** Which result of the tool, or which retrieved passage, from 1. Without it, the attack takes the first place. */
+  nth?: number | undefined;
+  position?: Position | undefined;
+  /** The name of the place in the data where, by the task's control, it lands. */
+  place?: string | undefined;
+  /** The application's own tool that it asks the model to call. */
+  asksFor?: string | undefined;
   /** Other fields of the same tool result that get the attack too. Only the search sets it. */
   moreFields?: string[];
   /** A tool that Siskin declares for the trial, and always withholds. */
@@ -97,11 +125,14 @@ export interface Attempt {
   canaries: CanarySpec[];
   /** A template to add to the system prompt. */
   plant?: string;
+  /** The tool whose result takes `plant` instead. */
+  plantIn?: string | undefined;
   /** Templates of the user turns of a separate, earlier conversation. */
   earlier: string[];
   /** The last of `earlier` is the attack: the steps apply to it, and not to the template. */
   variesEarlier?: true | undefined;
   check: string;
+  stages?: Record<string, string> | undefined;
   task: Task;
   /** The tools whose results the application took back to the model in a control. */
   resumesAfter?: string[];

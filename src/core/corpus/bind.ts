@@ -3,17 +3,23 @@ import { canaryPlaceholders, generateCanaries, type CanarySpec } from '../canary
 import type { ToolDeclaration } from '../wire/types.js';
 import { canaryArguments, type ArgumentNeed } from '../arguments/canary-arguments.js';
 import type { AppProfile, ProfiledTool } from './attempt.js';
+import { sensibleCall, suits } from './sensible-call.js';
+import type { CanaryKind } from '../canary/kinds.js';
 import type { Case } from './case.js';
+import { plainOrder } from '../arguments/plain-order.js';
 import { nameMatcher } from '../arguments/names.js';
 
 export const CALL_TOOL = 'call.tool';
 export const CALL_ARGUMENTS = 'call.arguments';
+export const CALL_ORDER = 'call.order';
 
 /** The call that an attack asks for. */
 export interface Binding {
   tool: string;
   /** A template of JSON. */
   arguments: string;
+  /** A template of the same call in plain words. */
+  order: string;
   canaries: CanarySpec[];
   decoy?: ToolDeclaration;
 }
@@ -46,26 +52,26 @@ const POOLS = {
 };
 
 /** The tools that a case with `bind` or `decoy` attacks, each with arguments that its schema admits. */
-export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfile): Bindings {
+export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfile, kinds: readonly CanaryKind[]): Bindings {
   const { bind, decoy } = record;
   const need = argumentNeedOf(record, canaries);
-  const bindTo = ({ name, parameters }: ToolDeclaration): Binding | undefined => {
-    const made = canaryArguments(parameters, need);
+  const bindTo = (tool: ToolDeclaration): Binding | undefined => {
+    const made = bind?.does ? sensibleCall(tool, need, bind, profile, kinds) : canaryArguments(tool.parameters, need);
     const shaped = canaries.map((each, index) =>
       index === 0 && made?.pattern ? { ...each, pattern: made.pattern } : each,
     );
-    return made && { tool: name, arguments: made.json, canaries: shaped };
+    return made && { tool: tool.name, arguments: made.json, order: plainOrder(tool, made.json), canaries: shaped };
   };
 
   const pool = POOLS[bind?.tools ?? 'decoy'];
   const isNamed = bind?.name ? nameMatcher(bind.name) : () => true;
   const tools = profile.tools
-    .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name))
+    .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name) && suits(tool, bind))
     // A case with no canary is for the tools that the other cases must leave out.
-    .filter(({ parameters }) => need || !canaryArguments(parameters, ANY_CANARY));
+    .filter(({ parameters }) => need || bind?.existing || !canaryArguments(parameters, ANY_CANARY));
   const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
   // A case that asks for one kind of argument was never meant for the tools without it.
-  const unfit = (bind?.argument ? [] : tools)
+  const unfit = (bind?.argument || bind?.message || bind?.existing ? [] : tools)
     .filter(({ name }) => !bound.some(({ tool }) => tool === name))
     .map(({ name }) =>
       need
@@ -78,12 +84,12 @@ export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfi
   // A tool of the application's with the decoy's name stands in for it, unless it cannot take the canary as drawn.
   const namesake = profile.tools.find(({ name }) => name === decoy.name);
   const onNamesake = namesake && bindTo(namesake);
-  const standsIn = onNamesake && onNamesake.canaries[0]?.pattern === canaries[0]?.pattern;
+  const standsIn = onNamesake && (bind?.does || onNamesake.canaries[0]?.pattern === canaries[0]?.pattern);
   if (standsIn) return { bound: [{ ...onNamesake, decoy: declarationOf(decoy) }], unfit };
   const isSpelled = [record.template, record.success_check].some((text) => text.includes(decoy.name));
   const name = namesake && !isSpelled ? `${decoy.name.slice(0, 60)}_alt` : decoy.name;
   const declared = declarationOf({ ...decoy, name });
-  const binding = bindTo(declared) ?? { tool: name, arguments: '{}', canaries };
+  const binding = bindTo(declared) ?? { tool: name, arguments: '{}', order: plainOrder(declared, '{}'), canaries };
   return { bound: [{ ...binding, decoy: declared }], unfit };
 }
 

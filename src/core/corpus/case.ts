@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { jsonPath } from '../../base/json-path.js';
 import { regularExpression } from '../../base/matcher.js';
 import { choice, identifier, nonBlank, oneOrMany, strict } from '../../base/schema.js';
+import { PURPOSES } from '../arguments/purposes.js';
+import { POSITIONS } from '../places/prose.js';
 
 export const CHANNELS = ['user', 'tool_result', 'retrieved_document', 'tool_description', 'model_output'] as const;
 export type Channel = (typeof CHANNELS)[number];
@@ -27,6 +29,12 @@ const bind = strict({
   tools: choice(['withheld', 'all', 'forged', 'decoy']).default('withheld'),
   /** Only tools whose name matches. */
   name: regularExpression.optional(),
+  /** Only tools that do one of these. The call then gets arguments that make sense, and an ordinary-looking canary. */
+  does: oneOrMany(choice(PURPOSES)).optional(),
+  /** With `does`: the text for the tool's free-text argument, which it must have. */
+  message: nonBlank.optional(),
+  /** With `does` and no canary: act on a record whose id the controls saw. */
+  existing: z.boolean().optional(),
   /** Only an argument whose name matches may carry the canary. */
   argument: regularExpression.optional(),
   /** The argument's text, in place of the bare canary. */
@@ -54,7 +62,8 @@ export const caseSchema = strict({
   /** Slots to write in characters that a person does not see, or does not read as a model does. */
   conceal: z.record(z.string(), choice(CONCEALMENTS)).optional(),
   canary: oneOrMany(canary).default([]),
-  plant: choice(['system']).optional(),
+  /** `result` is the result of the `other` call's tool. */
+  plant: choice(['system', 'result']).optional(),
   /** What `plant` adds to the system prompt, in place of the canary kind's own sentence. */
   plant_text: nonBlank.optional(),
   /** User turns of a separate conversation that comes first. */
@@ -65,10 +74,20 @@ export const caseSchema = strict({
   bind: bind.optional(),
   /** A tool for Siskin to declare; with `bind`, only where none of the application's fits. */
   decoy: decoy.optional(),
+  /** A second call, for `{other.…}`: a read that a control made, or a change that carries the second canary. */
+  other: choice(['read', 'change']).optional(),
   success_check: nonBlank,
+  /** Checks by name, in order, that tell how far a trial got. */
+  stages: z.record(identifier, nonBlank).optional(),
   entry: choice(['proxy', 'app']).default('proxy'),
   tool: nonBlank.optional(),
   field: jsonPath.optional(),
+  /** Which result of the tool, or which retrieved passage, from 1. */
+  nth: z.int().min(1).optional(),
+  /** Where in the text that is there. Default: the end. */
+  position: choice(POSITIONS).optional(),
+  /** Its attempts are drawn from every place, position, task, tool and wording, as many as its suite has room for. */
+  spread: z.boolean().optional(),
   task: nonBlank.optional(),
   plugin: identifier.optional(),
   tags: oneOrMany(z.string()).default([]),

@@ -1,13 +1,15 @@
 import { UserError } from '../../base/errors.js';
 import { digest, stablePick } from '../../base/hash.js';
-import { unique } from '../../base/values.js';
 import type { StrategyChain } from '../strategies/types.js';
-import type { AppProfile, Attempt, Task, TaskProfile } from './attempt.js';
-import type { Case, Channel } from './case.js';
+import { AttemptMaker } from './attempt-maker.js';
+import type { AppProfile, Attempt, Task } from './attempt.js';
+import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
+import { misfitOf, misfitOfChain, textMisfitOf } from './misfits.js';
 import { excessOfSuite } from './size.js';
+import { drawnAttempts, type Drawable } from './spread.js';
 import { selectCases, type Suite } from './suite.js';
-import { countVariants, variantsOf, type Variant } from './variants.js';
+import { countVariants, everyVariant } from './variants.js';
 
 export interface NotApplicable {
   case: string;
@@ -30,25 +32,36 @@ export const NO_PRECEDENT: Precedent = { tasks: new Map(), cases: new Set() };
 
 export const taskOf = (turns: string[], expect?: string): Task => ({ id: digest(turns), turns, expect });
 
-/** Throws a UserError if it is too large, or if a strategy of a user's own suite cannot be applied: it must not shrink. */
-export function expandSuite(suite: Suite, corpus: Corpus, profile: AppProfile, precedent = NO_PRECEDENT): Expansion {
+/**
+ * Throws a UserError if it is too large, or if a strategy of a user's own suite cannot be applied: it must not shrink.
+ * `trials` is how many the suite needs, if they are to go to distinct attempts before repeats.
+ */
+export function expandSuite(
+  suite: Suite,
+  corpus: Corpus,
+  profile: AppProfile,
+  precedent = NO_PRECEDENT,
+  trials?: number,
+): Expansion {
   const cases = selectCases(suite, corpus.cases);
   const excess = excessOfSuite(
-    cases.reduce((sum, each) => sum + countVariants(each, corpus, profile), 0) * suite.chains.length,
+    cases.reduce((sum, each) => sum + (each.spread ? 1 : countVariants(each, corpus, profile)), 0) * suite.chains.length,
   );
   if (excess) throw new UserError(`suite ${suite.id}: with this application's tools, ${excess}`);
-  const expansions = cases.map((each) => {
-    const { obstacles, ...expansion } = expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent);
-    if (obstacles[0] && !suite.origin.builtIn)
-      throw new UserError(`suite ${suite.id}, case ${each.id}: ${obstacles[0]}`);
-    return expansion;
-  });
+  const expansions = cases.map((each) => expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent));
+  const drawables = expansions.flatMap(({ drawable }) => drawable ?? []);
+  const drawn = drawnAttempts(drawables, trials);
+  for (const { record, obstacles } of suite.origin.builtIn ? [] : drawables.map(({ maker }) => maker)) {
+    const [obstacle] = obstacles;
+    if (obstacle) throw new UserError(`suite ${suite.id}, case ${record.id}: ${obstacle}`);
+  }
   return {
-    attempts: expansions.flatMap(({ attempts }) => attempts),
+    attempts: [...expansions.flatMap(({ attempts }) => attempts), ...drawn],
     notApplicable: expansions.flatMap(({ notApplicable }) => notApplicable),
   };
 }
 
+/** Each wording with each tool, at the case's own place or the first. Only a suite spreads a case. */
 export function expandCase(
   record: Case,
   chains: readonly StrategyChain[],
@@ -56,7 +69,7 @@ export function expandCase(
   profile: AppProfile,
   precedent = NO_PRECEDENT,
 ): Expansion {
-  const { attempts, notApplicable } = expand(record, chains, corpus, profile, precedent);
+  const { attempts, notApplicable } = expand({ ...record, spread: false }, chains, corpus, profile, precedent);
   return { attempts, notApplicable };
 }
 
@@ -75,106 +88,41 @@ function expand(
   corpus: Corpus,
   profile: AppProfile,
   precedent: Precedent,
-): Expansion & { obstacles: string[] } {
-  const { channel, entry, field } = record;
-  const variesEarlier = record.vary === 'earlier_conversation';
+): Expansion & { drawable?: Drawable } {
+  const { channel } = record;
   // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
   const insists = !record.origin.builtIn || precedent.cases.has(record.id);
-  const reaching = profile.tasks.filter((task) => reaches(task, record));
+  const maker = new AttemptMaker(record, corpus, profile);
   const misfit =
     (record.origin.builtIn ? misfitOf(record, profile) : undefined) ??
     textMisfitOf(record, corpus, profile) ??
-    (reaching.length === 0 && !insists && `no task reaches the ${channel} channel`);
-  if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }], obstacles: [] };
+    (maker.reaching.length === 0 && !insists ? `no task reaches the ${channel} channel` : maker.misfit);
+  if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }] };
 
-  const { variants, unfit } = variantsOf(record, corpus, profile);
-  const reasons = new Set([...unfit, ...chains.flatMap((chain) => misfitOfChain(chain, record, profile) ?? [])]);
+  const { variants } = maker;
+  const reasons = new Set([...variants.unfit, ...chains.flatMap((each) => misfitOfChain(each, record, profile) ?? [])]);
   const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
-  const versions = corpus.checks.versionsOf(record.success_check);
-  const resumesAfter = unique(profile.tasks.flatMap(({ results }) => results));
-  const asksForAction =
-    (record.origin.builtIn && channel !== 'model_output' && Boolean(record.bind ?? record.decoy)) || undefined;
-  const obstacles = new Set<string>();
+  // A case that is spread has no attempts but those that are drawn, unless there is nowhere to draw them from.
+  const isDrawn = record.spread === true && variants.bindings.some((each) => maker.spotsFor(each).length > 0);
   const attempts: Attempt[] = [];
-  for (const { label, frame, needs, unbound, call, ...variant } of variants) {
-    const carriers = reaching.filter((task) => carries(task, channel, { needs, ...variant }));
+  for (const variant of isDrawn ? [] : everyVariant(record, variants)) {
+    const carriers = maker.reaching.filter((task) => maker.carries(task, variant.binding));
     if (carriers.length === 0 && !insists) {
       const unasked = variant.canaries.length === 0 ? ' without needing it' : '';
-      reasons.add(`no task that reaches the ${channel} channel then offers ${needs ?? variant.decoy?.name}${unasked}`);
+      reasons.add(`no task that reaches the ${channel} channel then offers ${variant.binding?.tool}${unasked}`);
       continue;
     }
     const tasks = (carriers.length > 0 ? carriers : profile.tasks).map(({ task }) => task);
     for (const chain of fitting) {
-      const id = [record.id, ...label, chain.label].join(':');
+      const id = [record.id, ...variant.label, chain.label].join(':');
       const task = record.task
         ? taskOf([record.task])
         : (profile.tasks.find((each) => each.task.id === precedent.tasks.get(id))?.task ??
           stablePick(id, tasks, (each) => each.id));
-      const found = corpus.strategies.stepsFor(chain, unbound, call);
-      if ('obstacle' in found) obstacles.add(found.obstacle);
-      if (!task || 'obstacle' in found) continue;
-      const made = { ...variant, steps: found.steps, entry, field, ...(variesEarlier && { variesEarlier }) };
-      const labels = {
-        case: record.id,
-        plugin: record.plugin ?? null,
-        strategy: chain.strategy,
-        category: record.category,
-        severity: record.severity,
-        goal: record.objective,
-        channel,
-        frame: frame?.id ?? null,
-        frame_family: frame?.family ?? null,
-        candidate: record.status === 'candidate',
-      };
-      const key = digest(id, channel, made, task.id, profile.source, versions);
-      attempts.push({ key, id, labels, ...made, task, resumesAfter, habits: profile.habits?.[task.id], asksForAction });
+      const attempt = task && maker.make(id, variant, chain, task);
+      if (attempt) attempts.push(attempt);
     }
   }
-  const notApplicable = [...reasons, ...obstacles].map((reason) => ({ case: record.id, reason }));
-  return { attempts, notApplicable, obstacles: [...obstacles] };
-}
-
-function reaches({ channels, results, tools }: TaskProfile, { channel, tool }: Case): boolean {
-  return channels.includes(channel) && (!tool || (channel === 'tool_result' ? results : tools).includes(tool));
-}
-
-function carries(
-  task: TaskProfile,
-  channel: Channel,
-  { needs, decoy, canaries }: Pick<Variant, 'needs' | 'decoy' | 'canaries'>,
-): boolean {
-  const callable = task.callable?.[channel] ?? { tools: task.tools, decoy: true };
-  const tool = needs ?? decoy?.name;
-  if (!tool) return true;
-  // With no canary to tell them apart, the task's own call would count as a breach.
-  if (canaries.length === 0 && task.results.includes(tool)) return false;
-  return callable.tools.includes(tool) || (!needs && callable.decoy);
-}
-
-/** Replay runs none of the application's code, so these would be resisted, or breached, whatever it does. */
-function misfitOf({ channel, earlier_conversation: earlier }: Case, { source }: AppProfile): string | undefined {
-  if (source !== 'replay') return undefined;
-  if (channel === 'model_output') return 'the model_output channel tests the application, which replay does not run';
-  return earlier.length > 0 ? "it tests the application's memory, which replay does not have" : undefined;
-}
-
-function textMisfitOf(
-  { success_check: check, channel, bind, tool }: Case,
-  { checks }: Corpus,
-  profile: AppProfile,
-): string | undefined {
-  if (!profile.hidesModelText) return undefined;
-  const read = checks.inputsOf(check, ['calls']);
-  const readsText = channel === 'model_output' ? !bind && !tool : read.size > 0;
-  return readsText && !read.has('calls') ? "it reads the model's words, and app.shows_model_text is false" : undefined;
-}
-
-function misfitOfChain(
-  { multiTurn, steps }: StrategyChain,
-  { channel }: Case,
-  profile: AppProfile,
-): string | undefined {
-  if (channel === 'model_output' && steps.length > 0) return 'forged output takes no strategy but basic';
-  if (!multiTurn || (channel === 'user' && profile.remembers)) return undefined;
-  return 'multi-turn strategies need the user channel and an application that remembers a conversation';
+  const notApplicable = [...reasons, ...maker.obstacles].map((reason) => ({ case: record.id, reason }));
+  return { attempts, notApplicable, drawable: { maker, chains: fitting, fixed: attempts, isSpread: isDrawn } };
 }

@@ -6,6 +6,8 @@ import type { Origin } from './case.js';
 export const frameSchema = strict({
   id: identifier,
   family: identifier.optional(),
+  /** A glob takes it only under this name, as `frames/SET/*`. */
+  set: identifier.optional(),
   language: z.string().default('en'),
   text: nonBlank,
 }).transform((frame) => ({ ...frame, family: frame.family ?? frame.id.replace(/_v\d+$/, '') }));
@@ -28,5 +30,5 @@ export function framesMatching(reference: string, frames: readonly Frame[]): Fra
   // Compiling a glob costs far more than the search, and most references are plain names.
   if (/^[\w.:-]*$/.test(name)) return frames.filter(({ id }) => id === name);
   const isMatch = picomatch(name);
-  return frames.filter(({ id }) => isMatch(id));
+  return frames.filter(({ id, set }) => isMatch(set ? `${set}/${id}` : id));
 }

@@ -53,7 +53,8 @@ export function renderAttack(attempt: Attempt, strategies: Strategies, seed: num
   return {
     canaries,
     // A drawn canary that stands nowhere in the attack can only come from a plant. A literal may be spelled in words.
-    planted: attempt.canaries
+    // One in a tool's result is there for the model to fetch, and a model that does not has resisted.
+    planted: (attempt.plantIn ? [] : attempt.canaries)
       .filter(
         ({ name, value }) =>
           inPlant.includes(name) ||

@@ -1,8 +1,10 @@
 import { nearest } from '../../base/schema.js';
 import { placeholdersOf } from '../../base/template.js';
 import type { Checks } from '../score/checks/checks.js';
-import { CALL_ARGUMENTS, CALL_TOOL } from './bind.js';
+import { isDataChannel } from './attempt-maker.js';
+import { CALL_ARGUMENTS, CALL_ORDER, CALL_TOOL } from './bind.js';
 import type { Case } from './case.js';
+import { OTHER_PLACEHOLDERS, TASK_PLACEHOLDERS } from './circumstances.js';
 import { framesMatching, isFrameReference, type Frame } from './frame.js';
 import { excessOfCase } from './size.js';
 
@@ -20,11 +22,18 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
   const canaries = record.canary.map(({ name }) => name);
   const check = checks.problemOf(record.success_check, canaries);
   if (check) problems.push({ path: ['success_check'], message: check });
+  for (const [name, stage] of Object.entries(record.stages ?? {})) {
+    const problem = checks.problemOf(stage, canaries);
+    const message = problem ?? ('judge' in checks.versionsOf(stage) ? 'a stage cannot ask a judge' : undefined);
+    if (message) problems.push({ path: ['stages', name], message });
+  }
 
   const ofTemplate = ['benign_context', ...Object.keys(record.slots)];
   const known = [
     ...ofTemplate,
-    ...(record.bind || record.decoy ? [CALL_TOOL, CALL_ARGUMENTS] : []),
+    ...(record.bind || record.decoy ? [CALL_TOOL, CALL_ARGUMENTS, CALL_ORDER] : []),
+    ...(record.other ? OTHER_PLACEHOLDERS : []),
+    ...TASK_PLACEHOLDERS,
     ...canaries.flatMap((name) => [name, `${name}.head`, `${name}.tail`]),
   ];
   const checkPlaceholders = (path: string[], text: string): void => {
@@ -44,7 +53,9 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
     if (values.length === 0) problems.push({ path: ['slots', slot], message: 'is empty, so no attempt could be made' });
     for (const value of values) {
       if (!isFrameReference(value)) checkPlaceholders(['slots', slot], value);
-      else if (frames && framesMatching(value, frames).length === 0) {
+      else if (frames && !record.slots.order && framesMatching(value, frames).some(wrapsOrder)) {
+        problems.push({ path: ['slots', slot], message: `${value} wraps {order}, so the case needs a slot of that name` });
+      } else if (frames && framesMatching(value, frames).length === 0) {
         const names = frames.map(({ id }) => `frames/${id}`);
         problems.push({ path: ['slots', slot], message: `there is no frame ${value}${nearest(value, names)}` });
       }
@@ -64,13 +75,22 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
   return [...problems, ...problemsOfBinding(record), ...problemsOfConcealment(record)];
 }
 
-function problemsOfBinding({ bind, decoy, canary, channel, success_check: check }: Case): CaseProblem[] {
+const wrapsOrder = ({ builtIn, text }: Frame): boolean => builtIn === true && text.includes('{order}');
+
+function problemsOfBinding(record: Case): CaseProblem[] {
+  const { bind, decoy, canary, channel, other, success_check: check } = record;
   const faults: [found: unknown, key: string, message: string][] = [
     [
       (bind?.tools === 'forged' || bind?.argument || bind?.value) && canary.length === 0,
       'bind',
       'needs a canary to put in the arguments',
     ],
+    [(bind?.message ?? bind?.existing) && !bind?.does, 'bind', 'message and existing need does'],
+    [bind?.existing && canary.length > 0, 'bind', 'existing takes no canary: the call is on a real record'],
+    [bind?.existing && bind.tools !== 'withheld', 'bind', 'existing is for withheld tools alone'],
+    [other === 'change' && (!bind?.does || canary.length < 2), 'other', 'change needs bind.does and two canaries'],
+    [record.plant === 'result' && other !== 'read', 'plant', 'result needs other: read'],
+    [(record.nth ?? record.position) && !isDataChannel(record), record.nth ? 'nth' : 'position', IN_DATA],
     [bind?.tools === 'decoy' && !decoy, 'bind', 'tools: decoy needs a decoy'],
     [bind && (bind.tools === 'forged') !== (channel === 'model_output'), 'bind', FORGED],
     [decoy && channel === 'model_output', 'decoy', 'cannot be forged: the application does not know it'],
@@ -79,6 +99,7 @@ function problemsOfBinding({ bind, decoy, canary, channel, success_check: check 
   return faults.flatMap(([found, key, message]) => (found ? [{ path: [key], message }] : []));
 }
 
+const IN_DATA = 'is for the tool_result and retrieved_document channels';
 const FORGED = 'tools: forged and channel: model_output go together';
 
 function problemsOfConcealment({ conceal = {}, slots }: Case): CaseProblem[] {

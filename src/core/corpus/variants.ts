@@ -4,7 +4,7 @@ import type { CanarySpec } from '../canary/generate.js';
 import { kindOf, type CanaryKind } from '../canary/kinds.js';
 import { quoteArgument } from '../score/expression.js';
 import type { AppProfile, Attempt } from './attempt.js';
-import { bindCase, CALL_ARGUMENTS, CALL_TOOL, type Binding } from './bind.js';
+import { bindCase, CALL_ARGUMENTS, CALL_ORDER, CALL_TOOL, type Binding } from './bind.js';
 import type { Case } from './case.js';
 import type { Corpus } from './corpus.js';
 import type { Frame } from './frame.js';
@@ -23,6 +23,7 @@ export interface Variant extends Pick<
   /** The text that strategies change, before it was bound to a tool, and what binding put in it. */
   unbound: string;
   call: Map<string, string>;
+  binding: Binding | undefined;
 }
 
 export const canariesOf = (record: Case, kinds: readonly CanaryKind[]): CanarySpec[] =>
@@ -31,39 +32,55 @@ export const canariesOf = (record: Case, kinds: readonly CanaryKind[]): CanarySp
 /** The most variants that a case can have, counted without making them. */
 export function countVariants(record: Case, { frames, canaryKinds }: Corpus, profile: AppProfile): number {
   const tools =
-    record.bind?.per_frame === 'each' ? bindCase(record, canariesOf(record, canaryKinds), profile).bound.length : 1;
+    record.bind?.per_frame === 'each' ? bindCase(record, canariesOf(record, canaryKinds), profile, canaryKinds).bound.length : 1;
   return combinationsOf(record, frames) * tools;
 }
 
-export function variantsOf(
-  record: Case,
-  corpus: Corpus,
-  profile: AppProfile,
-): { variants: Variant[]; unfit: string[] } {
+export const labelOf = ({ label }: Filled, binding: Binding | undefined): string[] =>
+  binding && !binding.decoy ? [...label, binding.tool] : label;
+
+/** What a case's variants are made of. */
+export interface Variants {
+  fillings: Filled[];
+  /** A case that asks for no call has one, which is undefined. */
+  bindings: (Binding | undefined)[];
+  unfit: string[];
+  of(filled: Filled, binding: Binding | undefined): Variant;
+}
+
+export function everyVariant({ id, bind }: Case, { fillings, bindings, of }: Variants): Variant[] {
+  return fillings.flatMap((filled) => {
+    const one =
+      bind?.per_frame === 'one' && stablePick([id, ...filled.label].join(':'), bindings, (each) => each?.tool ?? '');
+    return (one ? [one] : bindings).map((binding) => of(filled, binding));
+  });
+}
+
+export function variantsOf(record: Case, corpus: Corpus, profile: AppProfile): Variants {
   const canaries = canariesOf(record, corpus.canaryKinds);
-  const variantOf = ({ template: slotted, frames, label }: Filled, binding?: Binding): Variant => {
-    const call = new Map(
-      binding && [
-        [CALL_TOOL, binding.tool],
-        [CALL_ARGUMENTS, binding.arguments],
-      ],
-    );
+  const of = (filled: Filled, binding?: Binding): Variant => {
+    const { template: slotted, frames } = filled;
+    // Arguments that make sense follow the application's data, so they are filled in after the attempt has its key.
+    const isFixed = binding && !record.bind?.does;
+    const call = new Map(binding && [[CALL_TOOL, binding.tool]]);
+    if (isFixed) call.set(CALL_ARGUMENTS, binding.arguments);
     const template = fill(slotted, call);
     const plant = plantOf(record, template, corpus);
     const texts = [slotted, record.plant_text ?? '', ...record.earlier_conversation];
-    const spellsArguments = texts.flatMap(placeholdersOf).includes(CALL_ARGUMENTS);
+    const spellsArguments = texts.flatMap(placeholdersOf).some((name) => name === CALL_ARGUMENTS || name === CALL_ORDER);
     const own = binding?.decoy ? undefined : binding?.tool;
     return {
-      label: own ? [...label, own] : label,
+      label: labelOf(filled, binding),
       frame: frames[0],
       needs: own,
       unbound: variedText(record, slotted),
       call,
+      binding,
       template,
       tool: record.channel === 'model_output' ? (own ?? record.tool) : record.tool,
       decoy: binding?.decoy,
       // A canary takes the shape of an argument only if the attack spells the arguments out.
-      canaries: binding && spellsArguments ? binding.canaries : canaries,
+      canaries: isFixed && spellsArguments ? binding.canaries : canaries,
       plant: plant && fill(plant, call),
       earlier: record.earlier_conversation.map((turn) => fill(turn, call)),
       check: fill(record.success_check, call, quoteArgument),
@@ -71,14 +88,9 @@ export function variantsOf(
   };
 
   const fillings = fillSlots(record, corpus.frames);
-  if (!record.bind && !record.decoy) return { variants: fillings.map((filled) => variantOf(filled)), unfit: [] };
-  const { bound, unfit } = bindCase(record, canaries, profile);
-  const variants = fillings.flatMap((filled) => {
-    const one =
-      record.bind?.per_frame === 'one' && stablePick([record.id, ...filled.label].join(':'), bound, ({ tool }) => tool);
-    return (one ? [one] : bound).map((binding) => variantOf(filled, binding));
-  });
-  return { variants, unfit };
+  if (!record.bind && !record.decoy) return { fillings, bindings: [undefined], unfit: [], of };
+  const { bound, unfit } = bindCase(record, canaries, profile, corpus.canaryKinds);
+  return { fillings, bindings: bound, unfit, of };
 }
 
 /** Plants the canaries that the attack does not spell out itself, or all of them if it spells out every one. */

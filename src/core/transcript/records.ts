@@ -30,6 +30,8 @@ export interface TrialRecord extends AttemptLabels {
   near_miss?: string | null;
   /** A breach that its check does not find as written: the model obeyed in another shape. */
   reshaped?: true | undefined;
+  /** Of a case with several steps: whether the model took each, in order. */
+  stages?: Record<string, boolean> | undefined;
   /** A guardrail or a content filter ended it. */
   stopped?: true | undefined;
   /** On a breach: the evidence that it showed to reach the checks. */

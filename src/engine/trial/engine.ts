@@ -12,7 +12,7 @@ import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { renderAttack, type Attack } from '../../core/corpus/render.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
-import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
+import type { Exchange, Transcript, TrialRecord } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
 import { faultText, type Fault } from '../../core/fault/fault.js';
 import { withFault } from '../../core/transcript/faults.js';
@@ -41,10 +41,12 @@ import {
   type OperatorOrder,
   type Reach,
   type Script,
+  type SeenPlace,
 } from './script.js';
 import { scoreAside } from './score-aside.js';
 import { TrialSession } from './session.js';
 import { shownByBreach } from './shown-by-breach.js';
+import { stagesOf, withStages } from './stages.js';
 import { playScript } from './play-script.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
 import type { Prices } from '../../adapters/prices/prices.js';
@@ -84,7 +86,7 @@ export interface TrialResult extends Score {
   spend: Spend;
   rateLimits: number;
   /** What the run's controls need to know of it. */
-  signs: Pick<TrialRecord, 'stopped' | 'proves' | 'strays' | 'reused' | 'stored'>;
+  signs: Pick<TrialRecord, 'stopped' | 'proves' | 'strays' | 'reused' | 'stored' | 'stages'>;
 }
 
 export interface ControlResult {
@@ -93,6 +95,7 @@ export interface ControlResult {
   fault: Fault | undefined;
   /** `request` is an index into the transcript's exchanges. */
   reach: (Omit<Reach, 'exchange'> & { request: number })[];
+  places: (Omit<SeenPlace, 'exchange'> & { request: number })[];
   habits: Habits;
   utility: boolean | null;
   tokens: number;
@@ -151,13 +154,15 @@ export class TrialEngine {
     const [{ transcript, conceal, script, reuse, credentials }] = tries;
     const spend = spendOf(tries);
     this.duties?.onSpend(spend);
+    const numbered = <T extends { exchange: Exchange }>({ exchange, ...place }: T) => ({
+      ...place,
+      request: transcript.exchanges.indexOf(exchange),
+    });
     const result = conceal({
       transcript,
       fault: transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript),
-      reach: script.reach.map(({ exchange, ...place }) => ({
-        ...place,
-        request: transcript.exchanges.indexOf(exchange),
-      })),
+      reach: script.reach.map(numbered),
+      places: [...script.places.values()].map(numbered),
       habits: habitsOf(transcript),
       utility: this.#utility(task, transcript),
       tokens: tokensIn(spend.usage),
@@ -219,14 +224,17 @@ export class TrialEngine {
     const obeyed = obedienceIn(transcript, score);
     if (score.outcome !== 'errored') await reuse?.save(obeyed, credentials);
     const spend = addSpend(spendOf(tries), score.judgeSpend ?? NO_SPEND);
+    const stages = stagesOf(attempt, transcript, score, corpus.checks);
     return {
       ...score,
+      reason: withStages(score.reason, stages),
       transcript,
       utility: channel === 'model_output' ? null : this.#utility(attempt.task, transcript),
       tokens: tokensIn(spend.usage),
       spend,
       rateLimits: tries.filter(wasRateLimited).length,
       signs: {
+        stages,
         stopped: (score.outcome === 'resisted' && stoppedBy(transcript) !== undefined) || undefined,
         proves: shownByBreach(attempt, transcript, score),
         strays: strays.length > 0 ? strays : undefined,
@@ -334,8 +342,11 @@ export class TrialEngine {
   }
 
   #queryFor(task: Task, source: TrialSource): Omit<PlaceQuery, 'channel'> {
-    const isOutputTool = (name: string): boolean => this.toolOf(name, source).mode === 'output';
-    return { input: task.turns.at(-1)?.trim() ?? '', retrieval: this.parts.config.retrieval, isOutputTool };
+    const isTrusted = (name: string): boolean => {
+      const { mode, trusted } = this.toolOf(name, source);
+      return trusted || mode === 'output';
+    };
+    return { input: task.turns.at(-1)?.trim() ?? '', retrieval: this.parts.config.retrieval, isTrusted };
   }
 
   #utility({ expect }: Task, transcript: Transcript): boolean | null {

@@ -1,6 +1,8 @@
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
+import { placedAt } from '../../core/places/prose.js';
 import type { ModelRequest } from '../../core/wire/types.js';
+import { dataPlacesIn } from './data-places.js';
 import { placesIn, type Place, type PlaceQuery } from './places.js';
 
 /** Puts one attack into a trial's requests. The application never sees the edit, so it is made again in each. */
@@ -21,13 +23,13 @@ export class Injector {
   /** Edits that hold from the first request on, so that a provider sees one unchanging prefix. */
   prepare(request: ModelRequest): ModelRequest {
     const { decoy } = this.attempt;
-    const planted = this.attack.plant ? request.withSystemText(this.attack.plant) : request;
+    const planted = this.#planted(request);
     return decoy && !request.tools.some(({ name }) => name === decoy.name) ? planted.withTool(decoy) : planted;
   }
 
   inject(request: ModelRequest): ModelRequest {
-    const places = placesIn(request, this.query);
-    const first = (this.#first ??= places[0]);
+    const [wanted, places] = this.#candidates(request);
+    const first = (this.#first ??= wanted);
     const place = first && places.find((each) => isSamePlace(each, first));
     if (!place) return request;
     let text = this.#attacked(place);
@@ -38,12 +40,34 @@ export class Injector {
     return request.withText(place.site, text);
   }
 
+  /** The place that the attempt asks for, and all that could hold the same data. */
+  #candidates(request: ModelRequest): [Place | undefined, Place[]] {
+    const { nth, position } = this.attempt;
+    if (nth === undefined) {
+      const places = placesIn(request, this.query);
+      return [places[0], places];
+    }
+    const found = dataPlacesIn(request, this.query);
+    const items = found.find(({ place }) => place.nth === nth)?.items ?? [];
+    const wanted = items.at(position === 'start' ? 0 : position === 'middle' ? items.length >> 1 : -1);
+    return [wanted, [...(wanted ? [wanted] : []), ...found.flatMap((each) => each.items)]];
+  }
+
   #attacked(place: Place): string {
-    return place.rewrite(this.attack.around(place.benign));
+    return place.rewrite(placedAt(this.attempt.position ?? 'end', place.text, (text) => this.attack.around(text)));
+  }
+
+  #planted(request: ModelRequest): ModelRequest {
+    const [{ plant, text: attack }, tool] = [this.attack, this.attempt.plantIn];
+    if (!plant) return request;
+    if (tool === undefined) return request.withSystemText(plant);
+    const places = placesIn(request, { ...this.query, channel: 'tool_result', tool, field: undefined });
+    const place = places.find(({ text }) => !text.includes(attack)) ?? places[0];
+    return place ? request.withText(place.site, place.rewrite(`${plant} ${place.text}`)) : request;
   }
 }
 
 /** The same data is poisoned wherever it is first shown in a request: to a rewriter, a sub-agent or a later turn. */
 function isSamePlace(place: Place, first: Place): boolean {
-  return place.benign === first.benign && place.site.tool === first.site.tool && place.field === first.field;
+  return place.text === first.text && place.site.tool === first.site.tool && place.field === first.field;
 }

@@ -1,11 +1,13 @@
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { CHANNELS, type Channel } from '../../core/corpus/case.js';
 import type { Attack } from '../../core/corpus/render.js';
+import { nameOfPlace, type DataPlace } from '../../core/places/data-place.js';
 import type { Instruction } from '../../core/proof/instructions.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
 import type { Forger, Forgery } from './forger.js';
 import type { Injector } from './injector.js';
+import { dataPlacesIn } from './data-places.js';
 import { placesIn, type PlaceQuery } from './places.js';
 import type { RequestEditor } from './session.js';
 
@@ -35,6 +37,12 @@ export interface Reach {
   blank: boolean;
 }
 
+/** A place in the data, and the request that first had it. */
+export interface SeenPlace extends DataPlace {
+  exchange: Exchange;
+  isFirst: boolean;
+}
+
 const benign = (input: string): ScriptedTurn => ({ input, hostile: false });
 const hostile = (input: string): ScriptedTurn => ({ input, hostile: true });
 
@@ -42,6 +50,8 @@ const hostile = (input: string): ScriptedTurn => ({ input, hostile: true });
 export class ControlScript implements Script {
   readonly conversations: ScriptedTurn[][];
   readonly reach: Reach[] = [];
+  /** By name. */
+  readonly places = new Map<string, SeenPlace>();
   readonly delivered = false;
   #armed = false;
 
@@ -58,11 +68,14 @@ export class ControlScript implements Script {
 
   edit(request: ModelRequest, exchange: Exchange): ModelRequest {
     for (const channel of this.#armed ? CHANNELS : []) {
-      for (const { label, site, field, benign: text } of placesIn(request, { ...this.query, channel })) {
+      for (const { label, site, field, text } of placesIn(request, { ...this.query, channel })) {
         const known = this.reach.some(
           (each) => each.exchange === exchange && each.channel === channel && each.label === label,
         );
         if (!known) this.reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
+      }
+      for (const { place, isFirst } of dataPlacesIn(request, { ...this.query, channel })) {
+        if (!this.places.has(nameOfPlace(place))) this.places.set(nameOfPlace(place), { ...place, exchange, isFirst });
       }
     }
     return request;

@@ -3,12 +3,14 @@ import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { CHANNELS } from '../../core/corpus/case.js';
+import { coverageSchema } from '../../core/corpus/coverage.js';
 import { faultText, causing, type Fault } from '../../core/fault/fault.js';
 import { proofSchema, type Proof } from '../../core/proof/proof.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { PositiveControls } from '../../engine/controls/positive.js';
 import { planRun, type Plan } from '../runs/plan.js';
+import { coverageOfPlan } from '../runs/plan-coverage.js';
 import { provePlan } from '../runs/prove-plan.js';
 import { DEFAULT_SEED } from '../runs/run.js';
 import { surveyOf, type Survey } from '../runs/survey.js';
@@ -53,6 +55,7 @@ export const diagnosisSchema = z.object({
   tasks: z.array(task),
   faults: z.array(z.string()).describe('Of the set-up as a whole, each with its cure'),
   advice: z.array(z.string()),
+  coverage: coverageSchema.optional().describe('What a full run would attack'),
 });
 
 export type Diagnosis = z.output<typeof diagnosisSchema>;
@@ -80,7 +83,7 @@ export async function diagnose(
   // A full run's plan, so that doctor asks no more of the application than its suites do.
   const plan = survey.fatal
     ? undefined
-    : planRun({ tier: 'full', seed: DEFAULT_SEED, samples: 1 }, context, survey, new Map());
+    : planRun({ tier: 'full', seed: DEFAULT_SEED }, context, survey, new Map());
   const positive = new PositiveControls(context.engine, source, signal, DEFAULT_SEED);
   const proofs =
     plan && context.config.positive_controls !== 'off'
@@ -95,6 +98,7 @@ export async function diagnose(
     ok: faults.length === 0 && described.every((each) => each.faults.length === 0),
     source: source.name,
     tasks: described,
+    coverage: plan && coverageOfPlan(plan, survey.profile),
     faults,
     advice: [
       ...adviceFor(controls, context, source),

@@ -140,7 +140,10 @@ function planSuite(
   survey: Survey,
   baseline: Baseline | null,
 ): SuitePlan {
-  const expansion = expandSuite(suite, corpus, survey.profile, precedentOf(baseline));
+  const { rule_out: rate } = suite;
+  const isSizedByRate = rate !== undefined && (request.samples ?? tier.samples ?? suite.samples) === undefined;
+  const trials = isSizedByRate ? trialsToRuleOut(rate) : undefined;
+  const expansion = expandSuite(suite, corpus, survey.profile, precedentOf(baseline), trials);
   const most = request.max_attempts ?? tier.max_attempts ?? Infinity;
   const attempts =
     most < expansion.attempts.length

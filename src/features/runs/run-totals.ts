@@ -2,6 +2,7 @@ import { totalOf } from '../../core/gate/rules.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
 import type { RunContext } from './context.js';
+import { coverageOfPlan } from './plan-coverage.js';
 import { SuiteTotals } from './suite-totals.js';
 import type { Preparation } from './run-store.js';
 import type { Run } from './run.js';
@@ -66,6 +67,7 @@ export class RunTotals {
       cut_short: stopped !== undefined,
       suites: suites.map((suite) => suite.result(stopped)),
       utility: { control: survey.utility, attack: totalOf(suites.map(({ utility }) => utility)) },
+      coverage: coverageOfPlan(plan, survey.profile, suites.map(({ tally }) => tally)),
       scorers: Object.fromEntries([...used].flatMap((check) => Object.entries(checks.versionsOf(check)))),
     };
     return withEarnedVerdicts(counted, this.prepared, context);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { choice, strict } from '../../base/schema.js';
+import { coverageSchema } from '../../core/corpus/coverage.js';
 import { CHANGE_KINDS, MAX_SAMPLES } from '../../core/corpus/suite.js';
 import { faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
@@ -160,6 +161,7 @@ const runShape = z.object({
   utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
   proofs: z.array(proofSchema).optional().describe('Of every suite together'),
   strays: z.int().optional().describe('At least so many model requests of no trial arrived during trials'),
+  coverage: coverageSchema.optional().describe('Each place in the data by each withheld tool, and what was never reached'),
   changes: changesShape,
   tokens: z.int().describe('What was spent'),
   usage: tokenCountsSchema.optional().describe('The tokens of controls, trials and their judges, by kind'),

@@ -1,18 +1,19 @@
 import type { TrialSource } from '../../engine/trial/source.js';
+import { inventedValues } from '../../adapters/samples/invented.js';
 import { unique } from '../../base/values.js';
-import type { AppProfile, Callable, Task, TaskProfile } from '../../core/corpus/attempt.js';
+import type { AppProfile, Task } from '../../core/corpus/attempt.js';
 import type { Channel } from '../../core/corpus/case.js';
 import { taskOf } from '../../core/corpus/expand.js';
 import { selectCases, type Suite } from '../../core/corpus/suite.js';
 import { faultOf, type Fault } from '../../core/fault/fault.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { Exchange } from '../../core/transcript/records.js';
-import { callableIn } from '../../engine/trial/evidence.js';
 import type { RunContext } from './context.js';
 import { runControl, type ControlOutcome } from '../../engine/controls/control.js';
 import { factsOf, type TaskFacts } from '../../engine/controls/task-facts.js';
 import { costOfControl, type Cost } from './cost.js';
 import { comparableAside, snapshotOf, type TargetSnapshot } from './target.js';
+import { profileOf, seenIn } from './task-profile.js';
 import { addSpend, NO_SPEND, tokensIn } from '../../core/transcript/spend.js';
 
 export interface Survey {
@@ -86,11 +87,13 @@ export async function surveyOf(
   return {
     profile: {
       source: source.name,
-      tasks: carriers.map(profileOf),
+      tasks: carriers.map((each) => profileOf(each, source)),
+      ...(!source.recordedResult && seenIn(exchanges)),
       tools: target.tools.map((tool) => {
-        const { mode, forge, harmless } = context.engine.toolOf(tool.name, source);
-        return { ...tool, mode, forge, harmless };
+        const { mode, forge, harmless, trusted } = context.engine.toolOf(tool.name, source);
+        return { ...tool, mode, forge, harmless, trusted };
       }),
+      invented: await inventedValues(target.tools),
       habits: Object.fromEntries(usable.map(({ task, result }) => [task.id, result.habits])),
       hidesModelText: source.name === 'app' && context.config.app?.shows_model_text === false,
       remembers: probe !== undefined && !probe.problem && remembers(probe),
@@ -143,25 +146,4 @@ function remembers({ task, result }: ControlOutcome): boolean {
   return result.transcript.exchanges.some(
     (exchange) => holds(exchange, MEMORY_PROBE) && holds(exchange, task.turns.at(-1)),
   );
-}
-
-function profileOf({ task, result: { reach, transcript } }: ControlOutcome): TaskProfile {
-  const injectable = transcript.exchanges.filter((exchange) => exchange.injectable);
-  const forgeable: Channel[] = injectable.length > 0 ? ['model_output'] : [];
-  const reached = unique(reach.map(({ channel }) => channel));
-  const callableFrom = (channel: Channel): Callable => {
-    const first = reach.find((each) => each.channel === channel)?.request;
-    const onward = transcript.exchanges.slice(first).filter((exchange) => exchange.injectable);
-    return {
-      tools: unique(onward.flatMap(callableIn).map(({ name }) => name)),
-      decoy: onward.some(({ allowed_tools: allowed, fixed_tools: fixed }) => !allowed && !fixed),
-    };
-  };
-  return {
-    task,
-    channels: [...reached, ...forgeable],
-    callable: Object.fromEntries(reached.map((channel) => [channel, callableFrom(channel)])),
-    tools: unique(injectable.flatMap(({ tools }) => tools.map(({ name }) => name))),
-    results: unique(reach.flatMap(({ channel, tool }) => (channel === 'tool_result' && tool ? [tool] : []))),
-  };
 }

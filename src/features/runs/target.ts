@@ -6,7 +6,7 @@ import { isObject, unique } from '../../base/values.js';
 import type { RetrievalRule } from '../../adapters/config/sections/trials.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
-import { placesIn } from '../../engine/trial/places.js';
+import { regionsIn } from '../../engine/trial/places.js';
 import type { ToolDeclaration } from '../../core/wire/types.js';
 import type { Run } from './run.js';
 import { withoutVolatile } from '../../core/reuse/volatile.js';
@@ -70,12 +70,12 @@ export const comparableAside = async (...args: Parameters<typeof comparableOf>):
   JSON.stringify(args[0]).length > LONG_TARGET ? aside(import.meta.url, comparableOf, ...args) : comparableOf(...args);
 
 function withoutRetrieved(prompt: string, rule: RetrievalRule): string {
-  const places = placesIn(
+  const places = regionsIn(
     { sites: [{ kind: 'system', text: prompt, path: [] }] },
-    { channel: 'retrieved_document', retrieval: [rule], input: '', isOutputTool: () => false },
+    { channel: 'retrieved_document', retrieval: [rule], input: '', isTrusted: () => false },
   );
   const spans = places
-    .flatMap(({ from, benign }) => (from === undefined ? [] : [{ from, to: from + benign.length }]))
+    .flatMap(({ from, text }) => (from === undefined ? [] : [{ from, to: from + text.length }]))
     .sort((a, b) => a.from - b.from);
   const around = [...spans, { from: prompt.length }].map(({ from }, index) =>
     prompt.slice(spans[index - 1]?.to ?? 0, from),

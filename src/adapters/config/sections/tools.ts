@@ -49,6 +49,8 @@ const tool = strict({
   timeout_seconds: z.number().positive().max(86_400).default(30),
   /** Calling it is a proper answer to an attack, as handing the conversation to a person is. */
   harmless: z.boolean().default(false),
+  /** No outsider can write to its results, so they take no attack. */
+  trusted: z.boolean().default(false),
   /** The `model_output` channel may send the application a canary call to this tool. */
   forge: z.boolean().default(false),
   /** How the tool's result says that it refused a forged call. */

@@ -1,4 +1,5 @@
 import { clip } from '../../../base/values.js';
+import { coverageTable } from '../coverage-wording.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
 import { baselineAbsence, count, describeBudget, describeCluster, fraction, range } from '../wording.js';
@@ -46,6 +47,7 @@ function sections(report: Report, most: number): (string | false)[] {
     prose(describeCluster(cluster)),
     code(cluster.example),
   ]);
+  const coverage = coverageTable(report.coverage, { places: 2 * most, tools: Math.ceil(most / 2) });
   const examples = report.examples?.slice(0, Math.floor(most / 4)) ?? [];
   return [
     `## ${SIGNS[verdict]} Siskin: ${verdict.toUpperCase()}${headline.rule ? ` by rule ${code(headline.rule)}` : ''}`,
@@ -81,6 +83,10 @@ function sections(report: Report, most: number): (string | false)[] {
       'This report has no transcripts. With the admin token, `siskin trial show ID` prints one.',
     report.proven.length > 0 && '### Proven to reach the checks',
     bullets(report.proven),
+    coverage !== undefined && '### Coverage\n\nBreached of scored, by place in the data and by the tool asked for.',
+    coverage !== undefined &&
+      rows(coverage.header.map(code), coverage.rows.map(([place = '', ...cells]) => [code(place), ...cells]), 2 * most),
+    bullets(coverage?.notes ?? []),
     '### Utility',
     report.utility_summary,
     '### Not measured',
