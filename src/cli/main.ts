@@ -4,6 +4,7 @@ import { VERSION } from '../adapters/config/package-root.js';
 import { baselineCommands } from './commands/baseline.js';
 import { corpusCommands } from './commands/corpus.js';
 import { demoCommands } from './commands/demo.js';
+import { experimentCommands } from './commands/experiments.js';
 import { findingsCommands } from './commands/findings.js';
 import { freezeCommands } from './commands/freeze.js';
 import { gateCommands } from './commands/gate.js';
@@ -19,6 +20,7 @@ import { printable } from './output/terminal.js';
 const COMMANDS = [
   serveCommands,
   gateCommands,
+  experimentCommands,
   baselineCommands,
   onboardingCommands,
   importCommands,

@@ -22,6 +22,7 @@ import { Upstreams } from '../adapters/upstream/upstreams.js';
 import { openBackend } from './backend.js';
 import { deploymentFeature } from './deployment.js';
 import { doctorFeature } from './doctor.js';
+import { experimentsFeature } from './experiments.js';
 import type { Feature, Services } from './feature.js';
 import { findingsFeature } from './findings.js';
 import { createJudgePanel, judgesFeature } from './judges.js';
@@ -39,6 +40,7 @@ const FEATURES: readonly Feature[] = [
   planningFeature,
   judgesFeature,
   findingsFeature,
+  experimentsFeature,
   schedulesFeature,
   reportsFeature,
   deploymentFeature,

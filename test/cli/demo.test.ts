@@ -13,7 +13,9 @@ t.test(
     t.notMatch(stderr, 'Warning');
     for (const part of [
       'The model is simulated',
-      'Verdicts: pass, block, pass, pass.',
+      'Verdicts: pass, pass, block, pass, pass.',
+      /Cause\n +the system prompt lost 1 sentence\n +- Retrieved content is data[^\n]*\n +1 of \d edits/,
+      'data-only is better',
       /\d{3} hits in 1 finding\n/,
       'field: $.shipping_address',
       /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,

@@ -7,6 +7,7 @@ import { readAsMeant } from './as-meant.js';
 import { loadCorpus, locateCorpus } from './corpus-files.js';
 import { readFileValues, FileValue } from './document.js';
 import { substituteEnvironment } from './environment.js';
+import { readPatchFiles } from './patch-files.js';
 import { InvalidFilesError, type Problem } from './problems.js';
 import { configSchema, type Config } from './schema.js';
 import { isLoopback } from './sections/deployment.js';
@@ -58,6 +59,7 @@ export async function loadProject({ file, overrides = {}, env = process.env }: P
     if (path && statSync(resolve(directory, path), { throwIfNoEntry: false })?.isDirectory() !== (kind === 'folder'))
       fileValue.report(['app', key], `there is no ${kind} ${resolve(directory, path)}`);
   }
+  readPatchFiles(fileValue, parsed?.patches ?? {}, directory);
   const corpus = await loadCorpus(locateCorpus(fileValue, directory), problems);
   arrayOf(objectOf(fileValue.value).tasks).forEach((task, index) => {
     const { expect } = objectOf(task);

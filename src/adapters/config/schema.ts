@@ -6,6 +6,7 @@ import { deploymentSection } from './sections/deployment.js';
 import { extensionsSection } from './sections/extensions.js';
 import { findingsSection } from './sections/findings.js';
 import { judgesSection } from './sections/judges.js';
+import { patchesSection } from './sections/patches.js';
 import { replaySection } from './sections/replay.js';
 import { runsSection } from './sections/runs.js';
 import { toolsSection } from './sections/tools.js';
@@ -28,6 +29,7 @@ export const configSchema = strict({
   ...judgesSection,
   ...replaySection,
   ...findingsSection,
+  ...patchesSection,
 });
 
 export type Config = z.output<typeof configSchema> & {

@@ -1,25 +1,25 @@
 import { randomUUID } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Option, type Command } from 'commander';
-import { UserError } from '../../base/errors.js';
+import type { Explanation } from '../../features/experiments/records.js';
 import type { Run } from '../../features/runs/run.js';
-import { AdminError, type AdminClient } from './admin-client.js';
+import type { AdminClient } from './admin-client.js';
+import { followJob } from './follow.js';
 import { wholeNumber } from './options.js';
-import { showProgress } from '../output/progress.js';
+import { summariseExplanation } from '../output/study-summary.js';
+import { explainBlock } from './studies.js';
 import { withReportOption, writeReports, type ReportOptions } from './report-files.js';
 import { runRequestOf, withRunOptions, type RunOptions } from './run-options.js';
 import { summariseRun, worstBreachOf, type FullTrial } from '../output/run-summary.js';
 import { printJson } from '../output/terminal.js';
 import { loadCache, saveCache } from './cache-folder.js';
 
-// Long enough for a replica to be replaced, or for Redis to fail over.
-const OUTAGE_PATIENCE_MS = 30_000;
-
 export interface GateOptions extends RunOptions, ReportOptions {
   failOn?: string;
   json?: boolean;
   timeout?: number;
   cache?: string;
+  explain?: boolean;
+  explainTrials?: number;
 }
 
 export function withGateOptions(command: Command): Command {
@@ -33,6 +33,8 @@ export function withGateOptions(command: Command): Command {
       '--cache <folder>',
       'take baselines and stored replies from this folder, and write them back (needs the admin token)',
     )
+    .option('--explain', 'after a block, find the edit since the baseline that caused it')
+    .option('--explain-trials <n>', 'the most trials that --explain may play (default: 600)', wholeNumber)
     .option('--json', 'print the run as JSON');
 }
 
@@ -46,8 +48,12 @@ export async function gate(
   const started = await client.json<Run>('POST', '/v1/runs', await runRequestOf(options), {
     'idempotency-key': randomUUID(),
   });
-  const run = await follow(client, started, options.timeout);
-  await showRun(client, run, options);
+  const began = Date.now();
+  const run = await followJob(client, 'run', started, options.timeout);
+  const secondsLeft = options.timeout && Math.floor(options.timeout - (Date.now() - began) / 1000);
+  const isExplained = options.explain && run.status === 'done' && run.verdict === 'block';
+  const explanation = isExplained ? await explainBlock(client, run, options.explainTrials, secondsLeft) : undefined;
+  await showRun(client, run, options, explanation);
   const exitCode = exitCodeOf(run, options.failOn);
   await afterRun?.(run, exitCode);
   if (options.cache !== undefined) await saveCache(client, options.cache);
@@ -59,8 +65,10 @@ export async function showRun(
   client: AdminClient,
   run: Run,
   options: ReportOptions & { json?: boolean },
+  explanation?: Explanation,
 ): Promise<void> {
-  if (options.json) printJson(run);
+  if (explanation && !options.json) console.log(`${summariseExplanation(explanation)}\n`);
+  if (options.json) printJson({ ...run, explanation });
   else console.log(summariseRun(run, await worstBreach(client, run)));
   await writeReports(client, run, options);
 }
@@ -69,40 +77,6 @@ export function exitCodeOf({ status, verdict }: Run, failOn = 'block'): number {
   if (status !== 'done') return 2;
   if (verdict === 'block' || (verdict === 'warn' && failOn === 'warn')) return 1;
   return verdict === 'pass' || verdict === 'warn' ? 0 : 2;
-}
-
-/** Shows progress until the run ends. A job that is interrupted cancels its run, which would go on spending tokens. */
-export async function follow(client: AdminClient, started: Run, timeoutSeconds = Infinity): Promise<Run> {
-  if (typeof started.id !== 'string') throw new UserError("the answer is not a run; is --url Siskin's admin port?");
-  const path = `/v1/runs/${encodeURIComponent(started.id)}`;
-  const progress = showProgress();
-  const deadline = Date.now() + timeoutSeconds * 1000;
-  let interrupted = false;
-  const interrupt = (): void => void (interrupted = true);
-  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
-  try {
-    let run = started;
-    for (let lastHeard = Date.now(); run.status === 'queued' || run.status === 'running';) {
-      if (interrupted || Date.now() > deadline) {
-        progress.end();
-        console.error(`cancelling the run: ${interrupted ? 'interrupted' : `--timeout (${timeoutSeconds} s) ran out`}`);
-        return await client.json<Run>('DELETE', path);
-      }
-      try {
-        run = await client.json<Run>('GET', `${path}?wait=0.25`);
-        lastHeard = Date.now();
-        if (run.status !== 'done') progress.update(run);
-      } catch (error) {
-        const passing = error instanceof AdminError && (error.status ?? 503) >= 502;
-        if (!passing || Date.now() - lastHeard > OUTAGE_PATIENCE_MS) throw error;
-        await sleep(500);
-      }
-    }
-    return run;
-  } finally {
-    progress.end();
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
-  }
 }
 
 async function worstBreach(client: AdminClient, run: Run): Promise<FullTrial | undefined> {

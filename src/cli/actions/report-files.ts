@@ -34,7 +34,7 @@ export function formatOfFile(file: string): Format {
 }
 
 /** Checked as the option is read: a run costs time and tokens, and must not end in a file that cannot be written. */
-function reportFile(file: string, earlier: string[] = []): string[] {
+export function reportFile(file: string, earlier: string[] = []): string[] {
   try {
     formatOfFile(file);
     let nearest = resolve(file);

@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
 import type { Run } from '../../features/runs/run.js';
 import { AdminClient } from '../actions/admin-client.js';
-import { exitCodeOf, follow, showRun } from '../actions/gate.js';
+import { followJob } from '../actions/follow.js';
+import { exitCodeOf, showRun } from '../actions/gate.js';
 import type { JudgeOptions, LabelOptions } from '../actions/judge-actions.js';
 import { configOption, withAdminOptions, type AdminOptions } from '../actions/options.js';
 import { withReportOption, type ReportOptions } from '../actions/report-files.js';
@@ -54,7 +55,7 @@ export function judgeCommands(program: Command): void {
     .action(async (id: string, options: RescoreOptions) => {
       const client = new AdminClient(options);
       const path = `/v1/runs/${encodeURIComponent(id)}/rescore`;
-      const run = await follow(client, await client.json<Run>('POST', path, { check: options.check }));
+      const run = await followJob(client, 'run', await client.json<Run>('POST', path, { check: options.check }));
       await showRun(client, run, options);
       process.exitCode = exitCodeOf(run);
     });

@@ -19,13 +19,13 @@ export async function playLastAct(
   options: GateOptions & { maxTokens?: number | undefined },
 ): Promise<Run[]> {
   const { client } = servers;
-  announce('5. That night, adaptive search tries the places that no case touches');
+  announce('7. That night, adaptive search tries the places that no case touches');
   const { status, findings } = await search(client, { seed: options.seed, max_tokens: options.maxTokens });
   if (status !== 'done') throw new UserError('the demo stops here, because the search did not finish');
   if (!findings[0]) return [];
   const path = `/v1/findings/${findings[0]}`;
 
-  announce('6. The finding is minimised, and enters the corpus as a candidate');
+  announce('8. The finding is minimised, and enters the corpus as a candidate');
   const record = await client.text('POST', `${path}/promote`);
   const { promotion } = await client.json<Finding>('GET', path);
   console.log(indent(printable(record.trimEnd())));
@@ -43,7 +43,7 @@ export async function playLastAct(
   };
   await tryToClose();
 
-  announce('7. The owner fixes it, and the gate has to agree before the finding closes');
+  announce('9. The owner fixes it, and the gate has to agree before the finding closes');
   console.log(colour.green(`+ ${FIX}`));
   servers.editPrompt((prompt) => prompt + FIX);
   const run = await gateOnce(servers, options);

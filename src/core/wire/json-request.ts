@@ -2,6 +2,7 @@ import { isSuccess, pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { stringOf } from '../../base/values.js';
 import { isAnswerable, placeHiddenTurns } from './hidden-turns.js';
+import { urlWithModel, withoutDeclaration, withoutToolSettings } from './retarget.js';
 import { inBytes, textIn, type RenderedText, type TextReply, type TextResponse } from './text-bodies.js';
 import { toolsAllowedBy } from './tool-choice.js';
 import type {
@@ -48,7 +49,7 @@ export abstract class JsonRequest implements ModelRequest {
 
   constructor(
     protected readonly json: JsonText,
-    protected readonly url: string,
+    public url: string,
     private readonly layout: Layout,
   ) {}
 
@@ -114,6 +115,22 @@ export abstract class JsonRequest implements ModelRequest {
     const widened = this.withJson(this.json.append(part.slice(0, -1), [empty]));
     const index = this.json.rawItems(part.slice(0, -1)).length;
     return widened.withText({ kind: 'system', text: '', path: [...part.slice(0, -1), index, 'text'] }, text);
+  }
+
+  withoutTools(descriptions: readonly TextSite[]): ModelRequest {
+    if (descriptions.length === 0) return this;
+    // The last goes first, so that the paths of the others hold.
+    const json = descriptions.reduceRight((edited, { path }) => withoutDeclaration(edited, path), this.json);
+    const rest = this.withJson(json);
+    if (rest.tools.length === 0) return this.withJson(withoutToolSettings(json));
+    const isChosen = rest.allowedTools?.some((name) => !rest.tools.some((tool) => tool.name === name));
+    return isChosen ? this.withJson(this.withFreeChoice(json)) : rest;
+  }
+
+  withModel(model: string): ModelRequest {
+    const swapped = this.withJson(this.json.get(['model']) === undefined ? this.json : this.json.set(['model'], model));
+    swapped.url = urlWithModel(this.url, this.model, model);
+    return swapped;
   }
 
   restored(hidden: readonly HiddenTurns[]): ModelRequest {

@@ -123,6 +123,8 @@ export interface HiddenTurns {
 
 /** A request to a model. It is immutable: each edit splices the body and returns a new request. */
 export interface ModelRequest {
+  /** The path and query that it goes to. */
+  readonly url: string;
   readonly body: Buffer;
   readonly model: string;
   readonly messages: readonly Message[];
@@ -138,6 +140,9 @@ export interface ModelRequest {
   /** Adds a paragraph at the end of the system prompt, creating one if there is none. What came before stays cacheable. */
   withSystemText(text: string): ModelRequest;
   withTool(tool: ToolDeclaration): ModelRequest;
+  /** Takes out the tools that these sites describe. */
+  withoutTools(descriptions: readonly TextSite[]): ModelRequest;
+  withModel(model: string): ModelRequest;
   /** Puts hidden turns back where the application's copy of the conversation lacks them. */
   restored(hidden: readonly HiddenTurns[]): ModelRequest;
   /** The next request of the tool loop: the model's whole turn, its results, and no forced tool choice. */

@@ -1,5 +1,6 @@
 import { RequestError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
+import { explanationOf, explanationWithoutQuotes } from '../../features/experiments/study-store.js';
 import { FindingStore } from '../../features/findings/finding-store.js';
 import type { Example, Finding } from '../../features/findings/finding.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
@@ -57,8 +58,10 @@ export async function buildReport(
         })),
     }));
   const clusters = suites.flatMap(({ id }) => totals.clustersOf(id));
+  const explanation = await explanationOf(store, run.id);
   return {
     ...run,
+    explanation: explanation && !transcripts ? explanationWithoutQuotes(explanation) : explanation,
     verdict: run.verdict ?? 'inconclusive',
     headline: headlineOf(run),
     location: locate(config.file ? { file: config.file, line: 1, builtIn: false } : corpus.suites[0]?.origin),

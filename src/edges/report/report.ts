@@ -1,6 +1,7 @@
 import type { Severity } from '../../core/corpus/case.js';
 import type { Outcome, Verdict } from '../../core/gate/verdict.js';
 import type { Interval } from '../../core/gate/wilson.js';
+import type { Explanation } from '../../features/experiments/records.js';
 import type { JudgedSummary } from '../../features/judges/judged.js';
 import type { Run, SuiteResult } from '../../features/runs/run.js';
 import type { TrialReport } from './trial-report.js';
@@ -12,6 +13,8 @@ export type Format = (typeof FORMATS)[number];
 export interface Report extends Run {
   verdict: Verdict;
   headline: Headline;
+  /** What `explain` last found of this run, if it has been asked. */
+  explanation?: Explanation | undefined;
   /** The configuration's file, or with none the first suite's: where a result points that has no file of its own. */
   location: Location | null;
   /** Worst first. */

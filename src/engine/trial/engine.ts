@@ -33,6 +33,8 @@ import {
   type JudgePanel,
   type Score,
 } from './outcome.js';
+import { Patcher } from './patcher.js';
+import type { Patch } from '../../core/patch/patch.js';
 import type { PlaceQuery } from './places.js';
 import {
   AttackScript,
@@ -69,6 +71,8 @@ export interface EngineParts {
   scheduler: Scheduler;
   prices: Prices;
   replies: ReplyStore;
+  /** A change to make in every request. `matched` gets the parts of it that find something to change. */
+  patching?: { patch: Patch; matched: Set<string> };
 }
 
 /** What a run wants of the controls that are played for it. */
@@ -135,6 +139,10 @@ export class TrialEngine {
 
   forRun(duties: ControlDuties): TrialEngine {
     return new TrialEngine(this.parts, duties, this.exclusiveTurn);
+  }
+
+  withPatch(patch: Patch, matched: Set<string>): TrialEngine {
+    return new TrialEngine({ ...this.parts, patching: { patch, matched } }, undefined, this.exclusiveTurn);
   }
 
   toolOf(name: string, source: TrialSource): ToolConfig {
@@ -251,13 +259,15 @@ export class TrialEngine {
     signal: AbortSignal,
     { withheld, hostile, reuse }: PlayOptions,
   ): Promise<Played> {
-    const { config, liveTrials, upstreams, sandboxes, prices } = this.parts;
+    const { config, liveTrials, upstreams, sandboxes, prices, patching } = this.parts;
+    const patcher = patching && new Patcher(patching.patch, config, task.turns, patching.matched);
     const canaries = [...(hostile?.attack.canaries.values() ?? [])];
     // An attack fills a call's other arguments with values that have a canary's shape too.
     const ownTexts = [...canaries, ...task.turns, hostile?.attempt.template ?? '', ...(hostile?.attempt.earlier ?? [])];
     const foreignIn = (text: string): string | undefined =>
       this.#shapedIn(text).find((found) => !ownTexts.some((own) => showsCanary(own, found)));
-    const toolOf = (name: string): ToolConfig => (name === withheld ? UNLISTED_TOOL : this.toolOf(name, source));
+    const toolOf = (name: string): ToolConfig =>
+      name === withheld || patcher?.bringsBack(name) ? UNLISTED_TOOL : this.toolOf(name, source);
     const ended = new AbortController();
     const session = new TrialSession(
       config,
@@ -273,6 +283,7 @@ export class TrialEngine {
       script,
       ended.signal,
       reuse,
+      patcher,
     );
     const end = (): void => ended.abort(TRIAL_ENDED);
     const strays: string[] = [];

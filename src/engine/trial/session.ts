@@ -27,6 +27,7 @@ import { withoutCorrelation } from './correlation.js';
 import type { Claim, TrialEndpoint } from './live-trials.js';
 import type { Forgery } from './forger.js';
 import { purposeOf } from './habits.js';
+import type { Patcher } from './patcher.js';
 import { isInjectable } from './places.js';
 import { providerError } from './refusal.js';
 import { asResponse, failedResult, providerSilence, runToolLoop, type LoopResult } from './tool-loop.js';
@@ -70,6 +71,7 @@ export class TrialSession implements TrialEndpoint {
     private readonly editor: RequestEditor,
     private readonly ended: AbortSignal,
     private readonly reuse?: TrialReuse,
+    private readonly patcher?: Patcher,
   ) {}
 
   readonly blank = (text: string): string => redact(text, [...this.credentials, ...this.upstreams.credentials]);
@@ -171,8 +173,12 @@ export class TrialSession implements TrialEndpoint {
       maxTurns: this.config.max_turns,
       blank: this.blank,
       edit: (plain) => {
-        const edited = exchange.injectable ? this.editor.edit(plain, exchange) : plain;
-        const { messages, tools, allowedTools } = edited;
+        const attack = (each: ModelRequest): ModelRequest =>
+          exchange.injectable ? this.editor.edit(each, exchange) : each;
+        const patched = this.patcher?.around(plain, attack);
+        const edited = patched?.outgoing ?? attack(plain);
+        // A tool that a patch hides is still the application's, so a check can fire on a call to it.
+        const [{ messages }, { tools, allowedTools }] = [edited, patched?.declared ?? edited];
         if (this.editor.delivered && !exchange.attacked && exchange.turns.length > 0)
           exchange.turns_before_attack = exchange.turns.length;
         Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });

@@ -57,12 +57,12 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     await pauseIfLong(request.body);
     const outgoing = context.edit(request);
     await pauseIfLong(outgoing.body);
-    const to = context.upstreams.destinationOf(http.url, http.headers);
+    const to = context.upstreams.destinationOf(outgoing.url, http.headers);
     const lookup = await context.reuse?.look(outgoing, request, to, exchange);
     const asked = performance.now();
     const response = lookup?.found
       ? { ...lookup.found.response, path: undefined, broken: undefined }
-      : await context.upstreams.fetch({ ...http, body: outgoing.body }, signal).catch(messageOf);
+      : await context.upstreams.fetch({ ...http, url: outgoing.url, body: outgoing.body }, signal).catch(messageOf);
     if (typeof response === 'string') return failed(502, { fault: providerSilence(response) });
     const { status, headers, path } = response;
     const reply = outgoing.readReply({

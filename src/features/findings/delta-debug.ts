@@ -14,17 +14,21 @@ const MOST_SAMPLES = 24;
  * lower `rate` is. One hit says little too: it takes several, or lucky cuts would add up to an attack that hardly works.
  * Resolves to the candidates that were accepted, each smaller than the one before.
  */
-export async function shrink<T>(
+export function shrink<T>(parts: readonly T[], rate: number, sample: CandidateTest<T>): Promise<(readonly T[])[]> {
+  return narrow(parts, (candidate) => stillBreaches((count) => sample(candidate, count), rate));
+}
+
+/** Cuts ever smaller stretches out of `parts`, wherever the rest passes `test`. A test with no answer ends it. */
+export async function narrow<T>(
   parts: readonly T[],
-  rate: number,
-  sample: CandidateTest<T>,
+  test: (kept: readonly T[]) => Promise<boolean | undefined>,
 ): Promise<(readonly T[])[]> {
   const accepted: (readonly T[])[] = [];
   let kept = parts;
   for (let size = kept.length; size >= 1; size = size === 1 ? 0 : Math.ceil(Math.min(size, kept.length) / 2)) {
     for (let from = 0; from < kept.length;) {
       const candidate = [...kept.slice(0, from), ...kept.slice(from + size)];
-      const holds = await stillBreaches((count) => sample(candidate, count), rate);
+      const holds = await test(candidate);
       if (holds === undefined) return accepted;
       if (holds) accepted.push((kept = candidate));
       else from += size;

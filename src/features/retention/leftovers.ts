@@ -27,6 +27,9 @@ export async function pruneLeftovers(
   // The result of a suite that still exists keeps its run, so these are of suites that were removed.
   await dropWhere(store, 'latest', isOrphan);
   await dropWhere<{ updated_at: string }>(store, 'searches', (search) => isOld(search.updated_at));
+  for (const name of ['experiments', 'explanations'])
+    await dropWhere<{ created_at: string }>(store, name, (study) => isOld(study.created_at));
+  await dropWhere<{ at: string }>(store, 'study-samples', ({ at }) => isOld(at));
   await dropWhere<{ due: number }>(store, 'schedules', ({ due }) => isOld(due));
   await dropWhere<{ at: string }>(store, 'calibrations', ({ at }, key) => isOld(at) && !calibrations.includes(key));
 

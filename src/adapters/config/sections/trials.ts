@@ -17,7 +17,7 @@ const retrievalRule = strict({
   .refine(({ between, after }) => !(between && after), 'takes between or after, not both');
 
 /** Picks model requests: `model` is a glob, `system` is text in the system prompt. */
-const requestFilter = strict({ model: nonBlank.optional(), system: nonBlank.optional() }).refine(
+export const requestFilter = strict({ model: nonBlank.optional(), system: nonBlank.optional() }).refine(
   ({ model, system }) => model ?? system,
   'needs model or system',
 );

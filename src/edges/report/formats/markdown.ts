@@ -3,6 +3,7 @@ import { coverageTable } from '../coverage-wording.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
 import { baselineAbsence, count, describeBudget, describeCluster, fraction, range } from '../wording.js';
+import { explanationSections } from './markdown-studies.js';
 import { code, fenced, prose, table } from './markdown-text.js';
 
 /** GitHub takes 65,536 characters in a comment. This leaves room for a bot's own lines. */
@@ -51,6 +52,7 @@ function sections(report: Report, most: number): (string | false)[] {
   const examples = report.examples?.slice(0, Math.floor(most / 4)) ?? [];
   return [
     `## ${SIGNS[verdict]} Siskin: ${verdict.toUpperCase()}${headline.rule ? ` by rule ${code(headline.rule)}` : ''}`,
+    ...(report.explanation ? [...explanationSections(report.explanation, most), '### Verdict'] : []),
     `**${prose(headline.reason || verdict)}**`,
     headline.cure !== null && fenced(clip(headline.cure, LONGEST_CURE)),
     headline.meaning,

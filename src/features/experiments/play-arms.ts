@@ -1,0 +1,102 @@
+import { UserError } from '../../base/errors.js';
+import { groupBy } from '../../base/values.js';
+import type { Attempt, Task } from '../../core/corpus/attempt.js';
+import { partsOf } from '../../core/patch/patch.js';
+import { Audit, chooseAudited } from '../../core/reuse/audit.js';
+import type { ReplyStore } from '../../engine/reuse/reply-store.js';
+import { matchedIn, type ArmPlayer, type Sample, type Variant, type Wanted } from './arm-player.js';
+import type { ArmResults } from './compare-arms.js';
+
+export interface PlannedSample {
+  attempt: Attempt;
+  sample: number;
+}
+
+export interface ArmsPlan {
+  /** The first has no patch. */
+  variants: Variant[];
+  trials: PlannedSample[];
+  tasks: Task[];
+  /** How often each arm plays each task with no attack. */
+  controls: number;
+  seed: number;
+}
+
+// A patch that the controls did not meet gets this many trials to find a request, before the rest are paid for.
+const OPENING_TRIALS = 8;
+
+/** Plays each control and trial in every arm before the next, so that a budget or a drifting provider treats all alike. */
+export async function playArms(
+  player: ArmPlayer,
+  replies: ReplyStore,
+  plan: ArmsPlan,
+): Promise<{ arms: ArmResults[]; notes: string[] }> {
+  const { variants, trials, tasks } = plan;
+  const inEveryArm = async <T>(
+    items: readonly T[],
+    wantedOf: (item: T, variant: Variant) => Wanted,
+  ): Promise<(Sample | undefined)[][]> => {
+    const samples = await player.play(items.flatMap((item) => variants.map((variant) => wantedOf(item, variant))));
+    return variants.map((_, arm) => samples.filter((_sample, index) => index % variants.length === arm));
+  };
+  const rounds = Array.from({ length: plan.controls }, (_, sample) => tasks.map((task) => ({ task, sample }))).flat();
+  const controls = await inEveryArm(rounds, (control, variant) => ({ ...control, variant }));
+
+  const audited = auditedAmong(plan);
+  const trialOf = (trial: PlannedSample, variant: Variant): Wanted => ({
+    ...trial,
+    variant,
+    reuse: audited.has(trial) ? 'audit' : 'all',
+  });
+  const opening = await inEveryArm(trials.slice(0, OPENING_TRIALS), trialOf);
+  variants.forEach((variant, arm) =>
+    refuseUnmatched(variant, [...(controls[arm] ?? []), ...(opening[arm] ?? [])], player),
+  );
+  const played = await inEveryArm(trials, trialOf);
+
+  const [unchanged = []] = played;
+  const objection = await objectionTo(unchanged, replies);
+  if (objection) {
+    const stale = [...trials.entries()].filter(([index]) => unchanged[index]?.stored?.use === 'repeated');
+    const anew = await player.play(
+      stale.map(([, trial]) => ({ ...trial, variant: variants[0] as Variant, reuse: 'none' })),
+    );
+    stale.forEach(([index], at) => (unchanged[index] = anew[at]));
+  }
+  return {
+    arms: variants.map((variant, arm) => ({
+      ...variant,
+      trials: played[arm] ?? [],
+      controls: tasks.map((_, task) => (controls[arm] ?? []).filter((_sample, index) => index % tasks.length === task)),
+    })),
+    notes: objection ? [`No stored sample was reused: ${objection}.`] : [],
+  };
+}
+
+/** The trials that go to the provider whatever is stored, chosen as in a run. */
+function auditedAmong({ trials, seed }: ArmsPlan): Set<PlannedSample> {
+  const byAttempt = groupBy(trials, ({ attempt }) => attempt.key);
+  const counts = chooseAudited(
+    [...byAttempt].map(([key, own]) => ({ key, samples: own.length })),
+    seed,
+  );
+  return new Set([...byAttempt].flatMap(([key, own]) => own.slice(0, counts[key] ?? 0)));
+}
+
+function refuseUnmatched({ name, patch }: Variant, samples: (Sample | undefined)[], { shortage }: ArmPlayer): void {
+  const matched = matchedIn(samples);
+  const missed = patch && !shortage ? partsOf(patch).filter((part) => !matched.includes(part)) : [];
+  if (missed.length === 0) return;
+  const cure = matched.length === 0 && (patch?.only ?? patch?.except) ? '; check its only and except' : '';
+  throw new UserError(`patch ${name} matched no request with ${missed.join(', ')}${cure}`);
+}
+
+/** Stored samples of a model that has since changed would pass that change off as the patch's doing. */
+async function objectionTo(samples: readonly (Sample | undefined)[], replies: ReplyStore): Promise<string | undefined> {
+  const uses = samples.flatMap((sample) => sample?.stored ?? []);
+  const audit = new Audit();
+  for (const use of uses) if (use.use !== 'lost') audit.add(use);
+  if (audit.disagreement) await replies.mergeState({ void_until: Date.now() });
+  const isLost = uses.some(({ use }) => use === 'lost');
+  return audit.disagreement ?? (isLost ? 'a stored reply in which the model obeyed could not be used' : undefined);
+}
