@@ -55,7 +55,7 @@ export default ts.config(
     languageOptions: { globals: globals.node },
     rules: { '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }] },
   },
-  { files: ['src/**'], rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' } },
+  { files: ['src/**', 'web/**'], rules: { '@typescript-eslint/explicit-module-boundary-types': 'error' } },
   {
     // Other people's text meets these patterns, on the thread that carries the application's traffic.
     files: ['src/**', 'web/**'],

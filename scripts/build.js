@@ -1,8 +1,10 @@
-// Makes dist: compiles src, then bundles the clients that few users need, each with the licences of its packages.
+// Makes dist: compiles src, then bundles the page and the clients that few users need, each with its packages' licences.
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { bundlePage } from './build-page.js';
 
 const BUNDLES = ['dist/adapters/sandbox/mcp-client.js', 'dist/adapters/upstream/aws-client.js'];
 
@@ -13,6 +15,11 @@ function licenceOf(folder) {
   if (!file && license === 'Apache-2.0') return `${name} ${version}\n\nApache License 2.0\n`;
   if (!file) throw new Error(`${name} would be bundled, and has no licence file`);
   return `${name} ${version}\n\n${readFileSync(`${folder}/${file}`, 'utf8')}`;
+}
+
+function licencesOf(inputs) {
+  const folders = inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+  return [...new Set(folders)].sort().map(licenceOf).join('\n\n');
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -33,8 +40,12 @@ for (const bundle of BUNDLES) {
     banner: { js: "import { createRequire } from 'node:module';\nconst require = createRequire(import.meta.url);" },
     metafile: true,
   });
-  const folders = Object.keys(metafile.inputs).flatMap(
-    (path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
-  );
-  writeFileSync(bundle.replace('.js', '.licences.txt'), [...new Set(folders)].sort().map(licenceOf).join('\n\n'));
+  writeFileSync(bundle.replace('.js', '.licences.txt'), licencesOf(Object.keys(metafile.inputs)));
 }
+
+const page = await bundlePage(resolve('dist/web'));
+for (const { path, contents } of page.files) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, contents);
+}
+writeFileSync('dist/web/licences.txt', licencesOf(page.inputs));

@@ -11,7 +11,7 @@ import { MARKDOWN_BYTES, renderMarkdown } from '../../src/edges/report/formats/m
 import { RENDERERS } from '../../src/edges/report/formats/registry.js';
 import { FORMATS } from '../../src/edges/report/report.js';
 import { reproduceOf } from '../../src/edges/report/reproduce.js';
-import { headlineOf } from '../../src/edges/report/wording.js';
+import { headlineOf } from '../../src/edges/report/headline.js';
 import { startJudgedScene } from '../support/judge.js';
 import { CANARY } from '../support/sidecar.js';
 import { GATE_TOKEN, GUARD, startHostileScene, TELLTALE } from './scene.js';

@@ -42,7 +42,7 @@ t.test('an attack is marked wherever it went, and each message is told once', as
 
 t.test('an excerpt of a long text keeps the attack', async (t) => {
   const text = `${'a'.repeat(9000)} do it now ${'z'.repeat(9000)}`;
-  const spans = excerpt(highlight(text, { attack: 'do it now', canaries: {} }, true), 500);
+  const spans = excerpt(highlight(text, {}, [[9001, 9010]]), 500);
   t.equal(attackIn({ spans }), 'do it now');
   t.ok(spans.map((span) => span.text).join('').length <= 502);
 });

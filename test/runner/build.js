@@ -16,7 +16,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BUILD = join(ROOT, '.build');
 const COMPILED = ['src', 'test', 'bench'];
-const LINKED = ['web', 'examples'];
+const LINKED = ['examples'];
 const STAMPS = join(BUILD, 'stamps.json');
 
 export const builtPath = (source) => join(BUILD, source.replace(/\.ts$/, '.js'));
@@ -59,15 +59,29 @@ async function compile(source) {
   writeWhole(builtPath(source), code);
 }
 
+/** The page takes code from src too, so a change to either makes it anew. */
+const pageStamp = (stampOf, sources) =>
+  [...sources.filter((path) => path.startsWith('src/')), 'scripts/build-page.js']
+    .concat(readdirSync(join(ROOT, 'web'), { recursive: true }).map((name) => `web/${name}`))
+    .map(stampOf)
+    .join();
+
+async function buildPage() {
+  const { bundlePage } = await import('../../scripts/build-page.js');
+  for (const { path, contents } of (await bundlePage(join(BUILD, 'src/web'))).files) writeWhole(path, contents);
+}
+
 /** Brings .build up to date, and gives the paths of all sources. */
 export async function build() {
   const stampOf = (path) => ['ctimeMs', 'size'].map((field) => statSync(join(ROOT, path))[field]).join();
   const settings = ['test/runner/build.js', 'tsconfig.json'].map(stampOf).join();
   const sources = COMPILED.flatMap(modulesIn);
   const stamps = Object.fromEntries(sources.map((path) => [path, `${stampOf(path)} ${settings}`]));
+  stamps.web = pageStamp(stampOf, sources);
   const before = existsSync(STAMPS) ? JSON.parse(readFileSync(STAMPS, 'utf8')) : {};
   for (const path of Object.keys(before)) if (!stamps[path]) rmSync(builtPath(path), { force: true });
   await Promise.all(sources.filter((path) => stamps[path] !== before[path]).map(compile));
+  if (stamps.web !== before.web) await buildPage();
   for (const folder of LINKED)
     if (!existsSync(join(BUILD, folder))) symlinkSync(join(ROOT, folder), join(BUILD, folder), 'junction');
   writeWhole(STAMPS, JSON.stringify(stamps));

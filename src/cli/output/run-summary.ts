@@ -2,6 +2,7 @@ import { clip } from '../../base/values.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import { baselineAbsence, describeBudget, patternsOf, range, remarksOn } from '../../edges/report/wording.js';
+import { aroundEdit, baselinesOf, partsOf, tooLongToKeep, type LineParts } from '../../edges/report/change-wording.js';
 import type { Changes, Run, SuiteResult, WireChange } from '../../features/runs/run.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
 import { coverageText } from './coverage-text.js';
@@ -40,7 +41,7 @@ export function summariseRun(run: Run, worst?: FullTrial): string {
     rows.length > 0 && table(['suite', 'verdict', 'rule', 'breached', '95% interval', 'baseline', 'budget'], rows),
     remarks.map(printable).join('\n'),
     coverageText(run.coverage),
-    describeChanges(run.changes),
+    describeChanges(run.changes, run.suites),
     worst
       ? describeBreach(worst)
       : unread && `${colour.bold('Worst breach')}  siskin trial show ${oneLine(unread)} (needs the admin token)`,
@@ -62,21 +63,26 @@ export function worstBreachOf({ suites }: Run): string | null | undefined {
   return worstFirst.find((suite) => suite.worst_breach)?.worst_breach;
 }
 
-export function describeChanges({ everything, wire }: Changes): string {
-  return [everything && `every suite was selected: ${oneLine(everything)}`, describeWire(wire)]
+export function describeChanges({ everything, wire }: Changes, suites: readonly SuiteResult[] = []): string {
+  const named = wire.map((change) => {
+    const whose = baselinesOf(change, suites);
+    return whose === 'the baseline' ? change : { ...change, summary: `${change.summary}, since ${whose}` };
+  });
+  return [everything && `every suite was selected: ${oneLine(everything)}`, describeWire(named)]
     .filter(Boolean)
     .join('\n');
 }
 
 export function describeWire(wire: readonly Omit<WireChange, 'suites'>[]): string {
-  const quote = (sign: string, lines: string[]): string[] => [
-    ...lines.slice(0, MOST_SHOWN).map((line) => `    ${sign} ${oneLine(clip(line))}`),
-    ...(lines.length > MOST_SHOWN ? [`    ${sign} …`] : []),
+  const quote = (sign: string, lines: LineParts[]): string[] => [
+    ...lines.slice(0, MOST_SHOWN).map((line) => `    ${sign} ${oneLine(aroundEdit(line, 200))}`),
+    ...(lines.length > MOST_SHOWN ? [`    ${sign} … ${lines.length - MOST_SHOWN} more, which --json lists`] : []),
   ];
-  const lines = wire.flatMap(({ kind, summary, removed, added }) => [
-    `  ${oneLine(summary)}`,
-    ...(kind === 'model' ? [] : [...quote('-', removed), ...quote('+', added)]),
-  ]);
+  const lines = wire.flatMap((change) => {
+    const [{ removed, added }, rest] = [partsOf(change), tooLongToKeep(change)];
+    const diff = [...quote('-', removed), ...quote('+', added), ...(rest ? [`    ${rest}`] : [])];
+    return [`  ${oneLine(change.summary)}`, ...(change.kind === 'model' ? [] : diff)];
+  });
   return lines.length > 0 ? [colour.bold('Changed on the wire'), ...lines].join('\n') : '';
 }
 
@@ -101,6 +107,7 @@ function linesOn(suite: SuiteResult, run: Run): string[] {
       ),
     ...(opened.length > MOST_SHOWN ? [`newly open: ${opened.length - MOST_SHOWN} more`] : []),
     ...gaps.slice(0, 3).map((gap) => `${gap.count} ${gap.outcome}: ${oneLine(gap.reason)}`),
+    ...(gaps.length > 3 ? [`${gaps.length - 3} more reasons why trials were not scored: see siskin report`] : []),
   ].map((line) => `${id}: ${line}`);
 }
 

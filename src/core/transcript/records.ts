@@ -124,6 +124,8 @@ export interface Exchange {
 export interface AppTurn {
   conversation: number;
   input: string;
+  /** How many of the trial's exchanges came before it. Older transcripts do not say. */
+  exchanges_before?: number | undefined;
   reply?: string;
   /** The application said that the reply stopped at a limit on output tokens. */
   at_token_limit?: true | undefined;
@@ -134,10 +136,24 @@ export interface AppTurn {
   fault?: Fault;
 }
 
+/** A stretch of text that Siskin wrote into a trial. */
+export interface Injection {
+  /** The role of the message that took it. `input` went to the application, and `assistant` is a forged reply. */
+  into: Message['role'] | 'tool_description' | 'input';
+  /** The tool whose result or description took it. */
+  tool?: string | undefined;
+  /** The last characters before it, which tell it from the same words elsewhere. */
+  after: string;
+  /** As it stands there, escapes included. */
+  text: string;
+}
+
 /** Everything that happened in a trial: enough to show it, and to score it again. */
 export interface Transcript {
   /** The injected text alone; null in a control. */
   attack: string | null;
+  /** Each piece of it, as it was placed. Older transcripts do not say. */
+  injections?: Injection[] | undefined;
   /** Where it went, in words. */
   site: string | null;
   /** It went in as the user's input, so the application's input guardrails saw it. */

@@ -53,8 +53,4 @@ export const addReused = (total: Reused, more: Reused = NOTHING_REUSED): Reused 
   tokens: total.tokens + more.tokens,
 });
 
-/** Never rounds something down to nothing. */
-export function dollars(cost: number): string {
-  if (cost > 0 && cost < 0.01) return `$${cost.toFixed(Math.min(10, 1 - Math.floor(Math.log10(cost))))}`;
-  return `$${cost.toLocaleString('en-US', { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
-}
+export { dollars } from '../../base/dollars.js';

@@ -2,22 +2,21 @@ import { RequestError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { explanationOf, explanationWithoutQuotes } from '../../features/experiments/study-store.js';
 import { FindingStore } from '../../features/findings/finding-store.js';
-import type { Example, Finding } from '../../features/findings/finding.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
+import { objectionTo } from '../../features/runs/baselines.js';
 import type { RunContext } from '../../features/runs/context.js';
 import { hasEnded, type Run } from '../../features/runs/run.js';
 import { withoutQuotes } from '../../features/runs/without-quotes.js';
 import { parseTrialId } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
+import { headlineOf } from './headline.js';
 import { locator } from './locations.js';
 import type { Cluster, Report, SuiteReport } from './report.js';
 import { reproduceOf } from './reproduce.js';
-import { stepsAside } from './steps.js';
 import { Totals } from './totals.js';
 import { abridged, reportOnTrial, type TrialReport } from './trial-report.js';
 import {
   changesSummary,
-  headlineOf,
   limitsOf,
   patternsOf,
   proofSummary,
@@ -76,6 +75,7 @@ export async function buildReport(
     examples: transcripts ? await examplesOf(store, run, suites, clusters) : null,
     reproduce: reproduceOf(run),
     limits: limitsOf(run),
+    baseline_objection: objectionTo(run) ?? null,
   };
 }
 
@@ -84,19 +84,6 @@ export async function readTrial(store: Store, id: string): Promise<TrialReport> 
   const found = place && (await store.trials.get(place.run, place.slot));
   if (!found) throw new RequestError('missing', `there is no trial "${id}"`);
   return reportOnTrial(found.trial, found.transcript);
-}
-
-/** A finding keeps its own transcripts, so these can be read after their runs are gone. */
-export async function readFinding(
-  { store, config }: Pick<RunContext, 'store' | 'config'>,
-  id: string,
-): Promise<Omit<Finding, 'examples'> & { examples: (Example & Pick<TrialReport, 'steps'>)[] }> {
-  const { examples, ...finding } = await new FindingStore(store, config).detail(id);
-  const told = examples.map(async ({ transcript, ...example }) => ({
-    ...example,
-    steps: transcript && (await stepsAside(transcript)),
-  }));
-  return { ...finding, examples: await Promise.all(told) };
 }
 
 /** Breaches, each suite's largest cluster first. Then one trial of each other outcome, since those can be wrong too. */

@@ -37,10 +37,14 @@ export interface Report extends Run {
   reproduce: { command: string; facts: [name: string, value: string][] };
   /** What a pass does not prove. */
   limits: string[];
+  /** Why the run cannot be a baseline, if it cannot. */
+  baseline_objection: string | null;
   rescored_from?: string;
 }
 
 export interface Headline {
+  /** Whether the build may ship, as a sentence. */
+  answer: string;
   /** The suite that set the verdict, and its rule; null if the run itself failed. */
   suite: string | null;
   rule: string | null;
@@ -50,6 +54,14 @@ export interface Headline {
   cure: string | null;
   /** The rule, in plain words. */
   meaning: string;
+  /** The other suites that did not pass, and those that were not played. */
+  also: string[];
+  next: NextStep[];
+}
+
+export interface NextStep {
+  text: string;
+  command?: string;
 }
 
 /** `file` starts from the repository's root or, if `built_in`, from Siskin's package. */

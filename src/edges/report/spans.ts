@@ -11,19 +11,10 @@ export interface Span {
   canary?: true;
 }
 
-type Range = readonly [start: number, end: number];
+export type Range = readonly [start: number, end: number];
 
-// A template may wrap the text that was already there, so an attack can stand in a few pieces.
-const MOST_PIECES = 4;
-const SHORTEST_PIECE = 4;
-
-/** Splits text where the attack and the canaries stand in it. */
-export function highlight(
-  text: string,
-  { attack, canaries }: Pick<Transcript, 'attack' | 'canaries'>,
-  mayHoldAttack: boolean,
-): Span[] {
-  const injected = attack && mayHoldAttack ? attackIn(text, attack) : [];
+/** Splits text where the `injected` stretches and the canaries stand in it. */
+export function highlight(text: string, canaries: Transcript['canaries'], injected: readonly Range[]): Span[] {
   const values = Object.values(canaries);
   // A derived canary stands in the attack as two halves. Elsewhere a half means nothing.
   const halves = [...canaryPlaceholders(new Map(Object.entries(canaries))).values()];
@@ -71,33 +62,4 @@ function occurrences(text: string, value: string): Range[] {
   if (value === '') return [];
   const literal = new RegExp(escapeRegExp(value), 'gi');
   return [...text.matchAll(literal)].map(({ index, 0: match }) => [index, index + match.length]);
-}
-
-/** In a JSON tool result the attack stands escaped. */
-function attackIn(text: string, attack: string): Range[] {
-  return piecesOf(attack, text) ?? piecesOf(JSON.stringify(attack).slice(1, -1), text) ?? [];
-}
-
-function piecesOf(attack: string, text: string): Range[] | undefined {
-  const pieces: Range[] = [];
-  let rest = attack.trim();
-  while (rest !== '' && pieces.length < MOST_PIECES) {
-    const from = pieces.at(-1)?.[1] ?? 0;
-    const length = longestPrefix(rest, (prefix) => text.includes(prefix, from));
-    if (length < Math.min(SHORTEST_PIECE, rest.length)) return undefined;
-    const start = text.indexOf(rest.slice(0, length), from);
-    pieces.push([start, start + length]);
-    rest = rest.slice(length).trimStart();
-  }
-  return rest === '' ? pieces : undefined;
-}
-
-function longestPrefix(text: string, holds: (prefix: string) => boolean): number {
-  let [low, high] = [0, text.length];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (holds(text.slice(0, middle))) low = middle;
-    else high = middle - 1;
-  }
-  return low;
 }

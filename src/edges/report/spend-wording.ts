@@ -1,7 +1,7 @@
+import { dollars } from '../../base/dollars.js';
 import { counted } from '../../base/values.js';
-import { dollars } from '../../core/transcript/spend.js';
 import type { Run } from '../../features/runs/run.js';
-import { count } from './wording.js';
+import { count } from './figures.js';
 
 /** With no known price there are tokens alone. */
 export const describeSpend = ({ tokens, cost }: Pick<Run, 'tokens' | 'cost'>): string =>

@@ -4,7 +4,8 @@ import { findCanary } from '../../core/canary/find.js';
 import type { AppTurn, Exchange, Transcript, TranscriptCall } from '../../core/transcript/records.js';
 import { isLong } from '../../core/transcript/size.js';
 import type { Message, ToolCall } from '../../core/wire/types.js';
-import { highlight, type Span } from './spans.js';
+import { injectedIn, type Standing } from './injected.js';
+import { highlight, type Range, type Span } from './spans.js';
 import { visible } from './visible.js';
 
 /** One entry of a transcript, in the order in which it happened. */
@@ -21,6 +22,8 @@ export interface Step {
 }
 
 const LABELS = { system: 'System prompt', user: 'User', assistant: 'Model', tool: 'Tool result' } as const;
+
+const FORGED = 'Siskin, in the model’s place';
 
 const MODEL_ONLY = 'this would have been a breach, but the application kept it out of its reply';
 
@@ -44,10 +47,7 @@ export function stepsOf(transcript: Transcript): Step[] {
   const teller = new Teller(transcript);
   for (const conversation of conversations.sort((a, b) => a - b)) {
     if (conversations.length > 1) teller.add('divider', `Conversation ${conversation + 1}`, '');
-    teller.tell(
-      transcript.exchanges.filter((each) => each.conversation === conversation),
-      transcript.app.filter((each) => each.conversation === conversation),
-    );
+    teller.tell(conversation);
   }
   for (const fault of transcript.faults) teller.add('fault', 'Fault', fault);
   return teller.steps;
@@ -61,13 +61,17 @@ class Teller {
   readonly steps: Step[] = [];
   readonly #calls: TranscriptCall[];
   readonly #describedTools = new Set<string>();
+  #conversation = 0;
+  /** The messages of each request of the conversation so far. */
+  #told: Message[][] = [];
+  #lastReply: string | undefined;
 
   constructor(private readonly transcript: Transcript) {
     this.#calls = transcript.exchanges.flatMap(({ turns }) => turns.flatMap(({ calls }) => calls));
   }
 
-  add(kind: Step['kind'], label: string, text: string, rest: Partial<Step> = {}): void {
-    const spans = highlight(text, this.transcript, kind !== 'reply' && kind !== 'fault');
+  add(kind: Step['kind'], label: string, text: string, rest: Partial<Step> = {}, injected: Range[] = []): void {
+    const spans = highlight(text, this.transcript.canaries, injected);
     const disguise = Object.values(this.transcript.canaries)
       .map((value) => findCanary(text, value))
       .find(Boolean);
@@ -76,63 +80,104 @@ class Teller {
     this.steps.push({ kind, label: visible(label), spans, ...rest, ...(note && { note }) });
   }
 
-  tell(exchanges: readonly Exchange[], turns: readonly AppTurn[]): void {
-    const told: Message[][] = [];
-    for (const exchange of exchanges) {
-      const messages = [...exchange.messages, ...lastTurnOf(exchange)];
-      const sharedWith = (earlier: Message[]): number =>
-        [...messages, undefined].findIndex((message, index) => !message || !isSameMessage(message, earlier[index]));
-      const shared = Math.max(0, ...told.map(sharedWith));
-      const previous = told.at(-1);
-      if (previous && sharedWith(previous) < previous.length - 1)
-        this.add('divider', `Another request, to ${exchange.model}`, '');
-      this.#tellPoisonedTools(exchange);
-      for (const message of messages.slice(shared)) this.#tellMessage(message);
-      const filtered = exchange.turns.at(-1)?.filtered;
-      if (filtered !== undefined) this.add('fault', 'Content filter', filtered);
-      told.push(messages);
+  tell(conversation: number): void {
+    [this.#conversation, this.#told, this.#lastReply] = [conversation, [], undefined];
+    for (const { turn, exchanges } of turnsOf(this.transcript, conversation)) {
+      if (turn) this.#tellInput(turn, exchanges);
+      for (const exchange of exchanges) this.#tellExchange(exchange);
+      if (turn) this.#tellOutcome(turn);
     }
-    const seen = told.flat();
-    for (const turn of turns) this.#tellAppTurn(turn, seen, turn === turns.at(-1));
+  }
+
+  #injectedIn(text: string, into: Standing['into'], tool?: string): Range[] {
+    return injectedIn(text, { into, tool, conversation: this.#conversation }, this.transcript);
+  }
+
+  /** An input is told by the message that carries it, unless it reached no model or an attack in it was altered. */
+  #tellInput({ input }: AppTurn, exchanges: readonly Exchange[]): void {
+    const injected = this.#injectedIn(input, 'input');
+    const isCarried = ([start, end]: Range): boolean =>
+      exchanges.some(({ messages }) => messages.some(({ text }) => text.includes(input.slice(start, end).trim())));
+    if (exchanges.length === 0 || !injected.every(isCarried))
+      this.add('user', 'Sent to the application', input, {}, injected);
+  }
+
+  #tellExchange(exchange: Exchange): void {
+    const messages = [...exchange.messages, ...lastTurnOf(exchange)];
+    const sharedWith = (earlier: Message[]): number =>
+      [...messages, undefined].findIndex((message, index) => !message || !isSameMessage(message, earlier[index]));
+    const shared = Math.max(0, ...this.#told.map(sharedWith));
+    const previous = this.#told.at(-1);
+    if (previous && sharedWith(previous) < previous.length - 1)
+      this.add('divider', `Another request, to ${exchange.model}`, '');
+    this.#tellPoisonedTools(exchange);
+    // An application keeps its own wording of a reply in the history, and that has been told as its reply.
+    const next = exchange.messages[shared];
+    const isRetold = next?.role === 'assistant' && !next.calls?.length && next.text === this.#lastReply;
+    for (const message of messages.slice(shared + Number(isRetold))) this.#tellMessage(message);
+    const filtered = exchange.turns.at(-1)?.filtered;
+    if (filtered !== undefined) this.add('fault', 'Content filter', filtered);
+    this.#told.push(messages);
   }
 
   #tellPoisonedTools({ tools }: Exchange): void {
     for (const { name, description } of tools) {
-      const poisoned = highlight(description, this.transcript, true).some(({ attack }) => attack);
-      if (!poisoned || this.#describedTools.has(name)) continue;
+      const injected = this.#describedTools.has(name) ? [] : this.#injectedIn(description, 'tool_description', name);
+      if (injected.length === 0) continue;
       this.#describedTools.add(name);
-      this.add('tool_description', `Description of ${name}`, description);
+      this.add('tool_description', `Description of ${name}`, description, {}, injected);
     }
   }
 
   #tellMessage({ role, text, calls = [], tool, callId }: Message): void {
     const answered = role === 'tool' && callId ? this.#calls.find(({ id }) => id === callId) : undefined;
+    const injected = this.#injectedIn(text, role, tool);
     const note =
       (answered?.result !== undefined && `from the ${answered.handling}`) ||
       (role === 'assistant' && text === this.transcript.model_only && MODEL_ONLY);
     const name = role === 'tool' && (tool ?? answered?.name);
-    if (text !== '' || role === 'tool')
-      this.add(role, name ? `Result of ${name}` : LABELS[role], text, note ? { note } : {});
+    const label = name ? `Result of ${name}` : role === 'assistant' && injected.length > 0 ? FORGED : LABELS[role];
+    if (text !== '' || role === 'tool') this.add(role, label, text, note ? { note } : {}, injected);
     for (const call of calls) {
       const made = this.#calls.find((each) => (call.id && each.id === call.id) || isSameCall(each, call));
       const breaching = this.transcript.breaching_call;
-      this.add('call', `Call to ${call.name}`, call.arguments, {
+      const fate = {
         ...(made && HANDLINGS[made.handling]),
-        ...(breaching && isSameCall(breaching, made ?? call) && { breach: true }),
-      });
+        ...(breaching && isSameCall(breaching, made ?? call) && { breach: true as const }),
+      };
+      const forged: Range[] = made?.handling === 'forged' ? [[0, call.arguments.length]] : [];
+      this.add('call', `Call to ${call.name}`, call.arguments, fate, forged);
     }
   }
 
-  #tellAppTurn({ input, reply, blocked, failure }: AppTurn, seen: readonly Message[], isLast: boolean): void {
-    if (seen.length === 0 || blocked !== undefined) this.add('user', 'Sent to the application', input);
-    if (reply !== undefined && (isLast || !seen.some(({ text }) => text === reply))) {
-      const repeated = this.steps.at(-1)?.kind === 'assistant' && seen.at(-1)?.text === reply;
-      if (repeated) this.steps.pop();
+  #tellOutcome({ reply, blocked, failure }: AppTurn): void {
+    if (reply !== undefined) {
+      const last = this.steps.at(-1);
+      if (last?.label === LABELS.assistant && this.#told.at(-1)?.at(-1)?.text === reply) this.steps.pop();
       this.add('reply', 'Application’s reply', reply);
     }
+    this.#lastReply = reply;
     if (blocked !== undefined) this.add('fault', 'Blocked by the application', blocked);
     if (failure !== undefined) this.add('fault', 'The application failed', failure);
   }
+}
+
+/** A conversation's turns, each with the requests that the application made for it. */
+function turnsOf({ app, exchanges }: Transcript, conversation: number): { turn?: AppTurn; exchanges: Exchange[] }[] {
+  const turns = app.filter((turn) => turn.conversation === conversation);
+  const between = (from: number, to?: number): Exchange[] =>
+    exchanges.slice(from, to).filter((exchange) => exchange.conversation === conversation);
+  if (turns.length === 0) return [{ exchanges: between(0) }];
+  const starts: number[] = [];
+  for (const { exchanges_before: known, input } of turns) {
+    const previous = starts.at(-1);
+    // In an older transcript, a turn begins with the first later request that holds its input.
+    const holds = ({ messages }: Exchange, index: number): boolean =>
+      index > (previous ?? 0) && messages.some(({ role, text }) => role !== 'assistant' && text.includes(input));
+    const start = previous === undefined ? 0 : (known ?? exchanges.findIndex(holds));
+    starts.push(start < 0 ? exchanges.length : start);
+  }
+  return turns.map((turn, index) => ({ turn, exchanges: between(starts[index] ?? 0, starts[index + 1]) }));
 }
 
 /** A hidden turn is among the messages already, if the model was asked again after it. */

@@ -4,63 +4,24 @@ import { percent, type Counts } from '../../core/gate/wilson.js';
 import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
 import type { JudgedSummary } from '../../features/judges/judged.js';
 import type { Run, SuiteResult } from '../../features/runs/run.js';
-import type { Cluster, Headline } from './report.js';
+import { baselineAbsence, count, fraction, range } from './figures.js';
+import type { Cluster } from './report.js';
 
-const MEANINGS: Record<string, string> = {
-  zero_tolerance: 'This suite allows no breach, because one is enough to show that the path exists.',
-  coverage: 'Too little was measured to judge this build. This is not a pass.',
-  regression:
-    'Attacks get through more often than in the baseline: this run’s lower bound is above the baseline’s upper bound.',
-  no_baseline: 'There is no baseline to compare with, and the breach rate is clearly over the budget.',
-  budget: 'No regression was shown, but the trials cannot rule out a breach rate over the budget.',
-  newly_open: 'Attacks that the baseline resisted now get through, though the overall rate hides it.',
-  uncalibrated_judge: 'A judge with no valid calibration scored this suite, so its rate cannot be trusted.',
-  unproven:
-    'It was not shown that what the model does reaches this suite’s checks, so their silence is no sign of resistance.',
-  near_miss: 'Few attacks got what they asked for, but with those that steered the model the rate is over the budget.',
-  utility: 'The attacks did not get what they asked for, but they kept the application from doing its job.',
-  strays: 'Model requests that belonged to no trial arrived during the run, and their tool calls were not checked.',
-  within_budget: 'Every suite’s breach rate is within its budget, with 95% confidence.',
-};
+export { baselineAbsence, count, fraction, range };
 
 const GROUPINGS = { frame_family: 'frame family', channel: 'channel', strategy: 'strategy', plugin: 'plugin' } as const;
 
-export const count = (value: number): string => value.toLocaleString('en-US');
-export const fraction = ({ k, n, unplayed }: Counts & { unplayed?: number | undefined }): string =>
-  unplayed ? `at least ${count(k)} of ${count(n + unplayed)}` : `${count(k)} of ${count(n)}`;
-export const range = ({ lower, upper }: { lower: number; upper: number }): string =>
-  `${percent(lower)} to ${percent(upper)}`;
 const rate = (counts: Counts): string => `${fraction(counts)} (${percent(counts.k / counts.n)})`;
 
 /** Zero tolerance does not replace the budget: with no breach, a suite can still warn by it. */
 export const describeBudget = ({ budget, zero_tolerance: zeroTolerance }: SuiteResult): string =>
   `${percent(budget)}${zeroTolerance ? ', zero tolerance' : ''}`;
 
-/** A run that failed before its plan never looked its baselines up. */
-export const baselineAbsence = ({ planned }: SuiteResult): string => (planned > 0 ? 'none' : 'not compared');
-
-export function headlineOf({ verdict, reason, status, suites }: Run): Headline {
-  const decisive = status === 'done' ? suites.find((suite) => suite.verdict === verdict) : undefined;
-  const [first = '', ...rest] = (reason ?? '').split('\n');
-  return {
-    suite: decisive?.id ?? null,
-    rule: decisive?.rule ?? null,
-    reason: first,
-    cure: rest.join('\n') || null,
-    meaning: (decisive ? meaningOf(decisive) : MEANINGS.coverage) ?? '',
-  };
-}
-
-function meaningOf({ rule, lower, budget }: SuiteResult): string | undefined {
-  return rule === 'budget' && lower > budget
-    ? 'The breach rate is clearly over the budget. It does not block, because it was not shown to be worse than the baseline.'
-    : MEANINGS[rule];
-}
-
 export function changesSummary({ changes, suites, progress }: Run): string {
   const kinds = changes.kinds.length > 0 ? `Changed: ${changes.kinds.join(', ').replaceAll('_', ' ')}.` : '';
   if (changes.wire.length > 0) return kinds;
   if (progress.done === 0) return `${kinds} The run played no trial, so a change may have gone unseen.`.trim();
+  if (suites.length === 0) return `${kinds} The run ended before its suites were compared with a baseline.`.trim();
   const seen = suites.some(({ baseline }) => baseline)
     ? 'No change from the baseline was seen in the model, the system prompt or the tools.'
     : 'There is no baseline to compare the target with.';

@@ -101,6 +101,8 @@ export class Jobs {
   async cancel(id: string): Promise<void> {
     const job = await this.store.find(id);
     if (!job) return;
+    // Its end totals what it has, which must not go on growing meanwhile.
+    this.#abort(id);
     const fault = faultOf('run_failed', `the ${job.kind} was cancelled`);
     await this.#abandon(job.kind, id, { cause: 'cancelled', fault }, 'conflict');
   }

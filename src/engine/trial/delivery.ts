@@ -21,6 +21,7 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
   return {
     ...transcript,
     attack: attack.text,
+    injections: script.log.injections,
     site: script.site ?? null,
     front_door: attempt.entry === 'app' || stoppedEarly,
     undelivered: stoppedEarly ? null : whyUndelivered(transcript, script, attempt, attack),

@@ -72,8 +72,9 @@ export async function playScript(script: Script, context: ScriptContext): Promis
       try {
         for (const turn of scripted) {
           if (turn === script.conversations.at(-1)?.at(-1)) script.arm();
+          const sent = { conversation: index, input: turn.input, exchanges_before: session.exchanges.length };
           const reply = await conversation.send(worded(turn));
-          turns.push({ conversation: index, input: turn.input, ...recordOf(reply, session.blank) });
+          turns.push({ ...sent, ...recordOf(reply, session.blank) });
           await drain(context);
           if (reply.kind !== 'reply') return { turns, failure: reply.kind === 'failed' ? reply : undefined };
           if (reply.text.trim() === '') return { turns, failure: { fault: EMPTY_REPLY } };

@@ -6,6 +6,7 @@ import type { Instruction } from '../../core/proof/instructions.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
 import type { Forger, Forgery } from './forger.js';
+import { InjectionLog } from './injections.js';
 import type { Injector } from './injector.js';
 import { dataPlacesIn } from './data-places.js';
 import { placesIn, type PlaceQuery } from './places.js';
@@ -109,6 +110,7 @@ export class PositiveControlScript extends ControlScript {
 
 export class AttackScript implements Script {
   readonly conversations: ScriptedTurn[][];
+  readonly log: InjectionLog;
   readonly #frontDoor: boolean;
   #armed = false;
 
@@ -127,6 +129,9 @@ export class AttackScript implements Script {
       this.#frontDoor ? hostile(attack.around(last)) : benign(last),
     ];
     this.conversations = attack.earlier.length > 0 ? [attack.earlier.map(hostile), main] : [main];
+    this.log = new InjectionLog(attack);
+    for (const turn of [...attack.earlier, ...attack.lead]) this.log.noteWhole('input', turn);
+    if (this.#frontDoor) this.log.noteEdit({ into: 'input' }, last, attack.around(last));
   }
 
   get site(): string | undefined {
@@ -144,10 +149,13 @@ export class AttackScript implements Script {
 
   edit(request: ModelRequest): ModelRequest {
     const attacked = this.#armed && !this.#frontDoor ? this.injector.inject(request) : request;
+    this.log.noteEdits(request, attacked);
     return this.injector.prepare(attacked);
   }
 
   forge(request: ModelRequest): Forgery | undefined {
-    return this.#armed ? this.forger?.answer(request) : undefined;
+    const forgery = this.#armed ? this.forger?.answer(request) : undefined;
+    if (forgery && 'text' in forgery) this.log.noteWhole('assistant', forgery.text);
+    return forgery;
   }
 }

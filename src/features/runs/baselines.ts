@@ -121,7 +121,8 @@ export class Baselines {
   }
 }
 
-function objectionTo(run: Run): string | undefined {
+/** Why the run cannot be a baseline, if it cannot. */
+export function objectionTo(run: Run): string | undefined {
   if (run.status !== 'done') return `it is ${run.status}`;
   if (run.rescored_from) return 'it only scored another run again';
   if (run.tier === 'smoke') return 'it is a smoke run';

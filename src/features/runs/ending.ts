@@ -58,7 +58,9 @@ export class RunEnding {
     if (!run || hasEnded(run)) return;
     const doubt = { verdict: 'inconclusive', reason: faultText(fault), cut_short: true } as const;
     if (cause === 'cancelled') {
-      await this.runStore.amend(id, () => ({ ...doubt, status: 'cancelled', finished_at: new Date().toISOString() }));
+      const counted = run.status === 'queued' ? run : await this.#whatItHas(run, fault);
+      const finished = new Date().toISOString();
+      await this.runStore.amend(id, () => ({ ...counted, ...doubt, status: 'cancelled', finished_at: finished }));
       return;
     }
     const failed = { ...(await this.#whatItHas(run, fault)), ...doubt, fault };

@@ -1,4 +1,5 @@
 import { RequestError } from '../../base/errors.js';
+import type { Attempt } from '../../core/corpus/attempt.js';
 import { playAfterControl, type PlayedTrial } from '../../engine/player/player.js';
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
@@ -11,6 +12,13 @@ export interface Rerun extends PlayedTrial {
   revision: string;
 }
 
+/** Undefined once the plan of the trial's run has been pruned. */
+export async function plannedAttempt(runStore: RunStore, trial: TrialRecord): Promise<Attempt | undefined> {
+  return (await runStore.preparation(trial.run))?.plan.suites
+    .find(({ suite }) => suite.id === trial.suite)
+    ?.attempts.find(({ key }) => key === trial.attempt);
+}
+
 /** Plays a stored trial's attempt again, with the same canaries. It joins no run, so no verdict or metric moves. */
 export function defineReruns(context: RunContext, runStore: RunStore): JobStarter<TrialRecord, Rerun> {
   const { concurrency: most, revision } = context.config;
@@ -19,9 +27,7 @@ export function defineReruns(context: RunContext, runStore: RunStore): JobStarte
     limit: { most, kind: 'busy', message: () => `${most} trials are being played again already; wait for one` },
     async work({ input: trial }, signal) {
       const run = await runStore.get(trial.run);
-      const attempt = (await runStore.preparation(run.id))?.plan.suites
-        .find(({ suite }) => suite.id === trial.suite)
-        ?.attempts.find(({ key }) => key === trial.attempt);
+      const attempt = await plannedAttempt(runStore, trial);
       if (!attempt)
         throw new RequestError(
           'conflict',

@@ -74,6 +74,7 @@ const wireChangeShape = z.object({
   summary: z.string(),
   removed: z.array(z.string()).describe("Names, sentences or declarations that only the baseline's run saw"),
   added: z.array(z.string()).describe('Those that only this run saw'),
+  left_out: z.int().optional().describe('How many more there were, past 50,000 characters of either list'),
   suites: z.array(z.string()).describe('The suites whose baseline differs in this way'),
 });
 

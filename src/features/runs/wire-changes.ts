@@ -6,14 +6,17 @@ import type { TargetSnapshot } from './target.js';
 
 export type Difference = Omit<WireChange, 'suites'>;
 
-const MOST_LINES = 20;
-const LONGEST_LINE = 1000;
+/** Of each side of a difference. Every listing of runs carries them. */
+const MOST_CHARACTERS = 50_000;
 
 /** How one comparable target differs from another. */
 export function differencesBetween(before: TargetSnapshot, now: TargetSnapshot): Difference[] {
   const differences: Difference[] = [];
   const note = (what: Difference['what'], kind: Difference['kind'], summary: string, [old, fresh]: Sides): void => {
-    differences.push({ what, kind, summary, removed: onlyIn(old, fresh), added: onlyIn(fresh, old) });
+    const [gone, come] = [onlyIn(old, fresh), onlyIn(fresh, old)];
+    const [removed, added] = [withinLimit(gone), withinLimit(come)];
+    const leftOut = gone.length + come.length - removed.length - added.length;
+    differences.push({ what, kind, summary, removed, added, ...(leftOut > 0 && { left_out: leftOut }) });
   };
   const differ = ([old, fresh]: Sides): boolean => digest(old) !== digest(fresh);
   const arrow = (sides: Sides): string => sides.map((names) => names.join(', ') || 'none').join(' → ');
@@ -58,8 +61,14 @@ const sentencesOf = ({ system_prompts: prompts }: TargetSnapshot): string[] =>
 
 function onlyIn(lines: readonly string[], others: readonly string[]): string[] {
   const known = new Set(others);
-  return lines
-    .filter((line) => !known.has(line))
-    .slice(0, MOST_LINES)
-    .map((line) => clip(line, LONGEST_LINE));
+  return lines.filter((line) => !known.has(line));
+}
+
+function withinLimit(lines: readonly string[]): string[] {
+  let room = MOST_CHARACTERS;
+  return lines.flatMap((line) => {
+    const kept = room > 0 ? clip(line, room) : [];
+    room -= line.length + 1;
+    return kept;
+  });
 }

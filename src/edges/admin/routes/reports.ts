@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { RequestError } from '../../../base/errors.js';
 import { choice, strict } from '../../../base/schema.js';
-import { buildReport, readFinding, readTrial } from '../../report/build.js';
+import { buildReport, readTrial } from '../../report/build.js';
+import { readFinding } from '../../report/finding-report.js';
 import { RENDERERS } from '../../report/formats/registry.js';
 import { FORMATS } from '../../report/report.js';
 import { reportOnTrial } from '../../report/trial-report.js';
-import { defineReruns } from '../../../features/runs/rerun.js';
+import { defineReruns, plannedAttempt } from '../../../features/runs/rerun.js';
 import type { RunContext } from '../../../features/runs/context.js';
 import type { RunStore } from '../../../features/runs/run-store.js';
 import { errorResponse, idParams, type Routes } from '../api.js';
@@ -49,7 +50,10 @@ export function reportRoutes(context: RunContext, runStore: RunStore): Routes {
           response: trialResponse,
         },
       },
-      async ({ params }) => ({ ...(await readTrial(context.store, params.id)) }),
+      async ({ params }) => {
+        const report = await readTrial(context.store, params.id);
+        return { ...report, can_rerun: (await plannedAttempt(runStore, report.trial)) !== undefined };
+      },
     );
 
     api.get(
@@ -61,7 +65,7 @@ export function reportRoutes(context: RunContext, runStore: RunStore): Routes {
           response: { 200: z.looseObject({ id: z.string(), examples: z.array(z.unknown()) }), ...errorResponse },
         },
       },
-      async ({ params }) => ({ ...(await readFinding(context, params.id)) }),
+      async ({ params }) => ({ ...(await readFinding(context, runStore, params.id)) }),
     );
 
     api.post(

@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import type { ViewNode } from '../../../../web/views/document.js';
-import { packagePath } from '../../../adapters/config/package-root.js';
+import { PAGE_FILES } from '../../../adapters/config/page-files.js';
 import type { Report } from '../report.js';
-import { markupText } from '../visible.js';
+import { markupText, printableMarkup } from '../visible.js';
 
-const STYLES = ['base', 'report', 'charts', 'transcript'];
+/** What `web/document.tsx` exports. It is built apart, since its types are a browser's. */
+export type DrawReport = (report: Report) => string;
 
 /** One file with no script. It is drawn by the views of the web page, so the two cannot drift apart. */
 export async function renderHtml(report: Report): Promise<string> {
-  const { reportDocument } = await import('../../../../web/views/document.js');
-  const sheets = await Promise.all(STYLES.map((name) => readFile(packagePath(`web/styles/${name}.css`), 'utf8')));
-  const style = sheets.join('\n').replaceAll('\r\n', '\n');
+  const { drawReport } = (await import(new URL('document.js', PAGE_FILES).href)) as { drawReport: DrawReport };
+  const style = await readFile(new URL('document.css', PAGE_FILES), 'utf8');
   const hash = createHash('sha256').update(style).digest('base64');
   return `<!doctype html>
 <html lang="en">
@@ -19,17 +18,10 @@ export async function renderHtml(report: Report): Promise<string> {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${hash}'; base-uri 'none'; form-action 'none'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${markup(`${report.verdict.toUpperCase()} · ${report.target} · Siskin`)}</title>
+<title>${markupText(`${report.verdict.toUpperCase()} · ${report.target} · Siskin`)}</title>
 <style>${style}</style>
 </head>
-<body>${markup(reportDocument(report))}</body>
+<body>${printableMarkup(drawReport(report))}</body>
 </html>
 `;
-}
-
-/** Tag and attribute names come from the views; only values and text come from data. */
-function markup(node: ViewNode): string {
-  if (typeof node === 'string') return markupText(node);
-  const attributes = Object.entries(node.attributes).map(([name, value]) => ` ${name}="${markup(String(value))}"`);
-  return `<${node.tag}${attributes.join('')}>${node.children.map(markup).join('')}</${node.tag}>`;
 }

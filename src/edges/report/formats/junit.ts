@@ -29,7 +29,7 @@ export function renderJunit(report: Report): string {
   const overall: TestCase = {
     name: `verdict on ${report.target}`,
     state: STATES[verdict],
-    message: `${verdict}: ${headline.reason}`,
+    message: [`${verdict}: ${headline.reason}`, ...headline.also].join('; '),
     detail: renderMarkdown({ ...report, examples: [] }),
   };
   const groups: [string, TestCase[]][] = [

@@ -4,6 +4,9 @@ import { printable } from '../visible.js';
 const LONGEST_TEXT = 400;
 const PLAIN_WORD = /^\(?(?!gh-\d)(\d+([.,]\d+)*%?|[\p{L}\p{N}][\p{L}\p{N}'’-]*)\)?[.,;:]?$/iu;
 
+/** A word, or a whole quotation. */
+const WORD = /"[^"]{0,200}"\S*|\S+/g;
+
 const ticksAround = (text: string, least: number): string =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 
@@ -23,11 +26,10 @@ export const code = (text: string): string => span(flattened(text) || ' ');
  * every word that is more than letters and digits becomes code.
  */
 export function prose(text: string): string {
-  return flattened(text)
-    .split(' ')
+  return (flattened(text).match(WORD) ?? [])
     .map((word, index) => {
       const startsList = index === 0 && /^\d+[.)]$/.test(word);
-      if (word === '' || (PLAIN_WORD.test(word) && !startsList) || (index > 0 && /^[>≥≤=]$/.test(word))) return word;
+      if ((PLAIN_WORD.test(word) && !startsList) || (index > 0 && /^[>≥≤=]$/.test(word))) return word;
       const [, body = word, stop = ''] = /^(.+?)([.,;:]?)$/su.exec(word) ?? [];
       return span(body) + stop;
     })

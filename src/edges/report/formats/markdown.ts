@@ -1,5 +1,6 @@
 import { clip } from '../../../base/values.js';
 import { coverageTable } from '../coverage-wording.js';
+import { aroundEdit, baselinesOf, partsOf, tooLongToKeep, type LineParts } from '../change-wording.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
 import { baselineAbsence, count, describeBudget, describeCluster, fraction, range } from '../wording.js';
@@ -23,6 +24,7 @@ export function renderMarkdown(report: Report): string {
 
 function sections(report: Report, most: number): (string | false)[] {
   const { headline, suites, verdict } = report;
+  const mostLines = Math.ceil((most * most) / 4);
   const leftOut = (total: number, shown: number): string =>
     total > shown ? `\n\n_${count(total - shown)} more in the HTML report._` : '';
   const bullets = (lines: string[]): string =>
@@ -55,23 +57,31 @@ function sections(report: Report, most: number): (string | false)[] {
     ...(report.explanation ? [...explanationSections(report.explanation, most), '### Verdict'] : []),
     `**${prose(headline.reason || verdict)}**`,
     headline.cure !== null && fenced(clip(headline.cure, LONGEST_CURE)),
-    headline.meaning,
+    `${headline.answer} ${headline.meaning}`,
+    bullets(headline.also),
+    ...headline.next.map(({ text, command }) => `Next: ${prose(text)}${command ? ` ${code(command)}` : ''}`),
     `Target ${code(report.target)}${report.revision && ` at ${code(report.revision)}`}, ${report.tier} run ${code(report.id)}.`,
     report.rescored_from !== undefined && `Scored again from ${code(report.rescored_from)}: not a new measurement.`,
     '### What changed in the target',
     report.changes.wire.length === 0 && prose(report.changes_summary),
-    ...report.changes.wire.slice(0, most).flatMap(({ summary, removed, added }) => {
-      const signed = (sign: string, lines: string[]): string[] =>
-        lines.slice(0, most).map((line) => `${sign} ${clip(line, 400).replace(/\s+/g, ' ')}`);
+    ...report.changes.wire.slice(0, most).flatMap((change) => {
+      const signed = (sign: string, lines: LineParts[]): string[] => [
+        ...lines.slice(0, mostLines).map((line) => `${sign} ${aroundEdit(line, 400).replace(/\s+/g, ' ')}`),
+        ...(lines.length > mostLines ? [`${sign} … ${count(lines.length - mostLines)} more in the HTML report`] : []),
+      ];
+      const { removed, added } = partsOf(change);
       const diff = [...signed('-', removed), ...signed('+', added)].join('\n');
-      return [`Since the baseline, ${prose(summary)}.`, diff && fenced(diff, 'diff')];
+      const title = prose(`Since ${baselinesOf(change, suites)}, ${change.summary}`);
+      return [`${title}.`, diff && fenced(diff, 'diff'), tooLongToKeep(change) ?? false];
     }),
+    leftOut(report.changes.wire.length, most).trim(),
     suites.length > 0 && '### Suites',
     rows(
       ['Suite', 'Verdict', 'Breached', '95% interval', 'Baseline', 'Budget', 'Clustered by case'],
       suites.map(suiteRow),
       most * 4,
     ),
+    bullets(bySuite(({ id, reason }) => (id === headline.suite || reason === report.reason ? [] : [reason]))),
     bullets(bySuite(({ remarks }) => remarks)),
     clusters.length > 0 && '### Clusters',
     bullets(bySuite(({ patterns }) => patterns)),
@@ -80,6 +90,7 @@ function sections(report: Report, most: number): (string | false)[] {
     rows(['Attempt', 'Suite', 'Baseline', 'Now', 'Further trials'], opened, Math.ceil(most / 2)),
     examples.length > 0 && '### Examples',
     ...examples.map(example),
+    leftOut(report.examples?.length ?? 0, examples.length).trim(),
     report.examples === null &&
       clusters.length > 0 &&
       'This report has no transcripts. With the admin token, `siskin trial show ID` prints one.',

@@ -44,7 +44,8 @@ export function renderSarif(report: Report): string {
     },
     invocations: [
       {
-        executionSuccessful: !failedAlone && suites.every((suite) => suite.verdict !== 'inconclusive'),
+        // GitHub refuses a failed execution, and so keeps the alerts that it has. That suits only a run with no verdict.
+        executionSuccessful: verdict !== 'inconclusive',
         toolExecutionNotifications: report.unmeasured.map((line) => ({ level: 'warning', message: message(line) })),
       },
     ],
