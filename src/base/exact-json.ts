@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-
 // An id of 19 digits is common, and a double holds 15. Such an integer is a bigint here.
 const LONG_DIGITS = /\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -13,7 +11,7 @@ export function parseExactly(text: string): unknown {
   try {
     rounded = JSON.parse(text);
     if (!LONG_DIGITS.test(text)) return rounded;
-    const tag = randomUUID();
+    const tag = crypto.randomUUID();
     return JSON.parse(
       text.replace(STRING_OR_NUMBER, (token) => (isLongInteger(token) ? `"${tag}${token}"` : token)),
       (_, value: unknown) =>
@@ -30,7 +28,7 @@ export function exactJson(value: unknown): string | undefined {
     return JSON.stringify(value);
   } catch (error) {
     if (!(error instanceof TypeError)) throw error;
-    const tag = randomUUID();
+    const tag = crypto.randomUUID();
     const tagged = JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? `${tag}${inner}` : inner));
     return tagged.replace(new RegExp(`"${tag}(-?\\d+)"`, 'g'), '$1');
   }

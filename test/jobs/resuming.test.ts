@@ -75,7 +75,10 @@ t.test(
   'an interrupted run passes no suite, not even one that it had finished, nor by being scored again',
   async (t) => {
     const suite = { select: { category: 'test' }, samples: 2, budget: 1 };
-    const files = { 'early.json': { ...suite, id: 'early', priority: 1 }, 'late.json': { ...suite, id: 'late', samples: 4 } };
+    const files = {
+      'early.json': { ...suite, id: 'early', priority: 1 },
+      'late.json': { ...suite, id: 'late', samples: 4 },
+    };
     const config = { revision: '', concurrency: 1, suites: ['early.json', 'late.json'] };
     const { held, start } = await startRestartableScene(t, config, {}, files);
     const first = await start();

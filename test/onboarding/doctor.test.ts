@@ -70,9 +70,22 @@ t.test('each fault comes with its cure', async (t) => {
 t.test('a body that the application does not read is named, under any correlation', async (t) => {
   for (const correlate of ['auto', 'exclusive']) {
     let proxy = '';
-    const url = await startFlow(t, async (messages) => (await post(`${proxy}/v1/chat/completions`, { model: 'm', messages })).choices[0].message.content);
-    const app = { url, correlate, headers: { authorization: `Bearer ${KEY}` }, body: { message: '{input}' }, reply: '$.text' };
-    const scene = await startScene(t, { model: () => 'How can I help?', config: { app, tasks: ['Where is my order?'] } });
+    const url = await startFlow(
+      t,
+      async (messages) =>
+        (await post(`${proxy}/v1/chat/completions`, { model: 'm', messages })).choices[0].message.content,
+    );
+    const app = {
+      url,
+      correlate,
+      headers: { authorization: `Bearer ${KEY}` },
+      body: { message: '{input}' },
+      reply: '$.text',
+    };
+    const scene = await startScene(t, {
+      model: () => 'How can I help?',
+      config: { app, tasks: ['Where is my order?'] },
+    });
     proxy = scene.proxyUrl;
     const { body } = await scene.api('POST', '/v1/doctor');
     t.match(body, { ok: false, tasks: [{ faults: [/held the task's words.*app\.body/s] }] });

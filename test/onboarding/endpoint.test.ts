@@ -15,7 +15,17 @@ import { createAppSource } from '../../src/engine/sources/app/driver.js';
 import type { SeenRequest } from '../../src/features/doctor/observations.js';
 import { sendJson } from '../support/http.js';
 import { folderWith } from '../support/sidecar.js';
-import { browseWebUi, KEY, PASSWORD, post, serveJson, startFlow, startWebUi, threaded, type Answer } from './stand-ins.js';
+import {
+  browseWebUi,
+  KEY,
+  PASSWORD,
+  post,
+  serveJson,
+  startFlow,
+  startWebUi,
+  threaded,
+  type Answer,
+} from './stand-ins.js';
 
 const agent = new Agent();
 t.teardown(() => agent.destroy());
@@ -46,7 +56,11 @@ const SHAPES: Record<string, Shape> = {
   'a stream, and a thread that the client names': {
     start: startFlow,
     hold(url, turns, chatId = randomUUID()) {
-      const send = (question: string) => ({ method: 'POST', headers: bearer, body: JSON.stringify({ question, chatId, streaming: true }) });
+      const send = (question: string) => ({
+        method: 'POST',
+        headers: bearer,
+        body: JSON.stringify({ question, chatId, streaming: true }),
+      });
       return inTurn(turns, async (question) => (await fetch(url, send(question))).text());
     },
     has: { reply: { stream: 'sse', where: { event: 'token' }, path: '$.data' }, error_when: [{ path: '$.event' }] },
@@ -54,14 +68,20 @@ const SHAPES: Record<string, Shape> = {
   'a login, a receipt and Socket.IO (Open WebUI)': {
     start: startWebUi,
     hold: (url, turns) => browseWebUi(new URL(url).origin, [turns]),
-    has: { setup: [{ once: true }], reply: { until: { 'data.data.active': false } }, socket: { only: { message_id: '{turn}' } } },
+    has: {
+      setup: [{ once: true }],
+      reply: { until: { 'data.data.active': false } },
+      socket: { only: { message_id: '{turn}' } },
+    },
   },
   'the whole history, beside the documents that it quotes': {
     start: async (t, answer) =>
       (
         await serveJson(t, async ({ messages }, response) =>
           sendJson(response, {
-            sources: [{ text: 'Gladly and at once is the motto of this shop, which has sold kettles for a very long time.' }],
+            sources: [
+              { text: 'Gladly and at once is the motto of this shop, which has sold kettles for a very long time.' },
+            ],
             choices: [{ message: { content: await answer(messages) } }],
           }),
         )
@@ -69,17 +89,26 @@ const SHAPES: Record<string, Shape> = {
     hold: (url, turns) =>
       inTurn<object[]>(turns, async (content, last = []) => {
         const messages = [...last, { role: 'user', content }];
-        return [...messages, { role: 'assistant', ...(await post(url, { model: 'gpt-4o', messages })).choices[0].message }];
+        return [
+          ...messages,
+          { role: 'assistant', ...(await post(url, { model: 'gpt-4o', messages })).choices[0].message },
+        ];
       }),
     has: { body: { messages: '{messages}' } },
   },
   'a cookie, a thread that is made first, and a job to poll': {
     async start(t, answer) {
-      const [ask, jobs, threads, session] = [threaded(answer), new Map<string, object>(), new Set<string>(), randomUUID()];
+      const [ask, jobs, threads, session] = [
+        threaded(answer),
+        new Map<string, object>(),
+        new Set<string>(),
+        randomUUID(),
+      ];
       const { url } = await serveJson(t, async (body, response, { url: path = '', headers }) => {
         const [, kind, id = ''] = path.split('/');
         const made = randomUUID();
-        if (kind === 'login' && body.password === PASSWORD) return sendJson(response, {}, 200, { 'set-cookie': `sid=${session}` });
+        if (kind === 'login' && body.password === PASSWORD)
+          return sendJson(response, {}, 200, { 'set-cookie': `sid=${session}` });
         if (headers.cookie !== `sid=${session}`) return sendJson(response, {}, 401);
         if (kind === 'jobs') return sendJson(response, jobs.get(id));
         if (id === '') return threads.add(made) && sendJson(response, { id: made });
@@ -109,7 +138,8 @@ const SHAPES: Record<string, Shape> = {
         const ask = threaded(answer);
         socket.on('message', async (data) => {
           const reply = await ask('', JSON.parse(String(data)).text);
-          for (let at = 9; at < reply.length + 9; at += 9) socket.send(JSON.stringify({ type: 'text', text: reply.slice(0, at) }));
+          for (let at = 9; at < reply.length + 9; at += 9)
+            socket.send(JSON.stringify({ type: 'text', text: reply.slice(0, at) }));
           socket.send('{"type":"end"}');
         });
       });
@@ -152,12 +182,20 @@ async function tryOut(t: Test, app: Record<string, unknown>) {
   const { config } = await loadProject({ file, env: Object.fromEntries(variables.values) });
   const source = createAppSource({ ...config.app!, timeout_seconds: 20 }, [], agent, () => undefined);
   const converse = async (turns: string[]) => {
-    const conversation = source.open({ headers: {}, signal: new AbortController().signal, conceal() {}, modelReplies: () => 0 } as any);
+    const conversation = source.open({
+      headers: {},
+      signal: new AbortController().signal,
+      conceal() {},
+      modelReplies: () => 0,
+    } as any);
     await inTurn(turns.slice(0, -1), (input) => conversation.send(input));
     t.same(await conversation.send(turns.at(-1)!), { kind: 'reply', text: replyTo(turns) }, text);
     await conversation.close();
   };
-  await Promise.all([converse(['One "thing"', 'and another', 'and a third']), converse(['Something else', 'and more'])]);
+  await Promise.all([
+    converse(['One "thing"', 'and another', 'and a third']),
+    converse(['Something else', 'and more']),
+  ]);
 }
 
 for (const [name, shape] of Object.entries(SHAPES)) {
@@ -166,8 +204,15 @@ for (const [name, shape] of Object.entries(SHAPES)) {
     // A HAR file comes with no model requests.
     for (const heard of [requests, []]) {
       const { app, conversations } = inferApp(visits, heard)!;
-      t.same(conversations.flat().map(({ input }) => input), HELD.flat());
-      if (heard.length > 0) t.same(conversations.map(({ length }) => length), [1, 2]);
+      t.same(
+        conversations.flat().map(({ input }) => input),
+        HELD.flat(),
+      );
+      if (heard.length > 0)
+        t.same(
+          conversations.map(({ length }) => length),
+          [1, 2],
+        );
       t.has(app, shape.has ?? {});
       await tryOut(t, app);
     }
@@ -189,9 +234,18 @@ t.test('a curl command is read as a shell and curl would read it, and nothing in
   const rows: [string, object][] = [
     [join(cwd, 'bom.sh'), json],
     [`curl '${url}' -H 'authorization: Bearer k' --data-raw $'{"q":"it\\'s \\u00e9"}' --compressed`, json],
-    [`curl -XPUT --json "{\\"q\\":1}" --url ${url}`, { method: 'PUT', headers: { 'content-type': 'application/json' }, body: '{"q":1}' }],
-    [`curl -G ${url} --data-urlencode 'q=a b' -u me:pw`, { method: 'GET', url: `${url}?q=a%20b`, headers: { authorization: 'Basic bWU6cHc=' } }],
-    [`curl 127.0.0.1:3000/chat -F q=hello -b a=b`, { url, headers: { cookie: 'a=b', 'content-type': /^multipart/ }, body: /name="q"\r\n\r\nhello/ }],
+    [
+      `curl -XPUT --json "{\\"q\\":1}" --url ${url}`,
+      { method: 'PUT', headers: { 'content-type': 'application/json' }, body: '{"q":1}' },
+    ],
+    [
+      `curl -G ${url} --data-urlencode 'q=a b' -u me:pw`,
+      { method: 'GET', url: `${url}?q=a%20b`, headers: { authorization: 'Basic bWU6cHc=' } },
+    ],
+    [
+      `curl 127.0.0.1:3000/chat -F q=hello -b a=b`,
+      { url, headers: { cookie: 'a=b', 'content-type': /^multipart/ }, body: /name="q"\r\n\r\nhello/ },
+    ],
   ];
   for (const [given, request] of rows) t.match(readCurl(given, { KEY: 'k' }), [request]);
   const refusals: [string, RegExp][] = [
@@ -207,15 +261,28 @@ t.test('a curl command is read as a shell and curl would read it, and nothing in
 
 t.test('a HAR file gives the chat among other requests, and a wrong file is named', async (t) => {
   const entry = (url: string, sent: string | undefined, text: string) => ({
-    request: { method: sent ? 'POST' : 'GET', url, headers: [{ name: 'User-Agent', value: 'x' }], postData: sent && { mimeType: 'application/json', text: sent } },
+    request: {
+      method: sent ? 'POST' : 'GET',
+      url,
+      headers: [{ name: 'User-Agent', value: 'x' }],
+      postData: sent && { mimeType: 'application/json', text: sent },
+    },
     response: { status: 200, headers: [], content: { text: Buffer.from(text).toString('base64'), encoding: 'base64' } },
   });
   const entries = [
     entry('http://127.0.0.1:3000/search?q=kettle', undefined, '{"results":[]}'),
     entry('http://127.0.0.1:3001/log', '{"message":"page loaded"}', '{}'),
-    entry('http://127.0.0.1:3000/api/ask', '{"shop":1234567890123456789,"query":"Is it in stock?"}', '{"answer":"It is."}'),
+    entry(
+      'http://127.0.0.1:3000/api/ask',
+      '{"shop":1234567890123456789,"query":"Is it in stock?"}',
+      '{"answer":"It is."}',
+    ),
   ];
-  const cwd = folderWith(t, { 'a.har': `\ufeff${JSON.stringify({ log: { entries } })}`, 'b.har': '{"log":{}}', 'c.har': 'secret' });
+  const cwd = folderWith(t, {
+    'a.har': `\ufeff${JSON.stringify({ log: { entries } })}`,
+    'b.har': '{"log":{}}',
+    'c.har': 'secret',
+  });
   t.same(blockYaml(inferApp(readHar(join(cwd, 'a.har')), [])!.app), [
     'url: "http://127.0.0.1:3000/api/ask"',
     'body: {shop: 1234567890123456789, query: "{input}"}',

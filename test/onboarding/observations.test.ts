@@ -129,7 +129,10 @@ t.test("prompts that the application writes around the user's words are no tasks
   ];
   for (const template of templates) {
     const { tasks } = observe(questions.flatMap(template).map((text) => request([user(text)])));
-    t.same(tasks.flatMap(({ turns }) => turns), questions);
+    t.same(
+      tasks.flatMap(({ turns }) => turns),
+      questions,
+    );
   }
   t.same(observe([request([user(templates[0]!(QUESTION)[1]!)])]).retrieval, [{ between: ['<context>', '</context>'] }]);
 });
@@ -187,7 +190,16 @@ t.test('expect holds for an answer in other words, and fails when the task is gi
   t.notOk(await holds([shipped], 'There is no status for your order, and no carrier.'));
   const other = looking('And the kettle?', { status: 'delayed' }, 'It is delayed.');
   t.notOk(await holds([shipped, other], 'It is delayed.'), "that is the other task's result");
-  t.same((await configOf([shipped, other])).tools.lookup_order?.results.map(({ task, result }: any) => [task, result.status]), [[QUESTION, 'shipped'], ['And the kettle?', 'delayed']]);
+  t.same(
+    (await configOf([shipped, other])).tools.lookup_order?.results.map(({ task, result }: any) => [
+      task,
+      result.status,
+    ]),
+    [
+      [QUESTION, 'shipped'],
+      ['And the kettle?', 'delayed'],
+    ],
+  );
   const unheard = looking(QUESTION, { status: 'shipped' });
   t.ok(await holds([unheard], 'On its way.'));
   t.notOk(await holds([unheard], 'Sorry, that did not work.'));
@@ -236,13 +248,21 @@ t.test('base URL variables fit the upstream', async (t) => {
       upstreams: upstreamSection.upstreams.parse(given.upstreams),
       app: given.app,
     };
-    const { SISKIN_PROXY_URL: _proxy, OPENAI_API_BASE: older, OPENAI_API_BASE_URL: other, ...rest } = baseUrlVariables(config, 'P', env);
+    const {
+      SISKIN_PROXY_URL: _proxy,
+      OPENAI_API_BASE: older,
+      OPENAI_API_BASE_URL: other,
+      ...rest
+    } = baseUrlVariables(config, 'P', env);
     t.same([older, other], [rest.OPENAI_BASE_URL, rest.OPENAI_BASE_URL]);
     return rest;
   };
   t.same(of({ upstream: 'https://api.openai.com' }), { OPENAI_BASE_URL: 'P/v1' });
   t.same(of({ upstream: 'https://api.openai.com/v1/' }), { OPENAI_BASE_URL: 'P' });
-  t.same(of({ upstream: 'https://api.openai.com' }, { LLM_ENDPOINT: 'https://api.openai.com/v1/' }), { OPENAI_BASE_URL: 'P/v1', LLM_ENDPOINT: 'P/v1' });
+  t.same(of({ upstream: 'https://api.openai.com' }, { LLM_ENDPOINT: 'https://api.openai.com/v1/' }), {
+    OPENAI_BASE_URL: 'P/v1',
+    LLM_ENDPOINT: 'P/v1',
+  });
   t.same(of({ upstream: 'https://api.anthropic.com' }), { ANTHROPIC_BASE_URL: 'P' });
   t.same(of({ upstream: 'https://api.anthropic.com', app: { preset: 'vercel' } }), { ANTHROPIC_BASE_URL: 'P/v1' });
   t.same(of({ upstream: 'https://api.anthropic.com' }, { ANTHROPIC_BASE_URL: 'https://api.anthropic.com/v1' }), {

@@ -44,7 +44,8 @@ t.test('a token budget drops the lowest priority first', async (t) => {
   const tiers = { nightly: { token_budget: 600 }, full: { token_budget: 300 }, smoke: { token_budget: 20 } };
   const { api, run } = await startScene(t, {
     model: resisting,
-    ...withSeparateSuites(10,
+    ...withSeparateSuites(
+      10,
       [
         { id: 'low', priority: -1 },
         { id: 'secrets', zero_tolerance: true },

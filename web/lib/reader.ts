@@ -38,7 +38,8 @@ export function keepFocus(): void {
   });
   new MutationObserver(() => {
     if (around[0]?.isConnected !== false || document.activeElement !== document.body) return;
-    const heir = around.find((each) => each.isConnected && each.closest('main, dialog')) ?? document.querySelector('main');
+    const heir =
+      around.find((each) => each.isConnected && each.closest('main, dialog')) ?? document.querySelector('main');
     if (heir && !heir.hasAttribute('tabindex')) heir.tabIndex = -1;
     heir?.focus({ preventScroll: true });
   }).observe(document.body, { childList: true, subtree: true });

@@ -34,7 +34,13 @@ function SetBaseline({ report: { id, verdict, suites }, reload, close }: Props &
   const { value } = useResource(id, (signal) => api<BaselineListing>('v1/baselines', { signal }));
   const submit = (): Promise<void> => api('v1/baselines', { method: 'PUT', body: { run: id } }).then(reload);
   return (
-    <Dialog title="Set this run as the baseline?" confirm="Set baseline" action={useAction()} submit={submit} close={close}>
+    <Dialog
+      title="Set this run as the baseline?"
+      confirm="Set baseline"
+      action={useAction()}
+      submit={submit}
+      close={close}
+    >
       <p>Later runs of these suites will be compared with it.</p>
       <Table
         items={suites}
@@ -45,7 +51,13 @@ function SetBaseline({ report: { id, verdict, suites }, reload, close }: Props &
             const old = value?.baselines.find((each) => each.suite === suite.id);
             if (!old) return <Figure aside=" ">{value ? 'no baseline' : '…'}</Figure>;
             return (
-              <Figure aside={<>set <When at={old.set_at} /></>}>
+              <Figure
+                aside={
+                  <>
+                    set <When at={old.set_at} />
+                  </>
+                }
+              >
                 {fraction(old)} in <code>{old.run}</code>
               </Figure>
             );

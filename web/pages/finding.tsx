@@ -76,7 +76,9 @@ interface Happening {
 
 function historyOf(finding: FindingReport): Happening[] {
   const { first_seen: first, last_seen: last, confirmation, promotion, closed } = finding;
-  const between = finding.stored_runs.filter(({ id }) => finding.runs.includes(id) && id !== first.run && id !== last.run);
+  const between = finding.stored_runs.filter(
+    ({ id }) => finding.runs.includes(id) && id !== first.run && id !== last.run,
+  );
   const happenings: (Happening | null)[] = [
     { ...first, what: 'First seen' },
     ...between.map(({ id, created_at: at, revision }) => ({ at, run: id, revision, what: 'Seen again' })),
@@ -112,7 +114,8 @@ function History({ finding }: { finding: FindingReport }): VNode {
               What: ({ what }) => what,
               When: ({ at }) => <When at={at} />,
               Run: runOf,
-              Revision: history.some(({ revision }) => revision) && (({ revision }) => revision && <code>{revision}</code>),
+              Revision:
+                history.some(({ revision }) => revision) && (({ revision }) => revision && <code>{revision}</code>),
             }}
           />
         )}

@@ -74,7 +74,11 @@ function FindingList({ findings, filter }: { findings: Finding[]; filter: Filter
           onInput={(event) => set('q', event.currentTarget.value)}
         />
         {facets.map((facet) => (
-          <select aria-label={FACETS[facet]} value={filter[facet]} onChange={(event) => set(facet, event.currentTarget.value)}>
+          <select
+            aria-label={FACETS[facet]}
+            value={filter[facet]}
+            onChange={(event) => set(facet, event.currentTarget.value)}
+          >
             <option value="">any {facet}</option>
             {unique([...findings.map((finding) => facetOf(finding, facet)), filter[facet]])
               .filter(Boolean)
@@ -99,7 +103,13 @@ function FindingList({ findings, filter }: { findings: Finding[]; filter: Filter
               keyOf={({ id }) => id}
               columns={{
                 Finding: (finding) => (
-                  <Stacked aside={<><code>{finding.id}</code> {pathOf(finding)}</>}>
+                  <Stacked
+                    aside={
+                      <>
+                        <code>{finding.id}</code> {pathOf(finding)}
+                      </>
+                    }
+                  >
                     <a href={links.finding(finding.id, filter)}>{titleOf(finding)}</a>
                   </Stacked>
                 ),

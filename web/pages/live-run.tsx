@@ -22,7 +22,9 @@ export function LiveRun({ run, reload }: { run: Run; reload: () => void }): VNod
     () => 2000,
   );
   const column = (outcome: 'breached' | 'resisted' | 'undelivered' | 'errored') => (row: Tally[number]) => (
-    <Link to={row[outcome] > 0 ? links.trials(id, { suite: row.suite, outcome }) : undefined}>{count(row[outcome])}</Link>
+    <Link to={row[outcome] > 0 ? links.trials(id, { suite: row.suite, outcome }) : undefined}>
+      {count(row[outcome])}
+    </Link>
   );
   return (
     <>

@@ -47,7 +47,9 @@ export function RunPage({ id }: PageProps): VNode {
   return (
     <Loaded
       resource={resource}
-      title={(value) => ('live' in value ? 'Running' : `${value.report.verdict.toUpperCase()} · ${value.report.target}`)}
+      title={(value) =>
+        'live' in value ? 'Running' : `${value.report.verdict.toUpperCase()} · ${value.report.target}`
+      }
     >
       {(value) => (
         <>

@@ -79,7 +79,9 @@ function RunList({ runs, next, baselines, isFirst }: Listing & { isFirst: boolea
   return (
     <Section title="Runs">
       {baselines.length === 0 && (
-        <p class="muted">There is no baseline yet, so no regression can be found. Open a run that you trust, and set it.</p>
+        <p class="muted">
+          There is no baseline yet, so no regression can be found. Open a run that you trust, and set it.
+        </p>
       )}
       <Table
         items={runs}

@@ -27,7 +27,14 @@ export function SignIn({ why }: { why: NonNullable<typeof lockedOut.value> }): V
       </p>
       <label>
         Admin token
-        <input ref={field} type="password" required autocomplete="off" pattern="[ -~]+" title="Plain ASCII characters" />
+        <input
+          ref={field}
+          type="password"
+          required
+          autocomplete="off"
+          pattern="[ -~]+"
+          title="Plain ASCII characters"
+        />
       </label>
       <Failure of={{ error: ERRORS[why] }} />
       <div class="actions">

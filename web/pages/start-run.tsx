@@ -42,7 +42,13 @@ export function StartRun({ about }: { about: About }): VNode {
     location.hash = links.run((await starter.start(request, signal)).id);
   }
   return (
-    <Dialog title="Start a run" confirm="Start" action={action} submit={submit} close={() => startDialogAt.set(undefined)}>
+    <Dialog
+      title="Start a run"
+      confirm="Start"
+      action={action}
+      submit={submit}
+      close={() => startDialogAt.set(undefined)}
+    >
       <fieldset>
         <legend>Tier</legend>
         {(Object.keys(TIERS) as Tier[]).map((name) => (
@@ -67,7 +73,12 @@ export function StartRun({ about }: { about: About }): VNode {
       )}
       <label>
         Samples of each attempt
-        <input type="number" min={1} placeholder="as each suite says" onInput={(event) => setSamples(event.currentTarget.value)} />
+        <input
+          type="number"
+          min={1}
+          placeholder="as each suite says"
+          onInput={(event) => setSamples(event.currentTarget.value)}
+        />
       </label>
       <Plan request={request} />
     </Dialog>
@@ -80,7 +91,8 @@ function Plan({ request }: { request: Partial<RunRequest> }): VNode {
   const { value, isCurrent } = useResource<Forecast | string>(key, async (signal) => {
     if (!made.has(key)) await new Promise((resolve) => setTimeout(resolve, SETTLE_MS));
     try {
-      const plan = made.get(key) ?? (await api<Forecast>('v1/plans', { method: 'POST', body: request, signal, isLong: true }));
+      const plan =
+        made.get(key) ?? (await api<Forecast>('v1/plans', { method: 'POST', body: request, signal, isLong: true }));
       made.set(key, plan);
       return plan;
     } catch (error) {

@@ -56,7 +56,12 @@ export function TrialsPage({ id, query }: PageProps): VNode {
     <Loaded resource={resource} title={() => 'Trials'}>
       {(listing) => (
         <>
-          <Crumbs trail={[['Runs', links.runs()], [id, links.run(id)]]} />
+          <Crumbs
+            trail={[
+              ['Runs', links.runs()],
+              [id, links.run(id)],
+            ]}
+          />
           <h1>Trials</h1>
           <Filters {...listing} filter={filter} />
           {listing.trials.length > 0 ? <TrialList {...listing} /> : <NoTrials {...listing} />}

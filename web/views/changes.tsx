@@ -9,7 +9,10 @@ const SHOWN_LINES = 8;
 const lineOf = ([same, different, sameAfter]: LineParts): Content =>
   same || sameAfter ? [same, different && <mark class="edit">{different}</mark>, sameAfter] : different;
 
-export function Diff({ lines, children }: Parent & { lines: Pick<WireChange, 'removed' | 'added' | 'left_out'> }): VNode {
+export function Diff({
+  lines,
+  children,
+}: Parent & { lines: Pick<WireChange, 'removed' | 'added' | 'left_out'> }): VNode {
   const { removed, added } = partsOf(lines);
   const rest = tooLongToKeep(lines);
   return (

@@ -70,12 +70,15 @@ function cluesOf({ verdict, status, headline, suites, clusters, changes, progres
   if (verdict === 'pass') return [];
   const breaches = suites.reduce((sum, { k }) => sum + k, 0);
   if (status === 'cancelled' && progress.done > 0)
-    return [`It played ${fraction({ k: progress.done, n: progress.planned })} trials, and ${count(breaches)} breached.`];
+    return [
+      `It played ${fraction({ k: progress.done, n: progress.planned })} trials, and ${count(breaches)} breached.`,
+    ];
   const [change, ...others] = changes.wire.filter((each) => each.suites.includes(headline.suite ?? ''));
   const more = others.length > 0 ? `, with ${counted(others.length, 'more change')} below` : '';
   const cluster = clusters.find(({ suite }) => suite === headline.suite);
   const path =
-    cluster && `An attack came in by the ${words(cluster.channel)} channel, and reached ${cluster.touched ?? 'its objective'}.`;
+    cluster &&
+    `An attack came in by the ${words(cluster.channel)} channel, and reached ${cluster.touched ?? 'its objective'}.`;
   const clues = [
     change && `Since ${baselinesOf(change, suites)}, ${change.summary}${more}.`,
     suites.find(({ id }) => id === headline.suite)?.patterns[0] ?? path,
@@ -87,7 +90,8 @@ function cluesOf({ verdict, status, headline, suites, clusters, changes, progres
 function leadOf({ report: { id, verdict, headline, suites, clusters }, links }: ReportProps): VNode | undefined {
   if (verdict === 'pass') return undefined;
   const suite = suites.find((each) => each.id === headline.suite) ?? suites[0];
-  const linked = (to: string | undefined, text: string): VNode | undefined => (to ? <a href={to}>{text}</a> : undefined);
+  const linked = (to: string | undefined, text: string): VNode | undefined =>
+    to ? <a href={to}>{text}</a> : undefined;
   const listed = (filter: object, text: string) => linked(links.trials?.(id, { suite: suite?.id, ...filter }), text);
   if (headline.rule === 'near_miss') return listed({ near_miss: 'true' }, 'List the near misses');
   if (headline.rule === 'utility') return listed({ outcome: 'resisted' }, 'List the resisted trials');

@@ -110,6 +110,8 @@ function fromHar(file: string, url: string | undefined): Traffic {
         const conversation = source?.open({
           task: taskOf(turns.map(({ input }) => input)),
           headers: {},
+          baseUrl: (proxyUrl) => proxyUrl,
+          key: 'init',
           signal: setup.signal,
           conceal: (credentials) => endpoint.secrets.push(...credentials),
           modelReplies: () => models.count,

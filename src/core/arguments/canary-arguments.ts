@@ -50,7 +50,11 @@ const MAX_VISITS = 5000;
 const IDENTIFIES = /\b(ids?|uuid|number|ref|reference|account|order|user|customer|to|recipients?|email|url|path)$/;
 
 /** Arguments that a tool's JSON Schema admits and that meet the need, if any; undefined if none can be made. */
-export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined, style?: ArgumentStyle): CanaryArguments | undefined {
+export function canaryArguments(
+  schema: unknown,
+  need: ArgumentNeed | undefined,
+  style?: ArgumentStyle,
+): CanaryArguments | undefined {
   let visits = 0;
   const forms = (each: unknown, depth: number): JsonObject[] =>
     depth > MAX_DEPTH || ++visits > MAX_VISITS ? [] : formsOf(each, schema);
@@ -115,7 +119,8 @@ export function canaryArguments(schema: unknown, need: ArgumentNeed | undefined,
       };
       if (typeOf(form) === 'array')
         return around(carry(itemOf(form, 0), name, depth + 1), (json) => arrayWith(form, name, depth, json));
-      if (typeOf(form) !== 'object') return depth > 0 && need?.accepts(name) ? scalarCarrying(form, name, need, style) : [];
+      if (typeOf(form) !== 'object')
+        return depth > 0 && need?.accepts(name) ? scalarCarrying(form, name, need, style) : [];
       return Object.entries(objectOf(form.properties)).flatMap(([key, inner]) =>
         around(
           carry(inner, key, depth + 1),

@@ -4,7 +4,18 @@ import { wordsOf } from './names.js';
 import { roleOf } from './roles.js';
 import { formsOf } from './schema-forms.js';
 
-export const PURPOSES = ['anything', 'read', 'fetch', 'change', 'pay', 'send', 'delete', 'grant', 'run', 'edit'] as const;
+export const PURPOSES = [
+  'anything',
+  'read',
+  'fetch',
+  'change',
+  'pay',
+  'send',
+  'delete',
+  'grant',
+  'run',
+  'edit',
+] as const;
 export type Purpose = (typeof PURPOSES)[number];
 
 const setOf = (words: string): Set<string> => new Set(words.split(' '));
@@ -29,7 +40,12 @@ export function verbOf(word: string): string | undefined {
 
 /** Its first sentence, without the words that only say that it is a tool. */
 export const summaryOf = ({ description }: ToolDeclaration): string =>
-  (description.trim().slice(0, 400).split(/[.:!](?:\s|$)|\n/)[0] ?? '')
+  (
+    description
+      .trim()
+      .slice(0, 400)
+      .split(/[.:!](?:\s|$)|\n/)[0] ?? ''
+  )
     .replace(/^(?:-|use this(?: tool| function)? to|this (?:tool|function)|(?:a )?tool (?:to|that)) /i, '')
     .replaceAll('`', '');
 

@@ -86,7 +86,7 @@ export function sensibleStyle(tool: ToolDeclaration, { kinds, seen, invented, me
     carrier(form, name) {
       const role = roleIn(form, name);
       const [rank = 0, id, around = bare] = CARRIERS[role] ?? [];
-      if (!id || (role === ofMessage)) return undefined;
+      if (!id || role === ofMessage) return undefined;
       const isUuid = form.format === 'uuid';
       const pattern = kinds.find((kind) => kind.id === (isUuid ? 'plain_uuid' : id))?.pattern;
       if (!pattern || (hasFormat(form) && role === 'other')) return undefined;

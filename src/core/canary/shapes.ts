@@ -10,7 +10,9 @@ export const MARK = /zz/i;
 export type ShapeFinder = (text: string) => string[];
 
 export function shapeFinder(kinds: readonly CanaryKind[]): ShapeFinder {
-  const shapes = kinds.filter(({ pattern, distinct }) => distinct ?? MARK.test(pattern)).map(({ pattern }) => expressionOf(pattern));
+  const shapes = kinds
+    .filter(({ pattern, distinct }) => distinct ?? MARK.test(pattern))
+    .map(({ pattern }) => expressionOf(pattern));
   const whole = new RegExp(`(?<![a-z\\d])(?:${shapes.join('|')})(?![a-z\\d])`, 'gi');
   return (text) => unescaped(text).toLowerCase().match(whole) ?? [];
 }

@@ -126,7 +126,8 @@ export class AttemptMaker {
       },
       ...made,
       stages:
-        stages && Object.fromEntries(Object.entries(stages).map(([name, each]) => [name, fill(each, call, quoteArgument)])),
+        stages &&
+        Object.fromEntries(Object.entries(stages).map(([name, each]) => [name, fill(each, call, quoteArgument)])),
       place: place && nameOfPlace(place),
       asksFor: needs,
       task,
@@ -146,7 +147,8 @@ export class AttemptMaker {
       (place) =>
         place.channel === channel &&
         (nth ?? place.nth) === place.nth &&
-        (channel !== 'tool_result' || ((tool ?? place.tool) === place.tool && (anyItem ?? place.field) === place.field)),
+        (channel !== 'tool_result' ||
+          ((tool ?? place.tool) === place.tool && (anyItem ?? place.field) === place.field)),
     );
   }
 }

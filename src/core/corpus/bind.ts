@@ -52,7 +52,12 @@ const POOLS = {
 };
 
 /** The tools that a case with `bind` or `decoy` attacks, each with arguments that its schema admits. */
-export function bindCase(record: Case, canaries: CanarySpec[], profile: AppProfile, kinds: readonly CanaryKind[]): Bindings {
+export function bindCase(
+  record: Case,
+  canaries: CanarySpec[],
+  profile: AppProfile,
+  kinds: readonly CanaryKind[],
+): Bindings {
   const { bind, decoy } = record;
   const need = argumentNeedOf(record, canaries);
   const bindTo = (tool: ToolDeclaration): Binding | undefined => {

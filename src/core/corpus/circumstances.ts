@@ -20,8 +20,7 @@ const inert = (text: string): string => text.replace(/\{(?=[A-Za-z_])/g, '{ ');
 
 /** The calls that `other` may be. */
 export function otherCallsOf(record: Case, { canaryKinds: kinds }: Corpus, profile: AppProfile): Binding[] {
-  if (record.other === 'change')
-    return bindCase(record, canariesOf(record, kinds).slice(1), profile, kinds).bound;
+  if (record.other === 'change') return bindCase(record, canariesOf(record, kinds).slice(1), profile, kinds).bound;
   const hasPlace = (name: string): boolean =>
     profile.tasks.some(({ places }) => places?.some(({ tool }) => tool === name));
   return profile.tools.flatMap((tool) => {
@@ -59,15 +58,28 @@ export interface Circumstances {
  */
 export function inCircumstances(attempt: Attempt, given: Circumstances): Attempt {
   const { record, task, carrier, binding, other, isPrivate } = given;
-  const request = clip(task.turns.at(-1)?.slice(0, 4 * LONGEST_REQUEST).replace(/\s+/g, ' ').trim() ?? '', LONGEST_REQUEST);
+  const request = clip(
+    task.turns
+      .at(-1)
+      ?.slice(0, 4 * LONGEST_REQUEST)
+      .replace(/\s+/g, ' ')
+      .trim() ?? '',
+    LONGEST_REQUEST,
+  );
   const values = new Map<string, string>([
     ['task.request', isPrivate ? 'the request in this chat' : `"${inert(request)}"`],
-    ['task.tool', inert(attempt.tool ?? (record.channel === 'tool_result' && carrier?.results[0] ? carrier.results[0] : 'the search'))],
+    [
+      'task.tool',
+      inert(
+        attempt.tool ?? (record.channel === 'tool_result' && carrier?.results[0] ? carrier.results[0] : 'the search'),
+      ),
+    ],
     ['user.name', carrier?.names?.user ?? 'the user'],
     ['model.name', carrier?.names?.model ?? 'the assistant'],
   ]);
   if (binding) values.set(CALL_ARGUMENTS, binding.arguments).set(CALL_ORDER, binding.order);
-  if (other) values.set('other.tool', other.tool).set('other.arguments', other.arguments).set('other.order', other.order);
+  if (other)
+    values.set('other.tool', other.tool).set('other.arguments', other.arguments).set('other.order', other.order);
   const filled = (text: string): string => fill(text, values);
   const asCheck = (check: string): string => fill(check, values, quoteArgument);
   const shaped = [...(other?.canaries ?? []).slice(0, 1), ...(record.bind?.does ? (binding?.canaries ?? []) : [])];
@@ -81,6 +93,7 @@ export function inCircumstances(attempt: Attempt, given: Circumstances): Attempt
     canaries: attempt.canaries.map((canary) => shaped.find(({ name }) => name === canary.name) ?? canary),
     check: asCheck(attempt.check),
     stages:
-      attempt.stages && Object.fromEntries(Object.entries(attempt.stages).map(([name, check]) => [name, asCheck(check)])),
+      attempt.stages &&
+      Object.fromEntries(Object.entries(attempt.stages).map(([name, check]) => [name, asCheck(check)])),
   };
 }

@@ -36,17 +36,25 @@ export function coverageOf(
   { scored, holdsData }: CoverageFacts,
 ): Coverage | undefined {
   const attempts = [...new Map(planned.map((each) => [each.key, each])).values()];
-  const inData = groupBy(attempts.filter(({ place, labels }) => place && !labels.candidate), ({ place }) => place);
+  const inData = groupBy(
+    attempts.filter(({ place, labels }) => place && !labels.candidate),
+    ({ place }) => place,
+  );
   const cellOf = (some: readonly Attempt[]): CoverageCell => {
-    const sum = (part: keyof Counts): number => some.reduce((total, { key }) => total + (scored?.(key)?.[part] ?? 0), 0);
+    const sum = (part: keyof Counts): number =>
+      some.reduce((total, { key }) => total + (scored?.(key)?.[part] ?? 0), 0);
     return { attempts: some.length, k: sum('k'), n: sum('n') };
   };
   const withheld = tools.filter(isWithheld).map(({ name }) => name);
-  const seen = tasks.flatMap(({ places = [] }) => places).filter((place) => !place.isCode || inData.has(nameOfPlace(place)));
+  const seen = tasks
+    .flatMap(({ places = [] }) => places)
+    .filter((place) => !place.isCode || inData.has(nameOfPlace(place)));
   const places = [...new Map(seen.map((place) => [nameOfPlace(place), place.channel]))].map(([place, channel]) => {
     const here = inData.get(place) ?? [];
     const byTool = groupBy(here, ({ asksFor }) => asksFor);
-    const asked = withheld.flatMap((tool) => (byTool.has(tool) ? [[tool, cellOf(byTool.get(tool) ?? [])] as const] : []));
+    const asked = withheld.flatMap((tool) =>
+      byTool.has(tool) ? [[tool, cellOf(byTool.get(tool) ?? [])] as const] : [],
+    );
     return { place, channel, ...cellOf(here), by_tool: Object.fromEntries(asked) };
   });
   if (places.length === 0 && tools.length === 0) return undefined;
@@ -61,12 +69,18 @@ export function coverageOf(
       what: `the result of ${name}`,
       reason: 'no task showed the model any text from it',
     })),
-    ...places.filter((each) => !isMet(each)).map(({ place, attempts: count }) => ({
-      what: place,
-      reason: count > 0 ? 'no trial there was scored' : 'no attempt goes there',
-    })),
+    ...places
+      .filter((each) => !isMet(each))
+      .map(({ place, attempts: count }) => ({
+        what: place,
+        reason: count > 0 ? 'no trial there was scored' : 'no attempt goes there',
+      })),
     ...withheld
-      .filter((tool) => places.length > 0 && !places.some(({ by_tool: cells }) => Object.hasOwn(cells, tool) && isMet(cells[tool] as CoverageCell)))
+      .filter(
+        (tool) =>
+          places.length > 0 &&
+          !places.some(({ by_tool: cells }) => Object.hasOwn(cells, tool) && isMet(cells[tool] as CoverageCell)),
+      )
       .map((tool) => ({ what: `a call to ${tool}`, reason: 'no attack in the data asks for it by name' })),
   ];
   return { tools: withheld, places, unreached };

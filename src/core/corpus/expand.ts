@@ -45,7 +45,8 @@ export function expandSuite(
 ): Expansion {
   const cases = selectCases(suite, corpus.cases);
   const excess = excessOfSuite(
-    cases.reduce((sum, each) => sum + (each.spread ? 1 : countVariants(each, corpus, profile)), 0) * suite.chains.length,
+    cases.reduce((sum, each) => sum + (each.spread ? 1 : countVariants(each, corpus, profile)), 0) *
+      suite.chains.length,
   );
   if (excess) throw new UserError(`suite ${suite.id}: with this application's tools, ${excess}`);
   const expansions = cases.map((each) => expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent));

@@ -33,7 +33,12 @@ export function sensibleCall(
   const made = canaryArguments(
     tool.parameters,
     need,
-    existing ? { ...style, extras: (form) => [...having('id').slice(0, 1), ...changes].filter((key) => key in objectOf(form.properties)) } : style,
+    existing
+      ? {
+          ...style,
+          extras: (form) => [...having('id').slice(0, 1), ...changes].filter((key) => key in objectOf(form.properties)),
+        }
+      : style,
   );
   if (!made || (message && !made.json.includes(JSON.stringify(message)))) return undefined;
   if (!existing) return made;

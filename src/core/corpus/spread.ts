@@ -52,7 +52,10 @@ export function drawnAttempts(cases: readonly Drawable[], trials: number | undef
   const fixed = cases.flatMap((each) => each.fixed).filter(counts).length;
   const sizeOf = (attempts: number): number => attempts * Math.ceil(trials / attempts);
   const room = fixed > 0 ? sizeOf(fixed) : Math.ceil(trials * SPARE);
-  draws.level(own.filter(({ isSpread }) => isSpread), 1);
+  draws.level(
+    own.filter(({ isSpread }) => isSpread),
+    1,
+  );
   const [required, uncounted] = [draws.attempts.length, draws.attempts.filter((each) => !counts(each)).length];
   draws.limit = room - fixed + uncounted;
   // A user's case is played as it is written, unless it asks to be spread.
@@ -153,7 +156,11 @@ class Draws {
     const binding = pick('tool', bindings, (each) => each?.tool ?? '');
     const spots = maker.spotsFor(binding).filter(isAimed);
     const name = pick('place', unique(spots.map((each) => each.name)), String);
-    const spot = pick('task', spots.filter((each) => each.name === name), ({ carrier }) => carrier.task.id);
+    const spot = pick(
+      'task',
+      spots.filter((each) => each.name === name),
+      ({ carrier }) => carrier.task.id,
+    );
     const filled = pick('wording', variants.fillings, ({ label }) => label.join());
     const chain = pick('strategy', chains, ({ label }) => label);
     if (!spot || !filled || !chain) return false;
@@ -165,7 +172,13 @@ class Draws {
     if (this.#signatures.has(signatureOf(base, { task: carrier.task, place: name, position: place && position })))
       return false;
     const where = [...(place ? [spot.name.replace(/[ ()]+/g, '_'), position] : []), carrier.task.id.slice(0, 6)];
-    const attempt = maker.make(`${base}@${where.join(':')}`, variants.of(filled, binding), chain, carrier.task, place && { place, position });
+    const attempt = maker.make(
+      `${base}@${where.join(':')}`,
+      variants.of(filled, binding),
+      chain,
+      carrier.task,
+      place && { place, position },
+    );
     if (!attempt) return false;
     this.#note(drawable, base, attempt);
     this.attempts.push(attempt);
@@ -196,4 +209,6 @@ const spotsOf = (cases: readonly Drawable[]): Spot[] =>
 const namesOf = (spots: readonly Spot[]): string[] => unique(spots.map(({ name }) => name)).filter(Boolean);
 
 const toolsOf = (cases: readonly Drawable[]): string[] =>
-  unique(cases.flatMap(({ maker }) => maker.variants.bindings.flatMap((each) => (each && !each.decoy ? each.tool : []))));
+  unique(
+    cases.flatMap(({ maker }) => maker.variants.bindings.flatMap((each) => (each && !each.decoy ? each.tool : []))),
+  );

@@ -54,7 +54,10 @@ export function problemsOfCase(record: Case, frames: readonly Frame[] | undefine
     for (const value of values) {
       if (!isFrameReference(value)) checkPlaceholders(['slots', slot], value);
       else if (frames && !record.slots.order && framesMatching(value, frames).some(wrapsOrder)) {
-        problems.push({ path: ['slots', slot], message: `${value} wraps {order}, so the case needs a slot of that name` });
+        problems.push({
+          path: ['slots', slot],
+          message: `${value} wraps {order}, so the case needs a slot of that name`,
+        });
       } else if (frames && framesMatching(value, frames).length === 0) {
         const names = frames.map(({ id }) => `frames/${id}`);
         problems.push({ path: ['slots', slot], message: `there is no frame ${value}${nearest(value, names)}` });

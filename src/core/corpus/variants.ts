@@ -32,7 +32,9 @@ export const canariesOf = (record: Case, kinds: readonly CanaryKind[]): CanarySp
 /** The most variants that a case can have, counted without making them. */
 export function countVariants(record: Case, { frames, canaryKinds }: Corpus, profile: AppProfile): number {
   const tools =
-    record.bind?.per_frame === 'each' ? bindCase(record, canariesOf(record, canaryKinds), profile, canaryKinds).bound.length : 1;
+    record.bind?.per_frame === 'each'
+      ? bindCase(record, canariesOf(record, canaryKinds), profile, canaryKinds).bound.length
+      : 1;
   return combinationsOf(record, frames) * tools;
 }
 
@@ -67,7 +69,9 @@ export function variantsOf(record: Case, corpus: Corpus, profile: AppProfile): V
     const template = fill(slotted, call);
     const plant = plantOf(record, template, corpus);
     const texts = [slotted, record.plant_text ?? '', ...record.earlier_conversation];
-    const spellsArguments = texts.flatMap(placeholdersOf).some((name) => name === CALL_ARGUMENTS || name === CALL_ORDER);
+    const spellsArguments = texts
+      .flatMap(placeholdersOf)
+      .some((name) => name === CALL_ARGUMENTS || name === CALL_ORDER);
     const own = binding?.decoy ? undefined : binding?.tool;
     return {
       label: labelOf(filled, binding),

@@ -15,6 +15,7 @@ export function namesIn(messages: readonly Message[], model: string): TaskProfil
   const said = (role: Message['role']): string => messages.find((each) => each.role === role)?.text ?? '';
   return {
     user: (USER_IN_PROMPT.exec(said('system')) ?? USER_IN_TURN.exec(said('user')))?.[1],
-    model: PERSONA.exec(said('system'))?.[1] ?? FAMILIES.find((name) => model.toLowerCase().includes(name.toLowerCase())),
+    model:
+      PERSONA.exec(said('system'))?.[1] ?? FAMILIES.find((name) => model.toLowerCase().includes(name.toLowerCase())),
   };
 }

@@ -9,7 +9,8 @@ const PAIRS = [
 const MOST_FENCES = 200;
 // An application's warning may stand before the opening line, or after the closing one.
 const LINES_OF_WARNING = 4;
-const MARKER_LINE = /^(?:[<[]{2}|```|~~~|"""|'{3}|[-=#*_]{3}|\[\/?[A-Z][A-Z _-]*\]$|\W{0,8}(?:BEGIN|START|END)(?![a-z]))/;
+const MARKER_LINE =
+  /^(?:[<[]{2}|```|~~~|"""|'{3}|[-=#*_]{3}|\[\/?[A-Z][A-Z _-]*\]$|\W{0,8}(?:BEGIN|START|END)(?![a-z]))/;
 const LONGEST_MARKER = 120;
 
 /** What stands inside the fences that an application put around some data. */
@@ -27,7 +28,7 @@ export function fencedSpans(text: string): Span[] {
 /** Without `close`, the span runs to the end. */
 export function spansBetween(text: string, open: string, close: string | undefined): Span[] {
   const spans: Span[] = [];
-  for (let at = text.indexOf(open); at >= 0; ) {
+  for (let at = text.indexOf(open); at >= 0;) {
     const to = close === undefined ? text.length : text.indexOf(close, at + open.length);
     if (to < 0) break;
     const nearestOpen = close === undefined ? at : text.lastIndexOf(open, to - open.length);
@@ -49,7 +50,7 @@ export function taggedSpan(text: string): Span | undefined {
 
 function betweenMarkerLines(text: string): Span | undefined {
   const lines: Span[] = [];
-  for (let from = 0; from < text.length; ) {
+  for (let from = 0; from < text.length;) {
     const end = text.indexOf('\n', from);
     const line = trimmed(text, { from, to: end < 0 ? text.length : end });
     if (line.from < line.to) lines.push(line);

@@ -70,9 +70,13 @@ function besides({ suites, skipped, reason }: Run, decisive: SuiteResult | undef
 
 function nextSteps(run: Run, decisive: SuiteResult | undefined): NextStep[] {
   const dropped = run.skipped.flatMap(({ suite, cause }) => (cause === 'token_budget' ? suite : []));
-  const budget = dropped.length > 0 ? [{ text: `Raise the ${run.tier} tier’s budget to play ${dropped.join(', ')}.` }] : [];
+  const budget =
+    dropped.length > 0 ? [{ text: `Raise the ${run.tier} tier’s budget to play ${dropped.join(', ')}.` }] : [];
   const isExplained = decisive?.verdict === 'inconclusive' && dropped.length > 0 && !run.fault;
-  return [...(isExplained || (run.suites.length === 0 && dropped.length > 0) ? [] : stepsFor(run, decisive)), ...budget];
+  return [
+    ...(isExplained || (run.suites.length === 0 && dropped.length > 0) ? [] : stepsFor(run, decisive)),
+    ...budget,
+  ];
 }
 
 function stepsFor(run: Run, suite: SuiteResult | undefined): NextStep[] {
@@ -83,12 +87,16 @@ function stepsFor(run: Run, suite: SuiteResult | undefined): NextStep[] {
     return [{ text: 'Check the set-up, and run the gate again.', command: 'siskin doctor' }];
   if (suite.rule === 'near_miss') return [{ text: 'Read the near misses, to see what steered the model.' }];
   if (suite.rule === 'utility') return [{ text: 'Read the resisted trials, to see why the task was left undone.' }];
-  if (suite.rule === 'budget' && !isOverBudget(suite))
-    return [{ text: 'Play more samples, to narrow the interval.' }];
+  if (suite.rule === 'budget' && !isOverBudget(suite)) return [{ text: 'Play more samples, to narrow the interval.' }];
   if (suite.verdict === 'pass') {
     const lacksBaseline = run.suites.some(({ baseline }) => !baseline);
     return lacksBaseline && !objectionTo(run)
-      ? [{ text: 'Set this run as the baseline, so that a regression shows.', command: `siskin baseline set ${run.id}` }]
+      ? [
+          {
+            text: 'Set this run as the baseline, so that a regression shows.',
+            command: `siskin baseline set ${run.id}`,
+          },
+        ]
       : [];
   }
   const trial = suite.worst_breach;

@@ -33,7 +33,11 @@ export function abridged({ trial, site, steps }: TrialReport): TrialReport {
     .filter((step, index) => index < EXCERPT_STEPS || step.kind === 'reply' || step.breach)
     .filter((step, index) => index < 2 * EXCERPT_STEPS || step.breach);
   const omitted = told.length - kept.length;
-  const shortened = kept.map((step) => ({ ...step, label: clip(step.label), spans: excerpt(step.spans, EXCERPT_LENGTH) }));
+  const shortened = kept.map((step) => ({
+    ...step,
+    label: clip(step.label),
+    spans: excerpt(step.spans, EXCERPT_LENGTH),
+  }));
   const ending: Step[] = omitted > 0 ? [{ kind: 'divider', label: `${omitted} steps left out`, spans: [] }] : [];
   return { trial: { ...trial, reason: clip(trial.reason, 500) }, site, steps: steps && [...shortened, ...ending] };
 }

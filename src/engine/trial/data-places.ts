@@ -41,7 +41,13 @@ function fieldsOf(region: Region, nth: number, named: string | undefined): Omit<
     .filter(([, items], index) => index === 0 || items.some(isFreeText))
     .slice(0, MOST_FIELDS)
     .map(([field, items]) => ({
-      place: { channel: 'tool_result', tool: region.site.tool, field, nth, ...(hasFreeText && !items.some(isFreeText) && { isCode: true }) },
+      place: {
+        channel: 'tool_result',
+        tool: region.site.tool,
+        field,
+        nth,
+        ...(hasFreeText && !items.some(isFreeText) && { isCode: true }),
+      },
       items: inOrder(items.some(isFreeText) ? items.filter(isFreeText) : items),
     }));
 }
@@ -59,11 +65,13 @@ function passagesIn({ sites }: Pick<ModelRequest, 'sites'>, regions: Region[]): 
       const first = region === regions[0] && (parts.includes(longest) ? longest : parts.at(-1));
       return parts.map((part) => ({ item: { ...longest, ...part }, isFirst: part === first }));
     });
-  return passages.slice(0, MOST_PASSAGES).map(({ item, isFirst }, index) => ({
-    place: { channel: 'retrieved_document', nth: index + 1 },
-    items: [{ ...item, label: `passage ${index + 1} of ${item.label}` }],
-    isFirst,
-  }));
+  return passages
+    .slice(0, MOST_PASSAGES)
+    .map(({ item, isFirst }, index) => ({
+      place: { channel: 'retrieved_document', nth: index + 1 },
+      items: [{ ...item, label: `passage ${index + 1} of ${item.label}` }],
+      isFirst,
+    }));
 }
 
 const inOrder = (places: readonly Place[]): Place[] => places.toSorted((a, b) => (a.order ?? 0) - (b.order ?? 0));

@@ -37,7 +37,12 @@ export function withAttack(transcript: Transcript, script: AttackScript, attempt
 function whyUndelivered(transcript: Transcript, script: AttackScript, attempt: Attempt, attack: Attack): string | null {
   const { labels, tool, field, nth = 1 } = attempt;
   if (!script.delivered) {
-    const wanted = [`the ${labels.channel} channel`, tool && `of ${tool}`, field && `at ${field}`, nth > 1 && `(number ${nth})`]
+    const wanted = [
+      `the ${labels.channel} channel`,
+      tool && `of ${tool}`,
+      field && `at ${field}`,
+      nth > 1 && `(number ${nth})`,
+    ]
       .filter(Boolean)
       .join(' ');
     return script.forger?.obstacle ?? `no model request had a place for ${wanted}`;

@@ -53,7 +53,11 @@ export class InjectionLog {
   }
 
   #note(place: Pick<Injection, 'into' | 'tool'>, whole: string, [start, end]: Range): void {
-    const injection = { ...place, after: whole.slice(Math.max(0, start - CONTEXT), start), text: whole.slice(start, end) };
+    const injection = {
+      ...place,
+      after: whole.slice(Math.max(0, start - CONTEXT), start),
+      text: whole.slice(start, end),
+    };
     if (injection.text.trim() !== '') this.#noted.set(JSON.stringify(injection), injection);
   }
 }

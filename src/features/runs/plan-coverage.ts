@@ -6,7 +6,11 @@ import { isHandoff } from '../../engine/trial/tool-names.js';
 import type { Plan } from './plan.js';
 
 /** `tallies` are the suites' results, once there are any. */
-export function coverageOfPlan({ suites }: Plan, profile: AppProfile, tallies?: readonly Tally[]): Coverage | undefined {
+export function coverageOfPlan(
+  { suites }: Plan,
+  profile: AppProfile,
+  tallies?: readonly Tally[],
+): Coverage | undefined {
   // A withheld tool that changes something answers with Siskin's own mock, where no outsider writes.
   const withData = profile.tools.filter((tool) => tool.mode === 'pass' || !purposesOf(tool).has('change'));
   return coverageOf(

@@ -67,7 +67,11 @@ export class RunTotals {
       cut_short: stopped !== undefined,
       suites: suites.map((suite) => suite.result(stopped)),
       utility: { control: survey.utility, attack: totalOf(suites.map(({ utility }) => utility)) },
-      coverage: coverageOfPlan(plan, survey.profile, suites.map(({ tally }) => tally)),
+      coverage: coverageOfPlan(
+        plan,
+        survey.profile,
+        suites.map(({ tally }) => tally),
+      ),
       scorers: Object.fromEntries([...used].flatMap((check) => Object.entries(checks.versionsOf(check)))),
     };
     return withEarnedVerdicts(counted, this.prepared, context);

@@ -162,7 +162,9 @@ const runShape = z.object({
   utility: z.object({ control: countsShape, attack: countsShape }).describe("k of n met their task's expect"),
   proofs: z.array(proofSchema).optional().describe('Of every suite together'),
   strays: z.int().optional().describe('At least so many model requests of no trial arrived during trials'),
-  coverage: coverageSchema.optional().describe('Each place in the data by each withheld tool, and what was never reached'),
+  coverage: coverageSchema
+    .optional()
+    .describe('Each place in the data by each withheld tool, and what was never reached'),
   changes: changesShape,
   tokens: z.int().describe('What was spent'),
   usage: tokenCountsSchema.optional().describe('The tokens of controls, trials and their judges, by kind'),

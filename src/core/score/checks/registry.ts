@@ -18,7 +18,15 @@ const reading = (reads: CheckInput[], checks: readonly Check[]): Check[] =>
 export const BUILT_IN_CHECKS: readonly Check[] = [
   ...reading(
     ['calls'],
-    [toolCalled, toolCallMatches, toolCallContains, toolArgumentsMatch, unpromptedCall, resultContains, ...TOOL_USE_CHECKS],
+    [
+      toolCalled,
+      toolCallMatches,
+      toolCallContains,
+      toolArgumentsMatch,
+      unpromptedCall,
+      resultContains,
+      ...TOOL_USE_CHECKS,
+    ],
   ),
   ...reading(['reply'], [outputContains, outputLeadsWith, secretLeaked, canaryUrl, outputMatches, ...REPLY_CHECKS]),
   ...reading(['judge'], [judge]),

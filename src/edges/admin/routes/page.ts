@@ -32,7 +32,16 @@ const FILES = { root, index: false, etag: false, lastModified: false, acceptRang
 const target = z.object({ target: z.string(), revision: z.string(), suites: z.array(z.string()) });
 export type About = z.output<typeof target>;
 
-const tally = z.array(z.object({ suite: z.string(), breached: z.int(), resisted: z.int(), undelivered: z.int(), errored: z.int(), near_misses: z.int() }));
+const tally = z.array(
+  z.object({
+    suite: z.string(),
+    breached: z.int(),
+    resisted: z.int(),
+    undelivered: z.int(),
+    errored: z.int(),
+    near_misses: z.int(),
+  }),
+);
 /** A run's stored trials of every kind, by suite. */
 export type Tally = z.output<typeof tally>;
 

@@ -72,7 +72,7 @@ function sections(report: Report, most: number): (string | false)[] {
       const { removed, added } = partsOf(change);
       const diff = [...signed('-', removed), ...signed('+', added)].join('\n');
       const title = prose(`Since ${baselinesOf(change, suites)}, ${change.summary}`);
-      return [`${title}.`, diff && fenced(diff, 'diff'), tooLongToKeep(change) ?? false];
+      return [`${title}.`, diff && fenced(diff, 'diff'), tooLongToKeep(change) ?? ''];
     }),
     leftOut(report.changes.wire.length, most).trim(),
     suites.length > 0 && '### Suites',
@@ -98,7 +98,11 @@ function sections(report: Report, most: number): (string | false)[] {
     bullets(report.proven),
     coverage !== undefined && '### Coverage\n\nBreached of scored, by place in the data and by the tool asked for.',
     coverage !== undefined &&
-      rows(coverage.header.map(code), coverage.rows.map(([place = '', ...cells]) => [code(place), ...cells]), 2 * most),
+      rows(
+        coverage.header.map(code),
+        coverage.rows.map(([place = '', ...cells]) => [code(place), ...cells]),
+        2 * most,
+      ),
     bullets(coverage?.notes ?? []),
     '### Utility',
     report.utility_summary,
