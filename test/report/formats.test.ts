@@ -138,7 +138,7 @@ t.test('Markdown of a huge run fits a pull request comment, and says what it lef
     ...body,
     suites: many({ ...body.suites[0], remarks: [long] }),
     clusters: many({ ...body.clusters[0], objective: long }),
-    changes: { ...body.changes, wire: many({ summary: long, removed: many(long), added: many(long) }) },
+    changes: { ...body.changes, wire: many({ ...body.changes.wire[0], summary: long, removed: many(long), added: many(long) }) },
     unmeasured: many(long),
   });
   t.ok(Buffer.byteLength(text) <= MARKDOWN_BYTES);

@@ -13,7 +13,7 @@ t.test('the page, from signing in to a finding', needs('chromium'), async (t) =>
   const [scene, browser] = await Promise.all([startHostileScene(t), launchChromium()]);
   t.teardown(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(20_000);
   const faults: string[] = [];
   page.on('pageerror', ({ message }) => faults.push(message));
   page.on('console', (line) => /Content.Security|Trusted/i.test(line.text()) && faults.push(line.text()));
@@ -69,7 +69,7 @@ t.test('the page, from signing in to a finding', needs('chromium'), async (t) =>
 
   await t.test('a transcript marks the attack, the canary and the withheld call', async (t) => {
     await press('link', 'Browse trials');
-    await press('link', 'breached');
+    await page.getByRole('link', { name: /^breached/ }).press('Enter');
     await page.locator('.tabs [aria-current]', { hasText: 'breached' }).waitFor();
     await page.locator('tbody a').first().press('Enter');
     await sees('Play again');
