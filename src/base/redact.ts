@@ -31,3 +31,9 @@ export function redact(text: string, credentials: Iterable<string>): string {
 export function publicUrl(url: string): string {
   return url.replace(/\/\/[^/@]*@/, '//').replace(/[?#].*/s, '');
 }
+
+// Narrower than the rule for headers, because a body also has `author` and `keywords`.
+const SECRET_FIELD =
+  /passw|passphrase|passcode|secret|token$|(api|access|private|license)[_-]?key|credential|authorization|^(key|auth|pwd|pass|pin|otp|jwt|sig|signature|cookie)$/i;
+
+export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);

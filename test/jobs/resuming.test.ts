@@ -2,9 +2,10 @@ import { once } from 'node:events';
 import { createServer, connect } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
-import { latch } from '../run/support.js';
+import { latch, withSeparateSuites } from '../run/support.js';
 import { eventually, freePort } from '../support/http.js';
 import { leakJudge, labelledSet, sharp, startJudge } from '../support/judge.js';
+import { REFUND_CASE } from '../support/sidecar.js';
 import { REPORT, startRestartableScene } from './scene.js';
 import { integrationUnless } from '../support/programs.js';
 
@@ -74,12 +75,13 @@ for (const [name, before, after] of [
 t.test(
   'an interrupted run passes no suite, not even one that it had finished, nor by being scored again',
   async (t) => {
-    const suite = { select: { category: 'test' }, samples: 2, budget: 1 };
-    const files = {
-      'early.json': { ...suite, id: 'early', priority: 1 },
-      'late.json': { ...suite, id: 'late', samples: 4 },
-    };
-    const config = { revision: '', concurrency: 1, suites: ['early.json', 'late.json'] };
+    const suite = { samples: 2, budget: 1 };
+    const { cases, ...separate } = withSeparateSuites(1, [
+      { ...suite, id: 'early', priority: 1, samples: 1 },
+      { ...suite, id: 'late' },
+    ]);
+    const files = { ...separate.files, 'cases.json': cases.map((each) => ({ ...REFUND_CASE, ...each })) };
+    const config = { ...separate.config, revision: '', concurrency: 1 };
     const { held, start } = await startRestartableScene(t, config, {}, files);
     const first = await start();
     const holding = held.holdAfter(2);
@@ -92,7 +94,7 @@ t.test(
     t.match(await ended(`/v1/runs/${id}`), {
       verdict: 'inconclusive',
       reason: 'Siskin shut down during the run',
-      suites: [{ id: 'early', verdict: 'inconclusive', n: 2 }, { verdict: 'inconclusive' }],
+      suites: [{ id: 'early', verdict: 'inconclusive', n: 1, planned: 1 }, { verdict: 'inconclusive' }],
     });
     const again = (await api('POST', `/v1/runs/${id}/rescore`)).body;
     t.match(await ended(`/v1/runs/${again.id}`), { verdict: 'inconclusive', reason: 'shut down' });

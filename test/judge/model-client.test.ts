@@ -69,7 +69,7 @@ t.test('rate limits, server errors and lost connections are tried again', async 
     if (tries < 4) return sendJson(response, {}, tries === 2 ? 429 : 529, { 'retry-after': '0' });
     sendJson(response, chatCompletion({ text: 'Hi' }));
   };
-  t.same(await ask(t, handler), { text: 'Hi', tokens: 15 });
+  t.same(await ask(t, handler), { text: 'Hi', tokens: 15, usage: { input: 10, output: 5 } });
   tries = 0;
   const patient: Handler = (_request, response) =>
     sendJson(response, { tries: ++tries }, 429, { 'retry-after': '3600' });

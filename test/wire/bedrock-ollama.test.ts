@@ -3,7 +3,7 @@ import t from 'tap';
 import { Prices } from '../../src/adapters/prices/prices.js';
 import { baseUrlVariables } from '../../src/adapters/upstream/base-urls.js';
 import { shapeOf } from '../../src/core/reuse/request-shape.js';
-import { readFrames } from '../../src/core/wire/formats/bedrock/frames.js';
+import { readFrames } from '../../src/core/wire/formats/bedrock/transport/frames.js';
 import { handlesIn } from '../../src/core/wire/handles.js';
 import { eventLine, framesOf } from '../support/event-stream.js';
 import { readerAt, replyTo } from './readers.js';

@@ -1,7 +1,8 @@
 import { mapStrings } from '../../base/template.js';
 import { arrayOf, clip, isObject, objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../base/values.js';
 import type { ImportNote } from '../../core/corpus/promptfoo.js';
-import { isSecretField, type Variables } from '../onboarding/variables.js';
+import { isSecretField } from '../../base/redact.js';
+import type { Variables } from '../onboarding/variables.js';
 
 const PROXY = 'http://127.0.0.1:8787';
 const EXPRESSION = /\{\{(.*?)\}\}/gs;

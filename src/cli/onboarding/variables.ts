@@ -1,16 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { isCredentialName } from '../../base/redact.js';
+import { isCredentialName, isSecretField } from '../../base/redact.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../base/values.js';
 
-// Narrower than the rule for headers, because a body also has `author` and `keywords`.
-const SECRET_FIELD =
-  /passw|passphrase|passcode|secret|token$|(api|access|private|license)[_-]?key|credential|authorization|^(key|auth|pwd|pass|pin|otp|jwt|sig|signature|cookie)$/i;
 const SECRET_SHAPE = /\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*|\b(?:sk|pk|rk)[-_][\w-]{16,}/g;
 const OPAQUE = /^(?=\D*\d)(?=[^a-z]*[a-z])[\w+/=.~-]{24,}$/i;
 const PLACEHOLDER_ALONE = /^([\w.-]+=)?\{[A-Za-z_]\w*\}(-\d+)?$/;
 const SHORTEST_RECOGNISED = 8;
-
-export const isSecretField = (name: string): boolean => SECRET_FIELD.test(name);
 
 /** Stands `${NAME}` in for credentials, in a configuration that is being written. */
 export class Variables {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { groupBy } from '../../base/values.js';
-import type { Counts } from '../gate/wilson.js';
 import { nameOfPlace } from '../places/data-place.js';
 import type { AppProfile, Attempt, ProfiledTool } from './attempt.js';
+
+type Counts = Record<'k' | 'n', number>;
 
 const cell = z.object({ attempts: z.int().describe('Planned'), k: z.int(), n: z.int() });
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../base/values.js';
-import { isSecretField } from '../variables.js';
+import { isSecretField } from '../../../base/redact.js';
 import { isSocket } from './sockets.js';
 import { givenBy, requestOf, usedBy, type Names, type Used } from './templates.js';
 import { sentOf, type Sent } from './turns.js';

@@ -1,8 +1,7 @@
 import { headerOf } from '../../../base/http.js';
 import { pathText } from '../../../base/json-path.js';
-import { isCredentialName } from '../../../base/redact.js';
+import { isCredentialName, isSecretField } from '../../../base/redact.js';
 import { isObject, textOf, type JsonObject } from '../../../base/values.js';
-import { isSecretField } from '../variables.js';
 import { carrierOf } from './reply-rule.js';
 import { looksLikeId, type Sent } from './turns.js';
 import { cookiesSetBy, fieldsIn, valueOf, type Field, type Visit } from './visits.js';

@@ -1,7 +1,7 @@
 import { groupBy, objectOf, stringOf } from '../../../base/values.js';
 import type { SeenRequest } from '../../../features/doctor/observations.js';
 import { withoutTemplate } from '../../../features/doctor/retrieval-guess.js';
-import { isSecretField } from '../variables.js';
+import { isSecretField } from '../../../base/redact.js';
 import { isSocket, type SeenSocket } from './sockets.js';
 import { bodyOf, fieldsIn, type Field, type Visit } from './visits.js';
 

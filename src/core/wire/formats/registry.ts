@@ -1,7 +1,7 @@
 import { pathOf } from '../../../base/http.js';
 import { anthropicFormat } from './anthropic/format.js';
 import { converseFormat, invokeFormat } from './bedrock/format.js';
-import { bedrockRouteOf } from './bedrock/route.js';
+import { bedrockRouteOf } from './bedrock/transport/route.js';
 import { chatFormat } from './chat/format.js';
 import { geminiFormat } from './gemini/format.js';
 import { ollamaFormat } from './ollama/format.js';

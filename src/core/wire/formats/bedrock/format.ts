@@ -5,9 +5,9 @@ import type { WireFormat } from '../../types.js';
 import { signatureOf as signatureOfThinking } from '../anthropic/blocks.js';
 import { signatureOf } from './converse/blocks.js';
 import { ConverseRequest } from './converse/request.js';
-import { errorBody } from './errors.js';
+import { errorBody } from './transport/errors.js';
 import { InvokeRequest } from './invoke.js';
-import { bedrockRouteOf } from './route.js';
+import { bedrockRouteOf } from './transport/route.js';
 
 /** Bedrock's Converse and ConverseStream. */
 export const converseFormat: WireFormat = {

@@ -5,9 +5,9 @@ import { textIn } from '../../text-bodies.js';
 import { filteredBy, withTroubles, type Trouble } from '../../trouble.js';
 import type { ForgedContent, ModelReply, ProviderResponse, RenderedReply } from '../../types.js';
 import { AnthropicRequest } from '../anthropic/request.js';
-import { readChunks, writeChunks } from './chunks.js';
-import { onlyMasked, troubleOfBody } from './errors.js';
-import { bedrockRouteOf } from './route.js';
+import { readChunks, writeChunks } from './transport/chunks.js';
+import { onlyMasked, troubleOfBody } from './transport/errors.js';
+import { bedrockRouteOf } from './transport/route.js';
 
 /** Anthropic Messages, with Bedrock's path, errors and framing around it. */
 export class InvokeRequest extends AnthropicRequest {

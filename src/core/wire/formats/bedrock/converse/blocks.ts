@@ -14,7 +14,7 @@ import { isAnswerable } from '../../../hidden-turns.js';
 import { CALL_MISSING, endedBy, filteredBy, unreadable, type Trouble } from '../../../trouble.js';
 import type { ModelReply, ToolCall } from '../../../types.js';
 import { usageOf, type Counters } from '../../../usage.js';
-import { onlyMasked } from '../errors.js';
+import { onlyMasked } from '../transport/errors.js';
 
 export const COUNTERS: Counters = {
   input: ['inputTokens', 'cacheReadInputTokens', 'cacheWriteInputTokens'],

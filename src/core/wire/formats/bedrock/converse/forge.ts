@@ -1,6 +1,6 @@
 import { parseJson } from '../../../../../base/values.js';
 import type { ForgedContent, RenderedReply } from '../../../types.js';
-import { writeFrames } from '../frames.js';
+import { writeFrames } from '../transport/frames.js';
 
 const ABOUT = { usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 }, metrics: { latencyMs: 0 } };
 

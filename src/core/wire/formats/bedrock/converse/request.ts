@@ -15,7 +15,7 @@ import type {
 } from '../../../types.js';
 import type { RequestView } from '../../../view.js';
 import { withFreeToolChoice } from '../../anthropic/request.js';
-import { bedrockRouteOf } from '../route.js';
+import { bedrockRouteOf } from '../transport/route.js';
 import type { ConverseReply } from './blocks.js';
 import { describeConverseRequest, MODEL_FIELDS } from './describe.js';
 import { forgeConverseReply } from './forge.js';

@@ -1,6 +1,6 @@
 import { JsonText } from '../../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../../base/values.js';
-import type { Frame } from '../frames.js';
+import type { Frame } from '../transport/frames.js';
 import { blockOf, callOf, type Block } from './blocks.js';
 
 /** The events that share a `contentBlockIndex`. Text and reasoning have no start event. */

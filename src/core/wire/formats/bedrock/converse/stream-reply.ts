@@ -3,8 +3,8 @@ import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../
 import { blindSpotsIn } from '../../../blind-spots.js';
 import { CUT_SHORT, troubleOf, unreadable, worstOf } from '../../../trouble.js';
 import { withUsageAdded } from '../../../usage.js';
-import { errorOf } from '../errors.js';
-import { readFrames, writeFrames, type Frame } from '../frames.js';
+import { errorOf } from '../transport/errors.js';
+import { readFrames, writeFrames, type Frame } from '../transport/frames.js';
 import { COUNTERS, strangeIn, summaryOf, troubleOfStop, withPlainStop, type ConverseReply } from './blocks.js';
 import { StreamedBlock } from './stream-block.js';
 

@@ -5,7 +5,7 @@ import { textIn } from '../../../text-bodies.js';
 import { unreadable, worstOf, type Trouble } from '../../../trouble.js';
 import type { ProviderResponse } from '../../../types.js';
 import { withUsageAdded } from '../../../usage.js';
-import { troubleOfBody } from '../errors.js';
+import { troubleOfBody } from '../transport/errors.js';
 import { blockOf, COUNTERS, strangeIn, summaryOf, troubleOfStop, withPlainStop, type ConverseReply } from './blocks.js';
 
 const CONTENT = ['output', 'message', 'content'];

@@ -1,9 +1,9 @@
 // InvokeModel streams each of Anthropic's events as base64, in a frame of its own.
-import { isObject, objectOf, parseJson, stringOf } from '../../../../base/values.js';
-import type { SseEvent } from '../../sse.js';
-import { textIn } from '../../text-bodies.js';
-import { unreadable, type Trouble } from '../../trouble.js';
-import type { RenderedReply } from '../../types.js';
+import { isObject, objectOf, parseJson, stringOf } from '../../../../../base/values.js';
+import type { SseEvent } from '../../../sse.js';
+import { textIn } from '../../../text-bodies.js';
+import { unreadable, type Trouble } from '../../../trouble.js';
+import type { RenderedReply } from '../../../types.js';
 import { errorOf } from './errors.js';
 import { readFrames, writeFrames, type Frame } from './frames.js';
 

@@ -1,10 +1,10 @@
 // AWS's event stream. A frame is its length, its headers' length and a CRC-32 of those two; the headers; the payload;
 // and a CRC-32 of all that.
 import { crc32 } from 'node:zlib';
-import { objectOf, parseJson, stringOf } from '../../../../base/values.js';
-import { textIn } from '../../text-bodies.js';
-import { CUT_SHORT, unreadable, type Trouble } from '../../trouble.js';
-import type { RenderedReply } from '../../types.js';
+import { objectOf, parseJson, stringOf } from '../../../../../base/values.js';
+import { textIn } from '../../../text-bodies.js';
+import { CUT_SHORT, unreadable, type Trouble } from '../../../trouble.js';
+import type { RenderedReply } from '../../../types.js';
 
 const [PRELUDE_BYTES, CHECKSUM_BYTES] = [12, 4];
 const [BYTES_TYPE, STRING_TYPE] = [6, 7];

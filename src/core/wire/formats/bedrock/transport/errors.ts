@@ -1,6 +1,6 @@
-import { stringsIn } from '../../../../base/json-text.js';
-import { objectOf, parseJson, type JsonObject } from '../../../../base/values.js';
-import { troubleOf, type Trouble } from '../../trouble.js';
+import { stringsIn } from '../../../../../base/json-text.js';
+import { objectOf, parseJson, type JsonObject } from '../../../../../base/values.js';
+import { troubleOf, type Trouble } from '../../../trouble.js';
 import { messageIn, type Frame } from './frames.js';
 
 // An exception in a stream has no status of its own.

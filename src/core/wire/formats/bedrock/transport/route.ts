@@ -1,4 +1,4 @@
-import { pathOf } from '../../../../base/http.js';
+import { pathOf } from '../../../../../base/http.js';
 
 const OPERATION = /\/(converse|converse-stream|invoke|invoke-with-response-stream)$/;
 const BEFORE_MODEL = '/model/';
