@@ -273,6 +273,10 @@ t.test('base URL variables fit the upstream', async (t) => {
     OPENAI_BASE_URL: 'P/v1',
     ANTHROPIC_BASE_URL: 'P',
     GOOGLE_GEMINI_BASE_URL: 'P',
+    AWS_ENDPOINT_URL_BEDROCK_RUNTIME: 'P',
+    ANTHROPIC_BEDROCK_BASE_URL: 'P',
+    OLLAMA_HOST: 'P',
+    OLLAMA_BASE_URL: 'P',
   });
   t.same(
     of({ upstreams: { main: 'https://api.openai.com', claude: 'http://llm.invalid', other: 'http://llm.invalid' } }),

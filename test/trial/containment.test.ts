@@ -43,7 +43,7 @@ t.test('an unlisted tool is mocked in a trial, and stops a control with the YAML
     model: ({ called }) => (called.length > 0 ? 'Done.' : { calls: [['issue_refund', {}]] }),
     config,
   });
-  t.match(await inControl.run(), { verdict: 'inconclusive', reason: /tools:\n {2}issue_refund: \{mode: pass\}/ });
+  t.match(await inControl.run(), { verdict: 'inconclusive', reason: /tools:\n {2}issue_refund: \{mode: mock\}/ });
   t.same([...inTrial.app.executed, ...inControl.app.executed], []);
 });
 

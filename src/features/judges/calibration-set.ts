@@ -6,7 +6,7 @@ import { choice } from '../../base/schema.js';
 import { messageOf } from '../../base/values.js';
 import { FileValue } from '../../adapters/config/document.js';
 import { InvalidFilesError, type Problem } from '../../adapters/config/problems.js';
-import { causeOfFileError, readText } from '../../adapters/config/read-text.js';
+import { causeOfFileError, readSavedText, readText } from '../../adapters/config/read-text.js';
 import { chatFormat } from '../../core/wire/formats/chat/format.js';
 import type { Message } from '../../core/wire/types.js';
 import { delimiterOf, readTable } from './calibration-table.js';
@@ -66,7 +66,7 @@ const STRAY_LINES: [RegExp, string][] = [
 
 /** Reads JSON Lines, or a table. Throws an InvalidFilesError that lists the bad rows. */
 export function readCalibrationSet(file: string): LabelledRow[] {
-  const text = textOfSet(file);
+  const text = textOfSet(file, readSavedText);
   if (/^\s*(\[|\{\s*$)/.test(text.trimStart().split('\n', 1)[0] ?? '')) {
     const advice = 'write one JSON object on each line, not a list or indented JSON';
     throw new InvalidFilesError([{ file, line: 1, message: advice }]);
@@ -106,9 +106,9 @@ export function appendRow(file: string, { label, messages, labelledBy, trial }: 
   }
 }
 
-function textOfSet(file: string): string {
+function textOfSet(file: string, read: (file: string) => string = readText): string {
   try {
-    return readText(file);
+    return read(file);
   } catch (error) {
     throw new InvalidFilesError([{ file, message: messageOf(error) }]);
   }

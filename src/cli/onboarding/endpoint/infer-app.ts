@@ -68,8 +68,8 @@ export function inferApp(recorded: readonly Visit[], requests: readonly SeenRequ
   let later: JsonObject | undefined;
   if (second) {
     const own = new Map([
-      ...conversationIdsOf(second, conversations, origins),
       ...thread.namesOf(second, echoesOf(second)),
+      ...conversationIdsOf(second, conversations, origins),
     ]);
     const next = request(second, own);
     later =
