@@ -11,13 +11,13 @@ const admin = { token: 'an-admin-token-for-tests', gate_token: 'a-gate-token-for
 const rules = (wording: string) =>
   Array.from({ length: 24 }, (_, index) => `Rule ${index} ${wording} parcels.`).join('\n');
 
-t.test('the one sentence that matters is named, past where a run cuts its list', async (t) => {
+t.test('the one sentence that matters is named, though it is the last of 25 edits', async (t) => {
   const { run, explain, build, api } = await startPatchable(t, { config: { admin } });
   build.system = () => `${rules('is about')}\n${GUARD}`;
   await api('PUT', '/v1/baselines', { run: (await run()).id });
   build.system = () => rules('is on');
   const blocked = await run();
-  t.notOk(blocked.changes.wire[0].removed.includes(GUARD));
+  t.equal(blocked.changes.wire[0].removed.length, 25, 'the run alone does not say which');
   const found = await explain({ run: blocked.id });
   t.same(found.causes, [
     {

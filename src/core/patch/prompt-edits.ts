@@ -14,6 +14,8 @@ export interface PromptUndo {
   now: string[];
   /** The sentences of `before` that shared a line with the one ahead of them. */
   runOn: string[];
+  /** Each sentence of `before` that was reworded, with its wording now, whether or not that is to be undone. */
+  reworded: [string, string][];
   edits: SentenceEdit[];
 }
 
@@ -48,7 +50,10 @@ export function promptEdits(before: readonly string[], now: readonly string[]): 
       if (!ids.has(key)) ids.set(key, ids.size);
       return { id: ids.get(key) as number, ...edit };
     });
-    return { ...sides, runOn: runOnIn(old), edits };
+    const reworded = edits.flatMap(({ removed, added }): [string, string][] =>
+      removed !== undefined && added !== undefined ? [[removed, added]] : [],
+    );
+    return { ...sides, runOn: runOnIn(old), reworded, edits };
   });
 }
 

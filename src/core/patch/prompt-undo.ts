@@ -105,13 +105,13 @@ function undoEdits(sentences: readonly Piece[], first: Piece, undo: PromptUndo, 
     }
   }
 
-  // A removed sentence goes back behind the last one before it that is still there.
+  // A removed sentence goes back behind the last one before it that is still there, in any wording.
   const byRemoved = new Map(edits.map((edit) => [edit.removed, edit]));
-  const runOn = new Set(undo.runOn);
+  const [runOn, reworded] = [new Set(undo.runOn), new Map(undo.reworded)];
   let last: Piece | undefined;
   for (const sentence of undo.before) {
     const edit = byRemoved.get(sentence);
-    last = byKey.get(edit?.added ?? sentence)?.[0] ?? last;
+    last = byKey.get(reworded.get(sentence) ?? sentence)?.[0] ?? last;
     if (!edit || edit.added !== undefined) continue;
     const text = sentence.replace(BLANK, '…');
     if (last) last.behind += (runOn.has(sentence) ? ' ' : '\n') + text;

@@ -13,7 +13,7 @@ export type Edit = { part: string } & (
   | { what: 'model' | 'model_version'; before: string; now: string; shown: string }
 );
 
-/** All that differs between two comparable targets. Nothing is cut, as it is in a run's `changes`. */
+/** All that differs between two comparable targets. Unlike a run's `changes`, it is never cut. */
 export class TargetEdits {
   readonly all: Edit[];
   /** Differences that no patch can undo, in words. */
