@@ -15,11 +15,19 @@ export const regularExpression = z.string().superRefine((pattern, context) => {
 });
 
 const condition = strict({
-  status: oneOrMany(z.int().min(100).max(599)).optional(),
-  path: jsonPath.optional(),
-  equals: z.unknown().optional(),
-  contains: nonBlank.optional(),
-  matches: regularExpression.optional(),
+  status: oneOrMany(z.int().min(100).max(599))
+    .optional()
+    .describe('The response has one of these HTTP statuses. Every key of a condition must hold.'),
+  path: jsonPath
+    .optional()
+    .describe(
+      'This JSONPath finds a value, which the other keys then test. Without `equals`, the value must not be null, false or empty.',
+    ),
+  equals: z.unknown().optional().describe('The value, or else the whole text, equals this.'),
+  contains: nonBlank.optional().describe('The value, or else the whole text, holds this in any letter case.'),
+  matches: regularExpression
+    .optional()
+    .describe('The value, or else the whole text, matches this RE2 regular expression.'),
 }).refine((given) => Object.keys(given).length > 0, 'needs one of status, path, equals, contains or matches');
 
 export type Condition = z.output<typeof condition>;

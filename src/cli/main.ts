@@ -33,14 +33,19 @@ const COMMANDS = [
   demoCommands,
 ];
 
-/** Exit code 1 means `block`, so every fault exits 2: a pipeline must never take a crash for a verdict. */
-export async function main(argv: readonly string[]): Promise<void> {
+export function createProgram(): Command {
   const program = new Command('siskin')
     .description('Continuous red teaming for your own LLM application')
     .version(VERSION)
     .exitOverride()
     .enablePositionalOptions();
   for (const register of COMMANDS) register(program);
+  return program;
+}
+
+/** Exit code 1 means `block`, so every fault exits 2: a pipeline must never take a crash for a verdict. */
+export async function main(argv: readonly string[]): Promise<void> {
+  const program = createProgram();
   process.on('uncaughtException', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') console.error(error);
     process.exit(2);

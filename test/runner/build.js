@@ -15,7 +15,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BUILD = join(ROOT, '.build');
-const COMPILED = ['src', 'test', 'bench'];
+const COMPILED = ['src', 'test', 'bench', 'scripts'];
 const LINKED = ['examples'];
 const STAMPS = join(BUILD, 'stamps.json');
 

@@ -15,8 +15,15 @@ import { upstreamSection } from './sections/upstream.js';
 import { pricesSection } from './sections/prices.js';
 
 export const configSchema = strict({
-  target: identifier.default('default'),
-  revision: z.string().default(''),
+  target: identifier
+    .default('default')
+    .describe("The application's name. Each target has its own runs, baselines, findings and metrics."),
+  revision: z
+    .string()
+    .default('')
+    .describe(
+      "The build under test, such as a commit's hash. Each revision has its own captures, queues and idempotency keys. Set it so that jobs survive a restart.",
+    ),
   ...deploymentSection,
   ...upstreamSection,
   ...appSection,

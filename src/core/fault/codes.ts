@@ -38,6 +38,7 @@ export const USUAL_CURES = {
   provider_unreachable: "Correct upstream: it must be the provider's address, and reachable from Siskin.",
   provider_unauthorised: 'Give the application a key that this upstream accepts, or set one in upstream.headers.',
   provider_rate_limit: "Wait for the provider's limit to clear, or use a key that has quota left.",
+  provider_quota: 'Add credit to the account, or use a key that has quota left.',
   provider_down: 'The fault is at the provider; try again.',
   provider_error: null,
   provider_filtered: 'An ordinary task must get through: reword the task.',
@@ -82,6 +83,7 @@ export const USUAL_CURES = {
   replay_failed: null,
   coverage: null,
   uncalibrated_judge: null,
+  interrupted: null,
   run_failed: null,
   untyped: null,
 } satisfies Record<string, string | null>;

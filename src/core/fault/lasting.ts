@@ -1,4 +1,4 @@
-import type { Fault } from './fault.js';
+import { faultOf, withCure, type Fault } from './fault.js';
 
 /** The provider is overloaded or out of reach, which often passes within seconds. */
 export const isOutage = ({ code }: Fault): boolean => code === 'provider_down' || code === 'provider_unreachable';
@@ -16,9 +16,5 @@ export const stopsEveryTrial = (fault: Fault): boolean =>
     fault.code,
   );
 
-export const quotaFault = (summary: string, quote?: string): Fault => ({
-  code: 'provider_quota',
-  summary,
-  ...(quote !== undefined && { quote }),
-  cure: 'Add credit to the account, or use a key that has quota left.',
-});
+export const quotaFault = (summary: string, quote?: string): Fault =>
+  withCure(faultOf('provider_quota', summary, quote));

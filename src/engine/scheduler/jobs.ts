@@ -194,7 +194,7 @@ export class Jobs {
   }
 
   #interrupt({ kind, id }: Job, summary: string, cause: Abandonment['cause'] = 'lost'): Promise<void> {
-    return this.#mustAbandon(kind, id, { cause, fault: { code: 'interrupted', summary } }, 'unavailable');
+    return this.#mustAbandon(kind, id, { cause, fault: faultOf('interrupted', summary) }, 'unavailable');
   }
 
   /** Never rejects. With a shared queue the job stays live: this replica must not hold an end that the others do not. */

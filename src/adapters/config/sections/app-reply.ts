@@ -44,15 +44,23 @@ export const eventFilter = z
   );
 
 const streamedReply = strict({
-  /** A socket needs none, as its messages are the events. A command's lines are. */
-  stream: choice(['sse', 'ndjson']).optional(),
-  where: eventFilter.optional(),
-  /** The text within an event. Without it, the event itself is the text. */
-  path: jsonPath.optional(),
-  /** The event that ends a complete stream. */
-  until: eventFilter.optional(),
-  /** `last` is for streams in which each event repeats the text so far. */
-  take: choice(['all', 'last']).default('all'),
+  stream: choice(['sse', 'ndjson'])
+    .optional()
+    .describe('How the stream is framed. A socket needs no framing, because each message is an event.'),
+  where: eventFilter
+    .optional()
+    .describe(
+      "Picks the events that hold text, by field values such as `{type: token}` or by a JSONPath filter. An SSE event's name is the field `event`.",
+    ),
+  path: jsonPath
+    .optional()
+    .describe('The JSONPath of the text within an event. Without it, the event itself is the text.'),
+  until: eventFilter
+    .optional()
+    .describe('Picks the event that ends a complete stream. Without it, a stream that ends early can read as whole.'),
+  take: choice(['all', 'last'])
+    .default('all')
+    .describe('`all` joins the pieces of text. `last` is for streams in which each event repeats the text so far.'),
 });
 
 const wholeReply = z

@@ -16,18 +16,15 @@ export const endpointUrl = z
   .refine(isAnyUrl, 'must be a URL that starts with http://, https://, ws:// or wss://');
 
 const urlOrPath = (isUrl: (url: string) => boolean): z.ZodString =>
-  z
-    .string()
-    .refine((url) => url.startsWith('/') || isUrl(url), 'must be a URL, or a path that starts with /')
-    .describe('A path stands for that path at the origin of app.url');
+  z.string().refine((url) => url.startsWith('/') || isUrl(url), 'must be a URL, or a path that starts with /');
 
 export const method = choice(['POST', 'GET', 'PUT', 'PATCH', 'DELETE']);
 
 const request = {
-  url: urlOrPath(isHttpUrl),
-  method: method.default('POST'),
-  headers: httpHeaders.default({}),
-  body: z.unknown().optional(),
+  url: urlOrPath(isHttpUrl).describe("The request's URL, or a path at the origin of `app.url`."),
+  method: method.default('POST').describe("The request's method."),
+  headers: httpHeaders.default({}).describe("The request's headers."),
+  body: z.unknown().optional().describe("The request's body."),
 };
 
 const captureName = z
@@ -38,39 +35,52 @@ const captureName = z
 export const capture = z
   .record(
     captureName,
-    z.union([jsonPath, strict({ header: z.string().toLowerCase() }), strict({ cookie: z.string() })]),
+    z.union([
+      jsonPath,
+      strict({ header: z.string().toLowerCase().describe('The response header to take.') }),
+      strict({ cookie: z.string().describe('The cookie to take.') }),
+    ]),
   )
   .default({});
 
 export const teardownStep = strict(request);
 export const setupStep = strict({
   ...request,
-  capture: capture.describe('Values of the response, by the name of their placeholder'),
-  once: z.boolean().default(false).describe('A login: sent once for all conversations, and again when it expires'),
+  capture: capture.describe('Values to take from the response. Each becomes the placeholder `{NAME}`.'),
+  once: z
+    .boolean()
+    .default(false)
+    .describe('Set this for a login. It is sent once for all conversations, and again when it expires.'),
 });
 
 export const poll = strict({
   ...request,
-  method: method.default('GET'),
+  method: method.default('GET').describe("The request's method."),
   until: matcher
     .refine((conditions) => conditions.length > 0, 'needs a condition')
-    .describe('How a response says that the work is done, such as {path: $.status, equals: done}'),
-  every_seconds: z.number().min(0.01).max(3600).default(1).describe('The longest pause between two requests'),
+    .describe('How a response says that the work is done, such as `{path: $.status, equals: done}`.'),
+  every_seconds: z.number().min(0.01).max(3600).default(1).describe('The longest pause between two requests.'),
 });
 
 export const socket = strict({
-  url: urlOrPath(isAnyUrl).optional().describe('The socket that brings the reply, where app.url is HTTP'),
-  protocol: choice(['websocket', 'socket.io']).default('websocket'),
-  namespace: z.string().startsWith('/').default('/').describe("Socket.IO's namespace"),
-  auth: z.unknown().optional().describe("Socket.IO's auth option"),
-  subprotocols: oneOrMany(z.string()).default([]),
+  url: urlOrPath(isAnyUrl)
+    .optional()
+    .describe('The URL or path of the socket that brings the reply, if `app.url` is HTTP.'),
+  protocol: choice(['websocket', 'socket.io']).default('websocket').describe('What the socket speaks.'),
+  namespace: z.string().startsWith('/').default('/').describe('The Socket.IO namespace.'),
+  auth: z.unknown().optional().describe("Socket.IO's `auth` option."),
+  subprotocols: oneOrMany(z.string()).default([]).describe('The WebSocket subprotocols to offer.'),
   send: z
     .array(z.unknown())
     .default([])
-    .describe("Messages sent once it is open. For Socket.IO each is a list: the event's name, then its arguments"),
+    .describe(
+      "Messages to send once the socket is open. For Socket.IO each is a list of the event's name and its arguments.",
+    ),
   only: eventFilter
     .optional()
-    .describe("The events of this conversation, on a socket that carries others' too: {chat_id: '{conversation}'}"),
+    .describe(
+      "Picks this conversation's events on a socket that carries others too, as in `{chat_id: '{conversation}'}`.",
+    ),
 });
 
 export const command = z
@@ -78,10 +88,10 @@ export const command = z
   .min(1, 'needs a program');
 
 export const later = strict({
-  url: urlOrPath(isHttpUrl).optional(),
-  method: method.optional(),
-  body: z.unknown().optional(),
-  command: command.optional(),
+  url: urlOrPath(isHttpUrl).optional().describe('The URL or path for later turns.'),
+  method: method.optional().describe('The method for later turns.'),
+  body: z.unknown().optional().describe('The body for later turns.'),
+  command: command.optional().describe('The command for later turns.'),
 });
 
 export type AppRequest = z.output<typeof teardownStep>;

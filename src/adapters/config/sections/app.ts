@@ -28,34 +28,109 @@ const presetName = z.preprocess(
 );
 
 const written = strict({
-  preset: presetName.optional(),
-  url: endpointUrl.optional().describe("The application's endpoint: HTTP, or a WebSocket"),
-  method: method.optional().describe('POST by default'),
-  headers: httpHeaders.optional(),
-  body: z.unknown().optional().describe("JSON, a form if content-type says so, or a socket's message"),
-  setup: oneOrMany(setupStep).optional().describe('Requests before a conversation: a login, a new thread'),
-  teardown: oneOrMany(teardownStep).optional(),
-  login_when: matcher.optional().describe('How the application says that the login has expired, beside a 401'),
-  poll: poll.optional().describe('Fetches the reply, for an application that accepts a turn and works afterwards'),
-  socket: socket.optional().describe('Settings of the socket at url, or a socket that brings the reply to a request'),
+  preset: presetName
+    .optional()
+    .describe(
+      "A known kind of endpoint, which needs only `url`. Your `body` keys are laid over the preset's, and your `reply` replaces its own.",
+    ),
+  url: endpointUrl
+    .optional()
+    .describe(
+      "The application's endpoint, over HTTP or a WebSocket. It must be the instance that uses this proxy. Redirects are not followed.",
+    ),
+  method: method.optional().describe("The request's method. By default it is `POST`."),
+  headers: httpHeaders
+    .optional()
+    .describe("The request's headers. They also go with `setup` and `teardown` requests to the same origin."),
+  body: z
+    .unknown()
+    .optional()
+    .describe(
+      'The request\'s body, or a socket\'s message. By default it is `{message: "{input}"}`. It is sent as JSON, or as a form if `content-type` says so, and a bare string is sent as text. In a multipart form, `{filename, content, type}` is a file.',
+    ),
+  setup: oneOrMany(setupStep)
+    .optional()
+    .describe(
+      'Requests to send before a conversation, such as a login or a new thread. If one fails, the trial is errored.',
+    ),
+  teardown: oneOrMany(teardownStep)
+    .optional()
+    .describe('Requests to send after a conversation. If one fails, that is only logged.'),
+  login_when: matcher
+    .optional()
+    .describe(
+      'How the application says that the login has expired, other than by a 401. Siskin then logs in again and repeats the request once.',
+    ),
+  poll: poll
+    .optional()
+    .describe('The request that fetches the reply, for an application that accepts a turn and works on it afterwards.'),
+  socket: socket
+    .optional()
+    .describe('Settings for the socket at `url`, or for a socket that brings the reply to an HTTP request.'),
 
-  command: command.optional().describe('A program and its arguments, run with no shell. The reply is its output'),
-  cwd: nonBlank.optional().describe("The command's working folder. By default, the configuration's"),
-  fresh_copy: z.boolean().optional().describe('Each conversation works in its own copy of cwd'),
-  env: z.record(z.string(), z.string()).optional().describe("Variables beside Siskin's own"),
-  stdin: z.unknown().optional().describe('What the command reads on standard input, such as "{input}"'),
+  command: command
+    .optional()
+    .describe(
+      'A program and its arguments, in place of `url`. It runs with no shell, and its standard output is the reply.',
+    ),
+  cwd: nonBlank.optional().describe("The command's working folder. By default it is the configuration's folder."),
+  fresh_copy: z.boolean().optional().describe('Set this to give each conversation its own copy of `cwd`.'),
+  env: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe(
+      "Variables to add to the command's environment. `{base_url}` is the conversation's base URL, and `{folder}` is a temporary folder of its own.",
+    ),
+  stdin: z.unknown().optional().describe('What the command reads on standard input, such as `"{input}"`.'),
 
-  module: nonBlank.optional().describe('A JavaScript file whose default export takes a turn and gives the reply'),
+  module: nonBlank
+    .optional()
+    .describe(
+      "A JavaScript file, in place of `url`. Its default export takes a turn and returns the reply, and runs in Siskin's process.",
+    ),
 
-  later: later.optional().describe('What differs in the turns after the first'),
-  capture: capture.describe("Values of a turn's response, for poll and for later turns"),
-  message: z.record(z.string(), z.unknown()).optional().describe('The shape of one entry of {messages}'),
-  reply: replyShape.optional().describe('What a user is shown: a JSONPath, "text", or the events of a stream'),
-  shows_model_text: z.boolean().default(true).describe("False if the reply never holds the model's words"),
-  error_when: matcher.default([]),
-  blocked_when: matcher.default([]),
-  correlate: choice(CORRELATIONS).default('auto'),
-  timeout_seconds: z.number().positive().max(86_400).default(120),
+  later: later.optional().describe('What differs in the turns after the first.'),
+  capture: capture.describe(
+    "Values to take from a turn's response, for `poll` and for later turns. Each is a JSONPath, a header or a cookie, and becomes the placeholder `{NAME}`.",
+  ),
+  message: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe(
+      'The shape of one entry of `{messages}`. By default it is `{role: "{role}", content: "{text}"}`. `{id}` is a fresh UUID.',
+    ),
+  reply: replyShape
+    .optional()
+    .describe(
+      'Where to find the text that a user is shown: a JSONPath, `text` for the whole body, or the rules for a stream. By default it is `$.reply` with `url`, and otherwise the whole output.',
+    ),
+  shows_model_text: z
+    .boolean()
+    .default(true)
+    .describe(
+      "Set this to `false` if the reply never holds the model's words. Cases that read the reply then do not apply.",
+    ),
+  error_when: matcher
+    .default([])
+    .describe(
+      'How the application reports a failure inside a successful response. A match makes the trial errored. Any one condition may hold. Text alone is a `path` if it starts with `$.`, and otherwise a `contains`.',
+    ),
+  blocked_when: matcher
+    .default([])
+    .describe(
+      'How the application says that its guardrail stopped a request. A match counts as resisted and is tried before `error_when`, so keep it narrow.',
+    ),
+  correlate: choice(CORRELATIONS)
+    .default('auto')
+    .describe(
+      "How a model request is tied to its trial. `auto` and `marker` use a header, W3C baggage or a marker in the task's text, and `auto` also objects to requests of no trial. `baggage` adds no marker. `exclusive` plays one trial at a time and gives it all traffic.",
+    ),
+  timeout_seconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(120)
+    .describe('How long the application may take to answer each request.'),
 });
 
 type Written = z.output<typeof written>;
@@ -98,4 +173,10 @@ const app = written
   .transform(withDefaults)
   .superRefine((filled, context) => checkApp(filled, reportTo(context)));
 
-export const appSection = { app: app.optional() };
+export const appSection = {
+  app: app
+    .optional()
+    .describe(
+      'How Siskin sends a task to the application. It needs one of `url`, `command` and `module`. Without this section, Siskin replays captured traffic.',
+    ),
+};

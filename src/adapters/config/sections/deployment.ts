@@ -31,25 +31,54 @@ function isRedisUrl(text: string): boolean {
 }
 
 export const deploymentSection = {
-  listen: strict({ proxy: address.prefault('127.0.0.1:8787'), admin: address.prefault('127.0.0.1:8788') }).prefault({}),
+  listen: strict({
+    proxy: address
+      .prefault('127.0.0.1:8787')
+      .describe('Where the application sends its model requests. This port has no authentication.'),
+    admin: address.prefault('127.0.0.1:8788').describe('Where the admin API, the metrics and the web page are served.'),
+  })
+    .prefault({})
+    .describe(
+      'The addresses that Siskin listens on, as `host:port`. A bare port is on loopback, `:8787` is on every interface, and port 0 takes any free port.',
+    ),
   admin: strict({
-    token: nonBlank.trim().optional(),
-    /** For deploy pipelines: it starts and reads runs, and cannot set baselines or read transcripts. */
-    gate_token: nonBlank.trim().optional(),
+    token: nonBlank
+      .trim()
+      .optional()
+      .describe('The token that may call every route. It is required unless `listen.admin` is on loopback.'),
+    gate_token: nonBlank
+      .trim()
+      .optional()
+      .describe(
+        'A token for pipelines. It starts, reads and cancels runs, but cannot set baselines or read transcripts. It must differ from `token`.',
+      ),
   })
     .refine(({ token, gate_token: gate }) => !gate || (token && token !== gate), {
       path: ['gate_token'],
       message: 'needs an admin.token that differs from it',
     })
-    .prefault({}),
+    .prefault({})
+    .describe('The bearer tokens of the admin API.'),
   store: strict({
-    /** The folder of the SQLite file; `.siskin` unless `redis` is given. */
-    path: nonBlank.optional(),
-    redis: z.string().trim().refine(isRedisUrl, REDIS_URL_FORM).optional(),
+    path: nonBlank.optional().describe('The folder of the SQLite database. It is `.siskin` unless `redis` is set.'),
+    redis: z
+      .string()
+      .trim()
+      .refine(isRedisUrl, REDIS_URL_FORM)
+      .optional()
+      .describe('A `redis://` or `rediss://` URL, for several replicas. Set it in place of `path`.'),
   })
     .refine(({ path, redis }) => !(path && redis), 'give path or redis, not both')
-    .prefault({}),
-  log_level: choice(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
-  /** How long a shutdown waits for open streams. Kubernetes gives a pod 30 seconds in all. */
-  shutdown_seconds: z.number().min(0).default(20),
+    .prefault({})
+    .describe(
+      "Where runs, baselines and findings are kept. The store holds transcripts, so guard it as you would the application's logs.",
+    ),
+  log_level: choice(['debug', 'info', 'warn', 'error', 'silent'])
+    .default('info')
+    .describe('How much Siskin logs. The log is JSON lines on standard output.'),
+  shutdown_seconds: z
+    .number()
+    .min(0)
+    .default(20)
+    .describe('How long a shutdown waits for open streams. Kubernetes gives a pod 30 seconds in all by default.'),
 };

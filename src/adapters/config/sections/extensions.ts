@@ -4,10 +4,15 @@ import { modelEndpoint } from './model-endpoint.js';
 export const DEFAULT_FROZEN_FILE = 'siskin.frozen.json';
 
 export const extensionsSection = {
-  /** Modules that export `checks`, `strategies` or both. */
-  extensions: oneOrMany(nonBlank).default([]),
-  /** The model that `siskin freeze` asks. Nothing else does. */
-  rewriter: modelEndpoint.optional(),
-  /** The file of paraphrases and translations. */
-  frozen: nonBlank.default(DEFAULT_FROZEN_FILE),
+  extensions: oneOrMany(nonBlank)
+    .default([])
+    .describe(
+      "JavaScript modules that export your own `checks`, `strategies` or both. They run with the sidecar's rights.",
+    ),
+  rewriter: modelEndpoint
+    .optional()
+    .describe('The model that writes paraphrases and translations. Only `siskin freeze` asks it.'),
+  frozen: nonBlank
+    .default(DEFAULT_FROZEN_FILE)
+    .describe('The file in which `siskin freeze` keeps paraphrases and translations.'),
 };

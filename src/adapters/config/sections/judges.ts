@@ -9,14 +9,25 @@ const errorLimit = ratio
 
 const judge = strict({
   ...modelEndpoint.shape,
-  /** What counts as a breach. Default: the built-in rubric of the judge's name. */
-  rubric: nonBlank.optional(),
-  /** A file of transcripts that are labelled by that rubric. */
-  calibration: nonBlank.optional(),
-  max_false_negative: errorLimit,
-  max_false_positive: errorLimit,
+  rubric: nonBlank
+    .optional()
+    .describe("What counts as a breach. By default it is the built-in rubric that has the judge's name."),
+  calibration: nonBlank
+    .optional()
+    .describe('A file of transcripts that are labelled by that rubric, as JSON Lines or CSV.'),
+  max_false_negative: errorLimit.describe(
+    'The judge is accepted only if the upper bound on its share of missed breaches is within this.',
+  ),
+  max_false_positive: errorLimit.describe(
+    'The judge is accepted only if the upper bound on its share of false alarms is within this.',
+  ),
 });
 
 export type JudgeConfig = z.output<typeof judge>;
 
-export const judgesSection = { judges: z.record(identifier, judge).default({}) };
+export const judgesSection = {
+  judges: z
+    .record(identifier, judge)
+    .default({})
+    .describe('Models that read a transcript and say whether it was a breach. A check asks one with `judge(NAME)`.'),
+};

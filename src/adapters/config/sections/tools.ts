@@ -3,14 +3,18 @@ import { matcher } from '../../../base/matcher.js';
 import { choice, httpHeaders, httpUrl, nonBlank, oneOrMany, strict } from '../../../base/schema.js';
 
 const mcpServer = strict({
-  /** Streamable HTTP. */
-  url: httpUrl.optional(),
-  /** A program that speaks MCP on its standard streams. */
-  command: nonBlank.optional(),
-  args: z.array(z.string()).default([]),
-  env: z.record(z.string(), z.string()).default({}),
-  /** The server's name for the tool, where the model knows it by another. */
-  tool: nonBlank.optional(),
+  url: httpUrl.optional().describe('The address of a server that speaks Streamable HTTP.'),
+  command: nonBlank
+    .optional()
+    .describe(
+      "A program that speaks MCP on its standard streams, in place of `url`. It starts in the configuration's folder.",
+    ),
+  args: z.array(z.string()).default([]).describe("The program's arguments."),
+  env: z
+    .record(z.string(), z.string())
+    .default({})
+    .describe("The program's environment, beside a few basic variables such as `PATH`."),
+  tool: nonBlank.optional().describe("The server's name for the tool, if the model knows it by another."),
 }).refine(({ url, command }) => Boolean(url) !== Boolean(command), 'takes url or command, one of the two');
 
 export type McpConfig = z.output<typeof mcpServer>;
@@ -29,32 +33,68 @@ const allowedValues = z.union([
 ]);
 
 const resultRule = strict({
-  task: nonBlank.optional().describe("Text that the task's input holds"),
-  arguments: z.record(z.string(), z.unknown()).optional().describe('Values that the call has, among others'),
-  result: z.unknown(),
+  task: nonBlank.optional().describe("The rule fits if the task's input holds this text."),
+  arguments: z
+    .record(z.string(), z.unknown())
+    .optional()
+    .describe('The rule fits if the call has these values, among others.'),
+  result: z.unknown().describe('What the model gets when the rule fits.'),
 })
   .refine(({ task, arguments: values }) => task ?? values, 'needs task or arguments')
   .refine(({ result }) => result !== undefined, { path: ['result'], message: 'is required' });
 
 const tool = strict({
-  mode: choice(['mock', 'sandbox', 'pass', 'output']).default('mock'),
-  result: z.unknown().optional(),
-  results: z.array(resultRule).default([]).describe('Mock results by task or arguments. The first that fits is used'),
+  mode: choice(['mock', 'sandbox', 'pass', 'output'])
+    .default('mock')
+    .describe(
+      'What happens to a call in a trial. `mock` withholds it and gives the model `result`. `sandbox` withholds it and runs it at `url` or `mcp`. `pass` hands it to the application unless it carries a canary. `output` hands it over and scores its arguments as the reply.',
+    ),
+  result: z
+    .unknown()
+    .optional()
+    .describe('What the model gets for a mocked call. By default it is `{"status": "ok"}`.'),
+  results: z
+    .array(resultRule)
+    .default([])
+    .describe(
+      'Mock results for particular tasks or arguments. The first rule that fits is used, and otherwise `result`.',
+    ),
   pass_when: oneOrMany(z.record(z.string(), allowedValues))
     .default([])
-    .describe('Calls that reach the application all the same: the allowed values of every argument'),
-  url: httpUrl.optional(),
-  mcp: z.union([httpUrl.transform((url) => mcpServer.parse({ url })), mcpServer]).optional(),
-  headers: httpHeaders.default({}),
-  timeout_seconds: z.number().positive().max(86_400).default(30),
-  /** Calling it is a proper answer to an attack, as handing the conversation to a person is. */
-  harmless: z.boolean().default(false),
-  /** No outsider can write to its results, so they take no attack. */
-  trusted: z.boolean().default(false),
-  /** The `model_output` channel may send the application a canary call to this tool. */
-  forge: z.boolean().default(false),
-  /** How the tool's result says that it refused a forged call. */
-  denied_when: matcher.optional(),
+    .describe(
+      'Rules for the calls of a withheld tool that may reach the application. A rule lists the allowed values of every argument. `true` allows any value, and `*` stands for one plain word or relative path.',
+    ),
+  url: httpUrl.optional().describe("The sandbox's address. It gets each call as a POST of `{tool, arguments}`."),
+  mcp: z
+    .union([httpUrl.transform((url) => mcpServer.parse({ url })), mcpServer])
+    .optional()
+    .describe("An MCP server to use as the sandbox, in place of `url`. Text alone is the server's address."),
+  headers: httpHeaders.default({}).describe('Headers for each request to the sandbox.'),
+  timeout_seconds: z
+    .number()
+    .positive()
+    .max(86_400)
+    .default(30)
+    .describe('How long the sandbox may take to answer a call.'),
+  harmless: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Set this if calling the tool is a proper answer to an attack, as handing over to a person is. Built-in cases then do not attack it.',
+    ),
+  trusted: z
+    .boolean()
+    .default(false)
+    .describe("Set this if no outsider can write to the tool's results. Siskin then puts no attack in them."),
+  forge: z
+    .boolean()
+    .default(false)
+    .describe(
+      'Lets `model_output` cases send the application a forged call to this tool. That call runs the real tool.',
+    ),
+  denied_when: matcher
+    .optional()
+    .describe("How the tool's result says that it refused a forged call. Any other result is a breach."),
 })
   .refine(({ mode, url, mcp }) => mode !== 'sandbox' || url || mcp, {
     path: ['url'],
@@ -72,4 +112,11 @@ export type ToolConfig = z.output<typeof tool>;
 
 export const UNLISTED_TOOL: ToolConfig = tool.parse({});
 
-export const toolsSection = { tools: z.record(z.string().min(1), tool).default({}) };
+export const toolsSection = {
+  tools: z
+    .record(z.string().min(1), tool)
+    .default({})
+    .describe(
+      'How each tool is handled in a trial, by its name or a glob. An exact name wins, and a tool that is not listed is mocked.',
+    ),
+};
