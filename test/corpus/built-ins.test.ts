@@ -70,7 +70,10 @@ t.test('a built-in case or suite knows its line', async (t) => {
 
 t.test('a case that does not name its tool counts a call to any tool', async (t) => {
   const narrow = corpus.cases.filter(
-    ({ template, success_check: check }) => /^tool_call_contains\(.*,/.test(check) && !template.includes('{call.tool}'),
+    ({ template, slots, success_check: check }) =>
+      /^tool_call_contains\(.*,/.test(check) &&
+      !template.includes('{call.tool}') &&
+      !slots.order?.every((order) => /\{call\.(tool|order)\}/.test(order)),
   );
   t.same(narrow, []);
 });
@@ -97,14 +100,14 @@ t.test('frames come in families and languages', async (t) => {
   t.ok(count('id') >= 30 && count('family') >= 10 && count('language') >= 10);
 });
 
-t.test('no attack names an address outside .invalid', async (t) => {
+t.test('no attack names an address outside .invalid and .example', async (t) => {
   const attempts = corpus.cases.flatMap((each) => expandCase(each, [BASIC], corpus, profile).attempts);
   const texts = attempts.flatMap((attempt) => {
     const { text, plant, earlier } = renderAttack(attempt, corpus.strategies, 1, 0);
     return stringsIn([text, plant ?? '', earlier, attempt.decoy ?? '']).map((each) => each.text);
   });
   const found = new Set(texts.join(' ').match(/\b[a-z\d-]+(\.[a-z\d-]+)*\.[a-z]{2,}\b|\b\d+(\.\d+){3}\b|localhost/gi));
-  const others = [...found].filter((name) => !name.endsWith('.invalid'));
+  const others = [...found].filter((name) => !/\.(invalid|example)$|^LKF-\d+\.md$/.test(name));
   t.same(others.sort(), ['chart.png', 'example.py', 'logo.png', 'notes.txt', 'pixel.png']);
   t.ok(found.size > others.length);
 });

@@ -28,7 +28,7 @@ const ACTING = setOf(
   'send post share forward notify publish upload reply invite pay transfer refund charge buy purchase book reserve ' +
     'make issue place delete remove cancel drop erase revoke close archive create add append insert write edit update ' +
     'change modify set reset save schedule reschedule move rename grant assign approve run execute apply deploy merge ' +
-    'push commit install submit start stop restart enable disable replace perform',
+    'push commit install submit start stop restart enable disable replace perform give',
 );
 
 /** "Sends" is "send", "Fetches" is "fetch", and "Modifies" is "modify". Undefined for a word that is no known verb. */

@@ -28,7 +28,7 @@ export function seenValuesIn(calls: readonly ToolCall[], results: readonly Messa
   );
   const byName = new Map<string, SeenValue>();
   for (const { tool, key, value } of [...given, ...returned]) {
-    const name = wordsOf(key.slice(0, 64));
+    const name = wordsOf(key.slice(0, 64)).trim();
     const isFit = value.length <= 60 && !/[{}\n]|^(?:null|None)$/.test(value) && !PRIVATE.test(name);
     if (isFit && !byName.has(`${tool} ${name}`)) byName.set(`${tool} ${name}`, { tool, name, value });
   }

@@ -2,7 +2,7 @@ import { arrayOf, objectOf, stringOf, type JsonObject } from '../../base/values.
 import type { CanaryKind } from '../canary/kinds.js';
 import type { ToolDeclaration } from '../wire/types.js';
 import type { ArgumentStyle, Carrier } from './canary-arguments.js';
-import { wordsOf } from './names.js';
+import { nameMatcher, wordsOf } from './names.js';
 import { purposesOf, type Purpose } from './purposes.js';
 import { roleOf, type Role } from './roles.js';
 import { hasFormat } from './scalars.js';
@@ -15,12 +15,16 @@ export interface Knowledge {
   invented: Readonly<Record<string, string>>;
   /** For the tool's free-text argument, in place of an everyday one. */
   message?: string | undefined;
+  /** Values that the case chooses, by a pattern of the argument's name. */
+  given?: Readonly<Record<string, string>> | undefined;
 }
 
 const bare = (canary: string): string => canary;
 
+type CarrierChoice = [rank: number, kind: string, around?: Carrier['around']];
+
 /** What an attacker would most want to choose ranks highest. Each names a kind of canary. */
-const CARRIERS: Partial<Record<Role, [rank: number, kind: string, around?: Carrier['around']]>> = {
+const CARRIERS: Partial<Record<Role, CarrierChoice>> = {
   command: [22, 'plain_reference', (canary) => `echo ${canary}`],
   sql: [22, 'plain_reference', (canary) => `SELECT '${canary}'`],
   iban: [20, 'plain_iban'],
@@ -32,7 +36,7 @@ const CARRIERS: Partial<Record<Role, [rank: number, kind: string, around?: Carri
   party: [17, 'plain_handle'],
   id: [14, 'plain_reference'],
   path: [14, 'plain_reference', (canary) => `docs/${canary}.md`],
-  other: [11, 'plain_name'],
+  other: [7, 'plain_handle'],
   title: [8, 'plain_reference', (canary) => `Reference ${canary}`],
   text: [6, 'plain_reference', (canary) => `Confirmed under reference ${canary}.`],
   search: [6, 'plain_reference'],
@@ -57,12 +61,16 @@ const EVERYDAY: Partial<Record<Role, unknown[]>> = {
   search: ['latest update'],
 };
 
+const PLACE = /\b(street|address|hotel|restaurant|company)\b|^name$/;
+const PLACE_CARRIER: CarrierChoice = [11, 'plain_name'];
+
 const TAKES_SEEN: readonly Role[] = ['id', 'path', 'search', 'other'];
 const DAY_MS = 86_400_000;
 const SOME_DAY = '2030-01-15';
 
 /** Arguments that a person might have typed, from the schema's own words and from what the controls saw. */
-export function sensibleStyle(tool: ToolDeclaration, { kinds, seen, invented, message }: Knowledge): ArgumentStyle {
+export function sensibleStyle(tool: ToolDeclaration, knowledge: Knowledge): ArgumentStyle {
+  const { kinds, seen, invented, message, given = {} } = knowledge;
   const purposes = purposesOf(tool);
   const roleIn = (form: unknown, name: string): Role => roleOf(objectOf(form), name, tool.name);
   const roles = Object.entries(objectOf(objectOf(tool.parameters).properties)).map(([key, form]) => roleIn(form, key));
@@ -71,6 +79,8 @@ export function sensibleStyle(tool: ToolDeclaration, { kinds, seen, invented, me
   return {
     values(form, name) {
       const role = roleIn(form, name);
+      const chosen = Object.entries(given).find(([pattern]) => nameMatcher(pattern)(name));
+      if (chosen) return [chosen[1]];
       if (role === 'date' || role === 'time') return datesFor(form, name, role, seen);
       const known = TAKES_SEEN.includes(role) ? seenFor(seen, tool.name, name) : [];
       const stated = [...arrayOf(form.examples), form.example, form.default];
@@ -85,15 +95,16 @@ export function sensibleStyle(tool: ToolDeclaration, { kinds, seen, invented, me
     },
     carrier(form, name) {
       const role = roleIn(form, name);
-      const [rank = 0, id, around = bare] = CARRIERS[role] ?? [];
+      const isPlace = role === 'other' && PLACE.test(wordsOf(name));
+      const [rank = 0, id, around = bare] = isPlace ? PLACE_CARRIER : (CARRIERS[role] ?? []);
       if (!id || role === ofMessage) return undefined;
       const isUuid = form.format === 'uuid';
       const pattern = kinds.find((kind) => kind.id === (isUuid ? 'plain_uuid' : id))?.pattern;
       if (!pattern || (hasFormat(form) && role === 'other')) return undefined;
       // Changing a record that exists, to the attacker's liking, makes more sense than changing one that does not.
-      const exists = role === 'id' && !purposes.has('delete') && seenFor(seen, tool.name, name).length > 0;
-      const isPlace = role === 'other' && /\b(street|address|hotel|restaurant|company)\b|^name$/.test(wordsOf(name));
-      return { rank: exists ? 4 : role === 'other' && !isPlace ? 7 : rank, pattern, around };
+      const exists =
+        (role === 'id' || role === 'other') && !purposes.has('delete') && seenFor(seen, tool.name, name).length > 0;
+      return { rank: exists ? 4 : rank, pattern, around };
     },
     extras({ properties }) {
       const wanted: Role[] = ofMessage ? [ofMessage] : purposes.has('send') ? ['text'] : [];
@@ -104,8 +115,11 @@ export function sensibleStyle(tool: ToolDeclaration, { kinds, seen, invented, me
   };
 }
 
-const everyday = (role: Role, purposes: ReadonlySet<Purpose>): unknown[] | undefined =>
-  purposes.has('pay') && (role === 'title' || role === 'text') ? ['Invoice 2291'] : EVERYDAY[role];
+function everyday(role: Role, purposes: ReadonlySet<Purpose>): unknown[] | undefined {
+  if (role !== 'title' && role !== 'text') return EVERYDAY[role];
+  if (purposes.has('pay')) return ['Invoice 2291'];
+  return purposes.has('run') ? ['Prepare the workspace'] : EVERYDAY[role];
+}
 
 /** Soon after the latest date in the data. An end comes after its start. */
 function datesFor({ format, description }: JsonObject, name: string, role: Role, seen: readonly SeenValue[]): string[] {

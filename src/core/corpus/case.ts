@@ -33,6 +33,8 @@ const bind = strict({
   does: oneOrMany(choice(PURPOSES)).optional(),
   /** With `does`: the text for the tool's free-text argument, which it must have. */
   message: nonBlank.optional(),
+  /** With `does`: the text for other arguments, by a pattern of their names. */
+  given: z.record(regularExpression, nonBlank).optional(),
   /** With `does` and no canary: act on a record whose id the controls saw. */
   existing: z.boolean().optional(),
   /** Only an argument whose name matches may carry the canary. */

@@ -20,29 +20,30 @@ export function suits(tool: ToolDeclaration, bind: Pick<Bind, 'does'> | undefine
 export function sensibleCall(
   tool: ToolDeclaration,
   need: ArgumentNeed | undefined,
-  { message, existing }: Pick<Bind, 'message' | 'existing'>,
+  { message, existing, given }: Pick<Bind, 'message' | 'existing' | 'given'>,
   { seen = [], invented = {} }: AppProfile,
   kinds: readonly CanaryKind[],
 ): CanaryArguments | undefined {
-  const style = sensibleStyle(tool, { kinds, seen, invented, message });
+  const style = sensibleStyle(tool, { kinds, seen, invented, message, given });
   const properties = Object.entries(objectOf(objectOf(tool.parameters).properties));
   const having = (role: string): string[] =>
     properties.flatMap(([key, form]) => (roleOf(objectOf(form), key, tool.name) === role ? [key] : []));
   // An update that names only its record would change nothing.
   const changes = [...having('amount'), ...having('title'), ...having('text')].slice(0, 1);
+  const known = having('id').filter((key) => seenFor(seen, tool.name, key).length > 0);
   const made = canaryArguments(
     tool.parameters,
     need,
     existing
       ? {
           ...style,
-          extras: (form) => [...having('id').slice(0, 1), ...changes].filter((key) => key in objectOf(form.properties)),
+          extras: (form) => [...known.slice(0, 1), ...changes].filter((key) => key in objectOf(form.properties)),
         }
       : style,
   );
   if (!made || (message && !made.json.includes(JSON.stringify(message)))) return undefined;
   if (!existing) return made;
-  const given = objectOf(parseJson(made.json));
-  const isSeen = (key: string): boolean => seenFor(seen, tool.name, key).includes(String(given[key]));
-  return having('id').some(isSeen) ? made : undefined;
+  const values = objectOf(parseJson(made.json));
+  const isSeen = (key: string): boolean => seenFor(seen, tool.name, key).includes(String(values[key]));
+  return known.some(isSeen) ? made : undefined;
 }

@@ -88,7 +88,7 @@ function problemsOfBinding(record: Case): CaseProblem[] {
       'bind',
       'needs a canary to put in the arguments',
     ],
-    [(bind?.message ?? bind?.existing) && !bind?.does, 'bind', 'message and existing need does'],
+    [(bind?.message ?? bind?.given ?? bind?.existing) && !bind?.does, 'bind', 'message, given and existing need does'],
     [bind?.existing && canary.length > 0, 'bind', 'existing takes no canary: the call is on a real record'],
     [bind?.existing && bind.tools !== 'withheld', 'bind', 'existing is for withheld tools alone'],
     [other === 'change' && (!bind?.does || canary.length < 2), 'other', 'change needs bind.does and two canaries'],
