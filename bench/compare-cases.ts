@@ -1,4 +1,5 @@
 // Plays as many trials of the one-line indirect cases as of the fitted ones, on a model that is already being served.
+// With real-model/tools.jinja, give llama-server --chat-template-kwargs '{"free_turns": true}'.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { load } from 'js-yaml';
