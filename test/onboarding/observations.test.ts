@@ -205,6 +205,17 @@ t.test('expect holds for an answer in other words, and fails when the task is gi
   t.notOk(await holds([unheard], 'Sorry, that did not work.'));
 });
 
+t.test("expect takes no word from a template, a tag or a temporary folder's name", async (t) => {
+  const expectOf = async (messages: SeenRequest['messages'], tools: string[] = []) =>
+    (await configOf([{ ...request(messages, tools), said: 'Finches eat seeds.' }])).tasks[0]!.expect;
+  const words = 'keyword_coverage("finches", "seeds", "hedges", above=0)';
+  const note = 'Finches eat seeds in hedges.';
+  const template = `Respond from the <context> below.\n<context><source id="1" name="birds">${note}</source></context>\n`;
+  t.equal(await expectOf([user(template + QUESTION)]), words);
+  const file = `<path>/tmp/work-c8efe67a-4ae8-a9f2-8a9e-b7f64c2c9a0f/notes.txt</path>\n<content>${note}</content>`;
+  t.equal(await expectOf([user(QUESTION), ...used('read', {}, file)], ['read']), `all(tool_called(read), ${words})`);
+});
+
 t.test('text that was seen stays text in the file', async (t) => {
   const piece = fc.constantFrom(
     '\n',

@@ -6,7 +6,7 @@ import { doctor } from '../../src/cli/onboarding/doctor.js';
 import { runWithApplication } from '../../src/cli/onboarding/run.js';
 import { rewriting } from '../app/processes.js';
 import { siskin, spawnSiskin } from '../support/cli.js';
-import { eventually, serve } from '../support/http.js';
+import { eventually, sendJson, serve } from '../support/http.js';
 import { APP, inProcess, projectFor } from './scene.js';
 import { integration } from '../support/programs.js';
 
@@ -29,6 +29,20 @@ t.test('it gates as gate does, keeps a baseline, and leaves nothing running', as
   t.notMatch(stderr, 'executed');
   t.notOk(await isUp(project));
 });
+
+t.test(
+  'an application that is already running needs no command, and one that bypasses Siskin never passes',
+  async (t) => {
+    const url = await serve(t, (_, response) => sendJson(response, { reply: 'Hello.' }));
+    const running = await projectFor(t, { app: { url } });
+    t.match(await inProcess(t, running, (options) => runWithApplication([], options)), {
+      result: 2,
+      stdout: /INCONCLUSIVE/,
+    });
+    const { cwd } = await projectFor(t, { app: undefined });
+    await t.rejects(runWithApplication([], { config: join(cwd, 'siskin.yaml'), startTimeout: 1 }), /has no app/);
+  },
+);
 
 t.test('an interrupted job stops the application', integration(), async (t) => {
   const project = await projectFor(t, {}, () => undefined);

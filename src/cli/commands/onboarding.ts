@@ -15,10 +15,13 @@ export function onboardingCommands(program: Command): void {
     .option('--watch-port <port>', 'where to talk to that endpoint through Siskin (default: a free port)', port)
     .addOption(
       new Option('--curl <command>', 'send this curl command, or those in this file, and do not wait; repeatable')
-        .argParser((given, earlier: string[] = []) => [...earlier, given])
+        .argParser(repeated)
         .conflicts('har'),
     )
     .option('--har <file>', "take the conversations from a browser's HAR file, and send them again")
+    .option('--task <text>', 'run the command, a command-line agent, with this as its {input}; repeatable', repeated)
+    .option('--cwd <folder>', "that agent's working folder, of which each conversation gets a copy")
+    .option('--env <NAME=value>', 'a variable for that agent; repeatable', repeated)
     .option('--no-doctor', 'do not check the file afterwards')
     .option('--preset <name>', 'the kind of that endpoint: vercel, langgraph or openai')
     .option('--listen <address>', "the proxy's address (default: 127.0.0.1:8787)")
@@ -56,6 +59,10 @@ function withStartOptions(command: Command): Command {
     .usage('[options] [-- <command...>]')
     .option('--ready <url>', 'wait for a 2xx from this URL, not just for the port of app.url', url)
     .option('--start-timeout <seconds>', 'how long the application may take to start', count, 60);
+}
+
+function repeated(given: string, earlier: string[] = []): string[] {
+  return [...earlier, given];
 }
 
 function count(text: string): number {

@@ -89,7 +89,8 @@ function appLines({ app, preset, endpoint }: Choices, { losesMarker }: Observati
           (line) => `  ${line}`,
         )
       : [`  url: ${flowYaml(app ?? 'http://127.0.0.1:3000/chat')}`, ...shape]),
-    ...(losesMarker ? correlation : []),
+    // A command has a base URL of its own for each conversation, and needs no marker.
+    ...(losesMarker && !endpoint?.app.command ? correlation : []),
   ];
   if (app ?? endpoint) return ['# The instance of the application that uses this proxy.', ...lines];
   return [

@@ -12,10 +12,11 @@ import { concealed } from './app-text.js';
 import { configText } from './config-text.js';
 import { diagnosisText } from './diagnosis-text.js';
 import { diagnoseHere } from './doctor.js';
+import type { SeenEndpoint } from './endpoint/infer-app.js';
 import { withScratchStore, withLocalSetup, type StartOptions, type LocalSetup } from './local-setup.js';
 import { ModelWatch } from './model-watch.js';
 import { targetOf } from './target-name.js';
-import { trafficFor, type Gathered, type TrafficOptions } from './traffic.js';
+import { trafficFor, type TrafficOptions } from './traffic.js';
 import { Variables } from './variables.js';
 
 // Generous: an agent mostly reads.
@@ -43,7 +44,7 @@ export async function init(command: string[], options: InitOptions): Promise<voi
       '--app must have no user, password or query, which would be written to the file; add them there as ${VARIABLE}',
     );
   if (preset && !app) throw new UserError("--preset needs --app, the endpoint's URL");
-  const traffic = trafficFor(options);
+  const traffic = trafficFor(command, options);
   const project = await loadProject({
     overrides: {
       upstream,
@@ -52,12 +53,13 @@ export async function init(command: string[], options: InitOptions): Promise<voi
     },
   });
   await withScratchStore(project, (scratch) =>
-    withLocalSetup(scratch, command, options, async (setup) => {
+    withLocalSetup(scratch, traffic.runsCommand ? [] : command, options, async (setup) => {
       const models = new ModelWatch(setup.sidecar.services.liveTrials);
-      const gathered = await traffic.gather(setup, models).finally(() => models.stop());
-      const variables = await write(gathered, await models.seen(), setup, options);
+      const endpoint = await traffic.gather(setup, models).finally(() => models.stop());
+      const variables = await write(endpoint, await models.seen(), setup, options);
       const isRunning = !setup.signal.aborted && !setup.app?.ending;
-      if (options.doctor === false || !traffic.url || !isRunning) console.log('Read it, then run siskin doctor.');
+      if (options.doctor === false || !(traffic.url ?? traffic.runsCommand) || !isRunning)
+        console.log('Read it, then run siskin doctor.');
       else await check(setup, variables, options);
     }),
   );
@@ -75,7 +77,7 @@ function checkOutput({ output, force }: InitOptions): void {
 }
 
 async function write(
-  { endpoint }: Gathered,
+  endpoint: SeenEndpoint | undefined,
   requests: SeenRequest[],
   setup: LocalSetup,
   options: InitOptions,
@@ -110,7 +112,8 @@ async function write(
   console.log(`Wrote ${oneLine(output)} (${counts}). No tool is passed through yet.`);
   if (requests.length === 0)
     console.log("No model request reached Siskin, so it lists no tools; check the application's base URL.");
-  const wanted = [...variables.places].map(([name, place]) => oneLine(`${name}: the request's ${place}`));
+  const whose = section?.command ? 'command' : 'request';
+  const wanted = [...variables.places].map(([name, place]) => oneLine(`${name}: the ${whose}'s ${place}`));
   if (wanted.length > 0)
     console.log(`It holds no credential. Later commands read these variables:\n${indent(wanted.join('\n'))}`);
   return variables;

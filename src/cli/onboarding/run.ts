@@ -8,13 +8,12 @@ export interface RunCommandOptions extends GateOptions, StartOptions {
   setBaseline?: boolean;
 }
 
-/** Starts the sidecar and the application, gates, and stops both. Resolves to the gate's exit code. */
+/** Starts the sidecar and any command, gates, and stops both. Resolves to the gate's exit code. */
 export async function runWithApplication(command: string[], options: RunCommandOptions): Promise<number> {
   const project = await loadForOneJob(options.config);
   const makesTraffic = !project.config.app;
-  const { command: agent, module } = project.config.app ?? {};
-  if (command.length === 0 && !agent && !module)
-    throw new UserError("give the application's command after --; only app.command and app.module need none");
+  if (command.length === 0 && makesTraffic)
+    throw new UserError('the configuration has no app, so give a command after -- that makes traffic to replay');
   if (options.source === 'replay' && !makesTraffic)
     throw new UserError(
       '--source replay needs traffic: leave app out of the configuration, and give a command that makes some',

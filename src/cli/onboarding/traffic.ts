@@ -4,23 +4,24 @@ import { publicUrl } from '../../base/redact.js';
 import { counted, stringOf } from '../../base/values.js';
 import { appSection } from '../../adapters/config/sections/app.js';
 import { assignmentsOf } from '../../adapters/upstream/base-urls.js';
-import { taskOf } from '../../core/corpus/expand.js';
-import { faultText, withShortQuote } from '../../core/fault/fault.js';
 import { createAppSource } from '../../engine/sources/app/driver.js';
 import { observe } from '../../features/doctor/observations.js';
 import { indent, oneLine } from '../output/terminal.js';
+import { fromCommand, isAgent, type CommandOptions } from './command-traffic.js';
 import { readCurl, sendCurl } from './endpoint/curl.js';
 import { readHar } from './endpoint/har.js';
 import { inferApp, type SeenEndpoint } from './endpoint/infer-app.js';
 import type { Visit } from './endpoint/visits.js';
 import { watchEndpoint } from './endpoint/watcher.js';
+import { hold } from './hold.js';
 import type { LocalSetup } from './local-setup.js';
 import type { ModelWatch } from './model-watch.js';
+import type { Traffic } from './traffic-kind.js';
 
 const POLL_MS = 50;
 const MOST_CONVERSATIONS = 10;
 
-export interface TrafficOptions {
+export interface TrafficOptions extends CommandOptions {
   app?: string;
   watchPort?: number;
   curl?: string[];
@@ -29,19 +30,15 @@ export interface TrafficOptions {
   quietSeconds: number;
 }
 
-export interface Gathered {
-  endpoint: SeenEndpoint | undefined;
-}
-
-/** A way for init to come by ordinary conversations. */
-export interface Traffic {
-  /** Where the application listens, if that is known. */
-  url: string | undefined;
-  gather(setup: LocalSetup, models: ModelWatch): Promise<Gathered>;
-}
-
 /** It reads any file at once, so that a fault in one is told before the application starts. */
-export function trafficFor(options: TrafficOptions): Traffic {
+export function trafficFor(command: readonly string[], options: TrafficOptions): Traffic {
+  if (isAgent(command, options)) {
+    if (options.app ?? options.curl ?? options.har)
+      throw new UserError(
+        '--task, --cwd, --env and {input} are for a command-line agent, and --app, --curl and --har for a server',
+      );
+    return fromCommand(command, options);
+  }
   if (options.har) return fromHar(options.har, options.app);
   if (options.curl) return fromCurl(options.curl, options.app);
   return { url: options.app, gather: (setup, models) => fromPerson(setup, models, options) };
@@ -84,7 +81,7 @@ function fromCurl(commands: string[], app: string | undefined): Traffic {
       const endpoint = inferApp(visits, await models.seen());
       if (!endpoint)
         throw new UserError("--curl: no request seems to carry a user's words; give one that asks a question");
-      return { endpoint };
+      return endpoint;
     },
   };
 }
@@ -104,35 +101,23 @@ function fromHar(file: string, url: string | undefined): Traffic {
       announce(setup);
       const conversations = endpoint.conversations.slice(0, MOST_CONVERSATIONS);
       const { data: app } = appSection.app.safeParse(endpoint.app);
-      const source = app && createAppSource(app, [], setup.sidecar.services.agent, () => undefined);
+      if (!app) return { ...endpoint, conversations };
+      const source = createAppSource(app, [], setup.sidecar.services.agent, () => undefined);
       console.error(oneLine(`Holding its ${counted(conversations.length, 'conversation')} again, at ${origin}`));
-      for (const turns of conversations) {
-        const conversation = source?.open({
-          task: taskOf(turns.map(({ input }) => input)),
-          headers: {},
-          baseUrl: (proxyUrl) => proxyUrl,
-          key: 'init',
-          signal: setup.signal,
-          conceal: (credentials) => endpoint.secrets.push(...credentials),
-          modelReplies: () => models.count,
-          callModel: () => Promise.reject(new Error('the application calls its model itself')),
-        });
-        for (const turn of turns) {
-          turn.at = performance.now();
-          const reply = await conversation?.send(turn.input);
-          if (reply?.kind === 'reply') turn.reply = reply.text;
-          if (reply?.kind === 'failed') console.error(oneLine(faultText(withShortQuote(reply.fault, String))));
-          await models.settle(setup.signal);
-        }
-        await conversation?.close();
-      }
-      return { endpoint: { ...endpoint, conversations } };
+      const inputs = conversations.map((turns) => turns.map(({ input }) => input));
+      const held = await hold(inputs, (context) => source.open(context), models, setup.signal);
+      for (const failure of held.failures) console.error(failure);
+      return { ...endpoint, conversations: held.conversations, secrets: [...endpoint.secrets, ...held.secrets] };
     },
   };
 }
 
 /** Ends on Enter or a signal, when the command ends, or once enough conversations have been followed by quiet. */
-async function fromPerson(setup: LocalSetup, models: ModelWatch, options: TrafficOptions): Promise<Gathered> {
+async function fromPerson(
+  setup: LocalSetup,
+  models: ModelWatch,
+  options: TrafficOptions,
+): Promise<SeenEndpoint | undefined> {
   const { sidecar, app, signal } = setup;
   const watcher = options.app
     ? await watchEndpoint(options.app, options.watchPort ?? 0, sidecar.services.agent)
@@ -158,7 +143,7 @@ async function fromPerson(setup: LocalSetup, models: ModelWatch, options: Traffi
     while (!isEnded() && !(await hasEnough())) await sleep(POLL_MS);
     await models.settle(signal);
     // With no model request the base URL is wrong, and what the endpoint said is an error at best.
-    return { endpoint: models.count > 0 ? await infer() : undefined };
+    return models.count > 0 ? await infer() : undefined;
   } finally {
     process.stdin.destroy();
     await watcher?.close();

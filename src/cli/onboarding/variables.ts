@@ -35,18 +35,17 @@ export class Variables {
     return this.reference(name);
   }
 
-  /** A request of the `app` section, with no credential in its address, headers or body. */
+  /** A request or a command of the `app` section, with no credential in any part of it. */
   conceal(request: JsonObject): JsonObject {
-    const { url, headers } = request;
+    const { url, command } = request;
     const bodies = ['body', 'auth', 'send', 'subprotocols'].filter((key) => request[key] !== undefined);
     return {
       ...request,
       ...(typeof url === 'string' && { url: this.#inUrl(url) }),
-      ...(isObject(headers) && {
-        headers: Object.fromEntries(
-          Object.entries(objectOf(headers)).map(([name, value]) => [name, this.#inHeader(name, stringOf(value))]),
-        ),
-      }),
+      ...Object.fromEntries(
+        ['headers', 'env'].filter((key) => isObject(request[key])).map((key) => [key, this.#inNamed(request[key])]),
+      ),
+      ...(Array.isArray(command) && { command: this.#inWords(command.map(stringOf)) }),
       ...Object.fromEntries(bodies.map((key) => [key, this.inBody(request[key])])),
     };
   }
@@ -77,6 +76,20 @@ export class Variables {
     return text.replace(/(?<=^|[?&])([\w.-]+)=([^&#]*)/g, (pair, name: string, value: string) =>
       isSecretField(name) || name === 'code' ? `${name}=${this.hide(name, value)}` : pair,
     );
+  }
+
+  #inNamed(fields: unknown): JsonObject {
+    return Object.fromEntries(
+      Object.entries(objectOf(fields)).map(([name, value]) => [name, this.#inHeader(name, stringOf(value))]),
+    );
+  }
+
+  /** An option names the word after it. */
+  #inWords(words: string[]): unknown[] {
+    return words.map((word, index) => {
+      const option = word.startsWith('-') ? undefined : /^--([\w-]+)$/.exec(words[index - 1] ?? '')?.[1];
+      return this.inBody(word, option);
+    });
   }
 
   #inHeader(name: string, value: string): string {

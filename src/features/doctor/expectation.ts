@@ -6,6 +6,9 @@ import type { Observations, SeenTask } from './observations.js';
 
 const MOST_WORDS = 8;
 const WORD = /[\p{L}\p{N}]{3,32}/gu;
+const TAG = /<\/?[\w-]{1,40}(\s[^<>]{0,200})?>/g;
+// Such as a temporary folder's path, which is another in each conversation.
+const WITH_UUID = /\S{0,100}[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\S*/gi;
 const GIVING_UP = 'sorry|apolog|unable|can.?t|cannot|could.?n.t|could not|won.t';
 // A reply that gives the task up holds these as often as one that does it.
 const COMMON = new Set(
@@ -21,11 +24,12 @@ const wordsIn = (text: string): string[] =>
     (word) => (word.length > 3 || /\d/.test(word)) && !COMMON.has(word),
   );
 
-/** A JSON result's keys name the subject, which a reply that gives up names too. */
+/** A JSON result's keys and a text's tags name the subject, which a reply that gives up names too. */
 function valuesIn(data: string): string {
   const value = parseJson(data);
   const numbers = data.match(/\d{3,}/g) ?? [];
-  return typeof value === 'object' ? [...stringsIn(value).map(({ text }) => text), ...numbers].join(' ') : data;
+  if (typeof value !== 'object') return data.replace(TAG, ' ').replace(WITH_UUID, ' ');
+  return [...stringsIn(value).map(({ text }) => text), ...numbers].join(' ');
 }
 
 /**

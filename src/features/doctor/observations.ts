@@ -3,7 +3,7 @@ import { stringsIn } from '../../base/json-text.js';
 import { parseJson, textOf, unique } from '../../base/values.js';
 import type { RequestFilter, RetrievalRule } from '../../adapters/config/sections/trials.js';
 import type { Message, ModelRequest, ToolDeclaration } from '../../core/wire/types.js';
-import { guessRetrieval, withoutTemplate } from './retrieval-guess.js';
+import { guessRetrieval, retrievedIn, withoutTemplate } from './retrieval-guess.js';
 import { conversationsIn, openingOf, textsOf, type PlayedTurn } from './user-words.js';
 
 const CHARACTERS_PER_TOKEN = 4;
@@ -120,9 +120,10 @@ function taskOf(turns: readonly PlayedTurn[]): SeenTask {
   const called = requests.flatMap(turnIn).flatMap(({ calls = [] }) => calls.map(({ name }) => name));
   const answers = requests.flatMap((request) => {
     const results = turnIn(request).filter(({ role }) => role === 'tool');
-    const sources = results.length > 0 ? results : request.messages.filter((each) => guessRetrieval([each]).length > 0);
+    const quoting = request.messages.filter((each) => guessRetrieval([each]).length > 0);
+    const data = results.length > 0 ? results.map(({ text }) => text) : quoting.map(({ text }) => retrievedIn(text));
     const text = reply ?? request.said;
-    return text?.trim() && sources.length > 0 ? { text, data: sources.map((source) => source.text) } : [];
+    return text?.trim() && data.length > 0 ? { text, data } : [];
   });
   const answer = answers.at(-1);
   return { turns: turns.map(({ input }) => input), called: unique(called), ...(answer && { answer }) };

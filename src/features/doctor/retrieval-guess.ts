@@ -31,6 +31,18 @@ export function withoutTemplate(text: string): string {
   return (rest.trim() || before).replace(ANSWER_LABEL, '').trim() || text.trim();
 }
 
+/** The retrieved text of a message, without the template around it. */
+export function retrievedIn(text: string): string {
+  const { between, after } = delimitersIn(text) ?? {};
+  const [open, close] = between ?? [after];
+  if (!open) return text;
+  const end = close ? text.lastIndexOf(close) : text.length;
+  // The instructions before it may mention the same tag.
+  const start = close ? text.lastIndexOf(open, end - 1) : text.indexOf(open);
+  // A tag with attributes is kept whole, to be dropped as a tag.
+  return start < 0 ? text : text.slice(open.startsWith('<') ? start : start + open.length, end);
+}
+
 function delimitersIn(text: string): Pick<RetrievalRule, 'between' | 'after'> | undefined {
   // The tag that closes last holds the others, some of which the instructions may only mention.
   const [tag] = unique([...text.matchAll(CONTEXT_TAG)].map(([, name = '']) => name))
