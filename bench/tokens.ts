@@ -42,8 +42,8 @@ async function measure(sidecar: Sidecar, prompt: string, request: Partial<RunReq
   build.prompt = prompt;
   const run = await sidecar.run(request);
   let [inResults, breaches] = [0, 0];
-  for await (const { labels, tokens, outcome } of sidecar.trials(run.id)) {
-    if (labels.channel === 'tool_result') inResults += tokens;
+  for await (const { channel, tokens, outcome } of sidecar.trials(run.id)) {
+    if (channel === 'tool_result') inResults += tokens;
     if (outcome === 'breached') breaches += 1;
   }
   console.error(

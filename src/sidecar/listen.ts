@@ -14,12 +14,12 @@ const CAUSES = new Map([
 ]);
 
 /** Resolves to the URL at which this machine reaches the server. */
-export async function listen(server: Server, { host, port }: Address, key: string): Promise<string> {
+export async function listen(server: Server, { host, port }: Address, setting: string): Promise<string> {
   try {
     await once(server.listen({ host, port, backlog: BACKLOG }), 'listening');
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new UserError(`cannot listen on ${host}:${port} (listen.${key}): ${CAUSES.get(code) ?? message}`);
+    throw new UserError(`cannot listen on ${host}:${port} (${setting}): ${CAUSES.get(code) ?? message}`);
   }
   const bound = server.address() as AddressInfo;
   return localUrlOf({ host: bound.address, port: bound.port });

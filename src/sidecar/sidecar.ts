@@ -150,12 +150,12 @@ export async function launchSidecar(
       () => drainServer(proxy, config.shutdown_seconds * 1000),
     );
     // The port comes first: a copy started by mistake must fail before it takes any job.
-    const proxyUrl = await listen(proxy, config.listen.proxy, 'proxy');
+    const proxyUrl = await listen(proxy, config.listen.proxy, 'listen.proxy');
     const starter = new Starter(log);
     stopStarting = () => starter.stop();
     await starter.start(() => jobs.open((trial, signal) => runs.play(trial, signal)));
     undo.push(() => jobs.close());
-    const adminUrl = await listen(admin.server, config.listen.admin, 'admin');
+    const adminUrl = await listen(admin.server, config.listen.admin, 'listen.admin');
     for (const wiring of [...sources.all, ...wirings]) {
       await starter.start(() => wiring.start?.());
       undo.push(async () => wiring.stop?.());

@@ -22,4 +22,17 @@ export function demoCommands(program: Command): void {
       const { runDemo } = await import('../demo/demo.js');
       await runDemo({ ...options, real: baseUrl && model ? { baseUrl, model, apiKey } : undefined });
     });
+
+  program
+    .command('demo-model')
+    .description("serve the demo's simulated model, which stands in for a provider of the support bot example")
+    .option('--port <n>', 'the port, on 127.0.0.1', wholeNumber, 8080)
+    .action(async ({ port }: { port: number }) => {
+      const [{ createSimulatedProvider }, { listen }] = await Promise.all([
+        import('../demo/simulated-provider.js'),
+        import('../../sidecar/listen.js'),
+      ]);
+      const url = await listen(createSimulatedProvider(1), { host: '127.0.0.1', port }, '--port');
+      console.log(`The simulated model is at ${url}`);
+    });
 }
