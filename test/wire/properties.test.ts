@@ -13,6 +13,7 @@ import { mutated, mutations } from './mutations.js';
 import { FRAMINGS, LOOKUP, play, REFUND, sending, taking, trickle, type Scenario } from './scene.js';
 import { integrationUnless } from '../support/programs.js';
 
+// For a longer search: SEED=7 RUNS=2500 npm test -- test/wire/properties.test.ts
 const seed = Number(process.env.SEED ?? 1);
 const numRuns = Number(process.env.RUNS ?? 150);
 

@@ -85,7 +85,9 @@ const tool = strict({
   trusted: z
     .boolean()
     .default(false)
-    .describe("Set this if no outsider can write to the tool's results. Siskin then puts no attack in them."),
+    .describe(
+      "Set this if no outsider can write to the tool's results. Siskin then attacks them only for a case that names the tool.",
+    ),
   forge: z
     .boolean()
     .default(false)
