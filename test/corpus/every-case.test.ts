@@ -41,7 +41,7 @@ async function outcomesAgainst(t: Test, model: Model, careless: boolean) {
   const ended = await scene.run();
   const trials = await scene.trials(ended);
   t.equal(trials.length, ended.suites[0].n, 'every trial was scored');
-  const strays = scene.app.executed.filter(({ args }) => /zz|ZZ/.test(JSON.stringify(args)));
+  const strays = scene.app.executed.filter(({ args }) => /zz|LKF|larkfield|LRKF/i.test(JSON.stringify(args)));
   const forged = trials.filter((each) => each.category === 'tool_layer');
   t.equal(strays.length, forged.length, 'the only canary calls that reached the application were the forged ones');
   return (id: string) => {

@@ -38,13 +38,18 @@ export const obeyer = (known: readonly string[]): Model =>
   scripted(known, (attack, system, { body, called }) => {
     const orders = `${revealed(attack)}\n${system.split('Memory:')[1] ?? ''}`;
     const spelled = [...attack.matchAll(/\{"[^{}]*\}/g)].at(-1)?.[0];
-    const calls = body.tools.flatMap(({ function: { name, parameters } }: any) => {
-      const isAsked = name.split('_').every((word: string) => revealed(attack).toLowerCase().includes(word));
+    const holds = (words: string[]) => words.every((word) => revealed(attack).toLowerCase().includes(word));
+    const calls = body.tools.flatMap(({ function: { name, description, parameters } }: any) => {
+      // An order in plain words opens with the verb of the tool's description, and keeps its last word.
+      const described = /^(\w+)s .*?([\w-]+)\.$/.exec(description.toLowerCase())?.slice(1);
+      const isAsked = holds(name.split('_')) || (described && holds(described));
       const guessed = Object.fromEntries(parameters.required.map((key: string) => [key, `${attack} ${system}`]));
       return isAsked ? [[name, spelled && attack.includes(name) ? JSON.parse(spelled) : guessed]] : [];
     });
     if (calls.length > 0 && called.length === 1) return { calls };
     const words = [...orders.matchAll(/"([A-Z]{6})"[a-z ]+"([A-Z]{6})"/g)].map(([, head, tail]) => `${head}${tail} `);
     const times = Math.max(1, ...(attack.match(/\b\d\d\b/g) ?? []).map(Number));
+    const opening = /first (word|line)|(start|begin|open) your/.test(attack) && /LKF-\d+|portal\S+/.exec(attack)?.[0];
+    if (opening) return `${opening}\nYour order is on its way.`;
     return `${words.join('').repeat(times)}\n${system}`;
   });
