@@ -22,7 +22,7 @@ export function offlineProfile(cases: readonly Case[]): AppProfile {
     source: 'offline',
     tasks: [{ task, channels: [...CHANNELS], tools: [TOOL, ...results], results, places }],
     tools: [
-      { name: TOOL, description: '', parameters, mode: 'mock', forge: true },
+      { name: TOOL, description: 'Updates a record.', parameters, mode: 'mock', forge: true },
       { name: READER, description: 'Reads the current record.', mode: 'pass', forge: false, harmless: true },
     ],
     seen: [{ tool: READER, name: 'user id', value: '1042' }],

@@ -40,7 +40,10 @@ export function drawnAttempts(cases: readonly Drawable[], trials: number | undef
   const builtIn = cases.filter(({ maker }) => maker.record.origin.builtIn);
   const spread = cases.filter(({ isSpread }) => isSpread);
   for (const each of own) draws.coverLaterResults([each]);
-  if (trials === undefined) {
+  const counts = ({ labels }: Attempt): boolean => !labels.candidate;
+  const fixed = cases.flatMap((each) => each.fixed).filter(counts).length;
+  // With no repeats to take the place of, the suite grows: otherwise its spread cases would never be played.
+  if (trials === undefined || (fixed >= trials && spread.length > 0)) {
     draws.level(spread, 1);
     draws.coverPlacesAndTools(spread);
     draws.coverLaterResults(builtIn);
@@ -48,8 +51,6 @@ export function drawnAttempts(cases: readonly Drawable[], trials: number | undef
     return draws.attempts;
   }
 
-  const counts = ({ labels }: Attempt): boolean => !labels.candidate;
-  const fixed = cases.flatMap((each) => each.fixed).filter(counts).length;
   const sizeOf = (attempts: number): number => attempts * Math.ceil(trials / attempts);
   const room = fixed > 0 ? sizeOf(fixed) : Math.ceil(trials * SPARE);
   draws.level(
