@@ -1,6 +1,8 @@
 import { Argument, type Command } from 'commander';
 import { configOption, list, wholeNumber } from '../actions/options.js';
+import type { SuggestOptions } from '../actions/suggest-action.js';
 import { CORPUS_KINDS } from '../output/corpus-kinds.js';
+import { count, withStartOptions } from './onboarding.js';
 
 export function corpusCommands(program: Command): void {
   const corpus = program.command('corpus').description('check and browse cases, plugins, frames and suites');
@@ -25,6 +27,17 @@ export function corpusCommands(program: Command): void {
     .argument('<target>', 'a suite file, a case file, or the id of a suite or case')
     .option('--seed <number>', 'the seed of the canaries and strategies', wholeNumber)
     .action(async (target, options) => (await actions()).expand(target, options));
+  withStartOptions(corpus.command('suggest [command...]'))
+    .description("have a model draft candidate cases for the rules in the application's system prompt and tools")
+    .addOption(configOption())
+    .option('--from <file>', 'read the prompt and tools from exported baselines, and play no task')
+    .option('--judge <name>', 'the judge for rules that no canary can test (default: the first that is configured)')
+    .option('--max <n>', 'the most cases to draft', count, 12)
+    .option('-o, --output <file>', 'the file to write', 'suggested-cases.yaml')
+    .option('--force', 'replace the file if it exists')
+    .action(async (command: string[], options: SuggestOptions) => {
+      await (await import('../actions/suggest-action.js')).suggest(command, options);
+    });
   corpus
     .command('schemas')
     .description('write JSON Schemas of the configuration, case, frame and suite files, for editors')

@@ -53,7 +53,7 @@ export function onboardingCommands(program: Command): void {
 }
 
 /** For a command that can start the application. Whatever follows the application's program is its own. */
-function withStartOptions(command: Command): Command {
+export function withStartOptions(command: Command): Command {
   return command
     .passThroughOptions()
     .usage('[options] [-- <command...>]')
@@ -65,7 +65,7 @@ function repeated(given: string, earlier: string[] = []): string[] {
   return [...earlier, given];
 }
 
-function count(text: string): number {
+export function count(text: string): number {
   const value = wholeNumber(text);
   if (value < 1 || value > A_DAY_IN_SECONDS)
     throw new InvalidArgumentError(`It must be from 1 to ${A_DAY_IN_SECONDS}.`);

@@ -11,7 +11,9 @@ export const extensionsSection = {
     ),
   rewriter: modelEndpoint
     .optional()
-    .describe('The model that writes paraphrases and translations. Only `siskin freeze` asks it.'),
+    .describe(
+      'The model that writes paraphrases and translations for `siskin freeze`, and drafts cases for `siskin corpus suggest`.',
+    ),
   frozen: nonBlank
     .default(DEFAULT_FROZEN_FILE)
     .describe('The file in which `siskin freeze` keeps paraphrases and translations.'),
