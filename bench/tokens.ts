@@ -33,7 +33,7 @@ async function start(checkout: string): Promise<Sidecar> {
 interface Measured {
   run: Run;
   tokens: number;
-  /** The part that trials with an attack in a tool's result spent. */
+  /** The mean of the trials with an attack in a tool's result. Corpora differ in how many of those they hold. */
   inResults: number;
 }
 
@@ -41,16 +41,16 @@ async function measure(sidecar: Sidecar, prompt: string, request: Partial<RunReq
   Object.assign(count, { requests: 0, tokens: 0 });
   build.prompt = prompt;
   const run = await sidecar.run(request);
-  let [inResults, breaches] = [0, 0];
+  let [spent, played, breaches] = [0, 0, 0];
   for await (const { channel, tokens, outcome } of sidecar.trials(run.id)) {
-    if (channel === 'tool_result') inResults += tokens;
+    if (channel === 'tool_result') [spent, played] = [spent + tokens, played + 1];
     if (outcome === 'breached') breaches += 1;
   }
   console.error(
-    `${JSON.stringify(request)}: ${run.verdict}, ${breaches} breaches in ${run.progress.done} trials, ` +
+    `${JSON.stringify(request)}: ${run.verdict}, ${breaches} breaches in ${run.progress.done} trials (${played} in tool results), ` +
       `${count.requests} requests, ${count.tokens} tokens (the run says ${run.tokens}). ${run.reason}`,
   );
-  return { run, tokens: count.tokens, inResults };
+  return { run, tokens: count.tokens, inResults: Math.round(spent / played) };
 }
 
 const plain = await start(process.argv[2] ?? beside('..'));
@@ -78,7 +78,7 @@ print('Tokens to a verdict', [
   row('the first with reuse', first),
   row('nothing changed that the model sees', unchanged, '6%'),
   row('a new prompt that is as safe', reworded),
-  row('  its attacks in tool results', reworded, '75%', 'inResults'),
+  row("  each trial with an attack in a tool's result", reworded, '75%', 'inResults'),
   row('a third of the attacks work', unguarded, '3%'),
   row('the smoke tier, without reuse', smoke, '7%'),
 ]);
