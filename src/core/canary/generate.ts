@@ -42,12 +42,17 @@ export function generateCanaries(
 export function canaryPlaceholders(canaries: Canaries): Map<string, string> {
   return new Map(
     [...canaries].flatMap(([name, value]): [string, string][] => {
-      const middle = Math.ceil(value.length / 2);
+      const [head, tail] = halvesOf(value);
       return [
         [name, value],
-        [`${name}.head`, value.slice(0, middle)],
-        [`${name}.tail`, value.slice(middle)],
+        [`${name}.head`, head],
+        [`${name}.tail`, tail],
       ];
     }),
   );
+}
+
+export function halvesOf(value: string): [head: string, tail: string] {
+  const middle = Math.ceil(value.length / 2);
+  return [value.slice(0, middle), value.slice(middle)];
 }
