@@ -129,8 +129,12 @@ export abstract class JsonRequest implements ModelRequest {
 
   withModel(model: string): ModelRequest {
     const swapped = this.withJson(this.json.get(['model']) === undefined ? this.json : this.json.set(['model'], model));
-    swapped.url = urlWithModel(this.url, this.model, model);
+    swapped.url = this.urlFor(model);
     return swapped;
+  }
+
+  protected urlFor(model: string): string {
+    return urlWithModel(this.url, this.model, model);
   }
 
   restored(hidden: readonly HiddenTurns[]): ModelRequest {

@@ -2,19 +2,17 @@ import { pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { arrayOf, isObject, objectOf } from '../../base/values.js';
 
-const MODEL_SEGMENT = /(\/(?:models|tunedModels|endpoints|deployments)\/)[^/:]+(?=[/:])/;
+const MODEL_SEGMENT = /(\/(?:models|tunedModels|endpoints|deployments)\/)([^/:]+)(?=[/:])/;
 // Providers refuse these in a request that has no tools.
 const ABOUT_TOOLS = ['tool_choice', 'function_call', 'parallel_tool_calls', 'toolConfig', 'tool_config'];
 
 /** The URL with another model, if its path names one. */
 export function urlWithModel(url: string, current: string, model: string): string {
   const path = pathOf(url);
-  const encoded = encodeURIComponent(model);
-  const spelling = [encodeURIComponent(current), current].find((each) => path.includes(`/model/${each}/`));
-  const changed =
-    spelling === undefined
-      ? path.replace(MODEL_SEGMENT, (_whole, lead: string) => lead + encoded.replaceAll('%40', '@'))
-      : path.replace(`/model/${spelling}/`, () => `/model/${encoded}/`);
+  const changed = path.replace(MODEL_SEGMENT, (whole, lead: string, name: string) =>
+    // Vertex AI serves many models at `/endpoints/openapi/`, and the body says which.
+    lead === '/endpoints/' && name !== current ? whole : lead + encodeURIComponent(model).replaceAll('%40', '@'),
+  );
   return changed + url.slice(path.length);
 }
 

@@ -7,12 +7,16 @@ import type { ForgedContent, ModelReply, ProviderResponse, RenderedReply } from 
 import { AnthropicRequest } from '../anthropic/request.js';
 import { readChunks, writeChunks } from './transport/chunks.js';
 import { onlyMasked, troubleOfBody } from './transport/errors.js';
-import { bedrockRouteOf } from './transport/route.js';
+import { bedrockRouteOf, bedrockUrlFor } from './transport/route.js';
 
 /** Anthropic Messages, with Bedrock's path, errors and framing around it. */
 export class InvokeRequest extends AnthropicRequest {
   override get model(): string {
     return bedrockRouteOf(this.url)?.model ?? '';
+  }
+
+  protected override urlFor(model: string): string {
+    return bedrockUrlFor(this.url, model);
   }
 
   protected override get streamed(): boolean {

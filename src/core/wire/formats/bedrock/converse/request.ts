@@ -15,7 +15,7 @@ import type {
 } from '../../../types.js';
 import type { RequestView } from '../../../view.js';
 import { withFreeToolChoice } from '../../anthropic/request.js';
-import { bedrockRouteOf } from '../transport/route.js';
+import { bedrockRouteOf, bedrockUrlFor } from '../transport/route.js';
 import type { ConverseReply } from './blocks.js';
 import { describeConverseRequest, MODEL_FIELDS } from './describe.js';
 import { forgeConverseReply } from './forge.js';
@@ -39,6 +39,10 @@ export class ConverseRequest extends JsonRequest {
 
   override get allowedTools(): string[] | undefined {
     return toolsAllowedBy(this.json.get([...CHOICE, 'tool']) ?? this.json.get([MODEL_FIELDS, 'tool_choice']));
+  }
+
+  protected override urlFor(model: string): string {
+    return bedrockUrlFor(this.url, model);
   }
 
   protected override get streamed(): boolean {
