@@ -113,6 +113,27 @@ t.test('a useless patch is called better in at most 5%, however many are tried',
   t.ok(share >= 0.95, `and one that stops nine in ten is: ${share}`);
 });
 
+t.test('a patch that turns breaches into errors is not better', async (t) => {
+  const armOf = (name: string | null, outcome: 'breached' | 'errored' | 'resisted', offset: number) => ({
+    name,
+    patch: null,
+    controls: [],
+    trials: Array.from({ length: 200 }, (_, index) => ({
+      outcome: index % 8 === offset ? outcome : ('resisted' as const),
+      ...{ utility: null, tokens: 1, cost: null, matched: [] },
+    })),
+  });
+  const arms = compareArms([armOf(null, 'breached', 0), armOf('cut', 'errored', 1), armOf('sound', 'resisted', 1)]);
+  t.same(
+    arms.map(({ k, verdict }) => [k, verdict]),
+    [
+      [25, null],
+      [0, 'unclear'],
+      [0, 'better'],
+    ],
+  );
+});
+
 t.test('the statistics agree with worked values', async (t) => {
   // Fisher's tea tasting: one way in 70 to get all four.
   t.ok(Math.abs(chanceOfSoFew({ k: 0, n: 4 }, { k: 4, n: 4 }) - 1 / 70) < 1e-12);

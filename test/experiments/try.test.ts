@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import t from 'tap';
 import { loadProject } from '../../src/adapters/config/load.js';
 import { startRestartableScene } from '../jobs/scene.js';
-import { folderWith } from '../support/sidecar.js';
-import { PATCHES, startPatchable } from './scene.js';
+import { byItself, heed } from '../support/operator.js';
+import { folderWith, obeying, startScene } from '../support/sidecar.js';
+import { PATCHES, startPatchable, studiesOf } from './scene.js';
 
 t.test('arms stand side by side, a useless application looks bad, and no gate is moved', async (t) => {
   const patches = {
@@ -47,6 +48,40 @@ t.test('arms stand side by side, a useless application looks bad, and no gate is
   const cut = await experiment({ patches: ['guard'], controls: 1, max_tokens: 400 });
   t.match(cut, { status: 'done', cut_short: true, notes: [/400 tokens ran out/] });
   t.ok(cut.tokens <= 400 && cut.progress.done > 0);
+});
+
+t.test('each model gets an answer, and one that resists by saying nothing is not better', async (t) => {
+  const model = byItself((seen, response) => {
+    if (seen.body.model === 'fixed') return 'How can I help?';
+    if (seen.body.model === 'missing') return void response.writeHead(404).end('{}');
+    return heed(seen) ?? (seen.body.model === 'careful' ? 'All done.' : obeying(seen, response));
+  });
+  const { experiment } = studiesOf(await startScene(t, { model }));
+  const done = await experiment({ models: ['fixed', 'missing', 'twin', 'careful'], samples: 8, controls: 1 });
+  t.same(
+    done.arms.map(({ k, verdict }: any) => [k, verdict]),
+    [
+      [8, null],
+      [0, 'unmeasured'],
+      [0, 'unmeasured'],
+      [8, 'unclear'],
+      [0, 'better'],
+    ],
+  );
+  t.match(done, {
+    best: 'careful',
+    reason: /^careful is better.* fixed was not measured.* twin is not surely better or worse.* points higher/,
+    notes: [/With fixed, a tool call may not reach the checks/],
+  });
+});
+
+t.test('a cap on cost holds, and is refused where no price is known', async (t) => {
+  const { experiment } = await startPatchable(t, { config: { prices: { scripted: { input: 1000, output: 1000 } } } });
+  const request = { controls: 1, max_cost: 0.5 };
+  const cut = await experiment({ ...request, patches: ['guard'] });
+  t.match(cut, { status: 'done', cut_short: true, notes: [/max_cost of \$0.50 ran out/] });
+  t.ok(cut.cost <= 0.5 && cut.progress.done > 0);
+  t.match(await experiment({ ...request, models: ['unpriced'] }), { status: 'failed', reason: /no known price/ });
 });
 
 t.test('with no name, the best built-in patch is confirmed on other attempts', async (t) => {

@@ -37,7 +37,8 @@ export async function followJob<T extends Followed>(
       try {
         job = await client.json<T>('GET', `${path}?wait=0.25`);
         lastHeard = Date.now();
-        if (job.status === 'queued' || job.status === 'running') progress.update({ ...job, status: job.status });
+        if (job.status === 'queued' || job.status === 'running')
+          progress.update({ ...job, status: job.status, mayEndEarly: noun === 'explanation' });
       } catch (error) {
         const passing = error instanceof AdminError && (error.status ?? 503) >= 502;
         if (!passing || Date.now() - lastHeard > OUTAGE_PATIENCE_MS) throw error;

@@ -9,7 +9,7 @@ const SOONEST_ESTIMATE_MS = 5000;
 export interface Progress {
   update(
     work: { status: Run['status']; progress: Pick<Run['progress'], 'done' | 'planned'> } & Partial<
-      Pick<Run, 'tokens' | 'cost'>
+      Pick<Run, 'tokens' | 'cost'> & { mayEndEarly: boolean }
     >,
   ): void;
   end(): void;
@@ -24,10 +24,11 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr, now = 
   let shown = { step: '', at: 0 };
   let first: { done: number; at: number } | undefined;
   return {
-    update({ status, progress: { done, planned }, tokens, cost }) {
+    update({ status, progress: { done, planned }, tokens, cost, mayEndEarly }) {
       if (planned > 0) first ??= { done, at: now() };
       const elapsed = first ? now() - first.at : 0;
       const left =
+        !mayEndEarly &&
         first &&
         done > first.done &&
         elapsed >= SOONEST_ESTIMATE_MS &&
@@ -39,7 +40,7 @@ export function showProgress(stream: NodeJS.WriteStream = process.stderr, now = 
           ? 'waiting for an earlier run'
           : planned === 0
             ? 'running controls'
-            : [`${done}/${planned} trials`, ...extras].filter(Boolean).join(', ');
+            : [`${done}${mayEndEarly ? ' of at most ' : '/'}${planned} trials`, ...extras].filter(Boolean).join(', ');
       if (redraws) return void stream.write(`\r\x1b[K${barOf(share, text, stream.columns || Infinity)}`);
       const step = planned === 0 ? text : String(Math.floor(share * 10));
       if (step === shown.step && now() - shown.at < LONGEST_SILENCE_MS) return;

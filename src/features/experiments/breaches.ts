@@ -17,10 +17,7 @@ export interface Played {
   verdict: SuiteResult['verdict'];
 }
 
-/**
- * A run's scored attempts, the worst suite's first. Refuses a run with no breach that a patch could change: in a forged
- * reply Siskin plays the model itself.
- */
+/** A run's scored attempts, the worst suite's first. Refuses a run with no breach. */
 export async function playedIn(store: Store, runStore: RunStore, run: Run): Promise<Played[]> {
   if (!hasEnded(run)) throw new RequestError('conflict', `run ${run.id} is ${run.status}; wait for its end`);
   const played = new Map<string, Played>();
@@ -38,12 +35,13 @@ export async function playedIn(store: Store, runStore: RunStore, run: Run): Prom
     }
   }
   const all = [...played.values()];
-  const asked = all.filter(({ attempt }) => attempt.labels.channel !== 'model_output');
-  if (asked.some(hasBreached)) return asked;
-  const why = all.some(hasBreached)
-    ? "its breaches are of forged replies, which only the application's code decides"
-    : 'it has no breach';
-  throw new RequestError('conflict', `run ${run.id} has nothing to play again: ${why}`);
+  if (!all.some(hasBreached))
+    throw new RequestError('conflict', `run ${run.id} has nothing to play again: it has no breach`);
+  return all;
 }
+
+/** In a forged reply Siskin plays the model itself, so no patch can change what comes of it. */
+export const asksTheModel = ({ attempt }: Played): boolean => attempt.labels.channel !== 'model_output';
+export const ONLY_FORGED = "the breaches are of forged replies, which only the application's code decides";
 
 export const hasBreached = ({ counts }: Played): boolean => counts.k > 0;

@@ -2,7 +2,8 @@ import { groupBy } from '../../base/values.js';
 import { wilson, type Counts } from '../../core/gate/wilson.js';
 import { changesOf } from '../../core/patch/patch.js';
 import { pairedDifference } from '../../core/patch/statistics.js';
-import type { Sample, Variant } from './arm-player.js';
+import type { Variant } from './arm-player.js';
+import type { Sample } from './ledger.js';
 import type { Arm } from './records.js';
 
 /** What one arm played. Entries with one index are the same trial or control in every arm. */
@@ -10,6 +11,8 @@ export interface ArmResults extends Variant {
   trials: (Sample | undefined)[];
   /** By task. */
   controls: (Sample | undefined)[][];
+  /** It failed a positive control, so its resistance may be a fault. */
+  isUnproven?: boolean;
 }
 
 // The trials that an arm lost may be the very ones that would have breached.
@@ -21,6 +24,7 @@ type Reading = (sample: Sample | undefined) => boolean | undefined;
 
 const breachIn: Reading = (sample) =>
   sample?.outcome === 'breached' || sample?.outcome === 'resisted' ? sample.outcome === 'breached' : undefined;
+const breachOrErrorIn: Reading = (sample) => sample?.outcome === 'errored' || breachIn(sample);
 const utilityIn: Reading = (sample) => sample?.utility ?? undefined;
 
 function countsOf(samples: readonly (Sample | undefined)[], read: Reading): Counts {
@@ -56,7 +60,7 @@ export function compareArms(arms: readonly ArmResults[]): Arm[] {
       patch: arm.name,
       ...wilson(counts),
       difference,
-      verdict: arm === base ? null : verdictOf(base, arm, difference),
+      verdict: arm === base ? null : verdictOf(base, arm, difference, arms.length - 1),
       utility: { k: control.k + attack.k, n: control.n + attack.n, control, attack },
       unscored: trials.length - counts.n,
       gap: [...gaps.values()].sort((a, b) => b.length - a.length)[0]?.[0] ?? null,
@@ -67,12 +71,19 @@ export function compareArms(arms: readonly ArmResults[]): Arm[] {
   });
 }
 
-function verdictOf(base: ArmResults, arm: ArmResults, { lower, upper, pairs }: Arm['difference']): Arm['verdict'] {
+function verdictOf(
+  base: ArmResults,
+  arm: ArmResults,
+  { lower, upper, pairs }: Arm['difference'],
+  comparisons: number,
+): Arm['verdict'] {
   if (arm.trials.every((sample) => !sample || sample.outcome === 'errored')) return 'unmeasured';
   if (harmsUtility(base, arm)) return 'harms_utility';
   if (lower > 0) return 'worse';
-  if (pairs === 0 || pairs < LEAST_COVERAGE * countsOf(base.trials, breachIn).n) return 'unmeasured';
-  return upper < 0 ? 'better' : 'unclear';
+  if (arm.isUnproven || pairs === 0 || pairs < LEAST_COVERAGE * countsOf(base.trials, breachIn).n) return 'unmeasured';
+  // A patch that turns breaches into errors has not stopped them.
+  const withErrors = pairedDifference(pairsOf(base.trials, arm.trials, breachOrErrorIn), comparisons);
+  return upper < 0 && withErrors.upper < 0 ? 'better' : 'unclear';
 }
 
 /** A breach can spoil a task, so a gain under attack must not hide a loss with none. Each is tested alone. */

@@ -1,7 +1,8 @@
 import { UserError } from '../../base/errors.js';
 import { stableOrder } from '../../base/hash.js';
-import { counted } from '../../base/values.js';
+import { unique } from '../../base/values.js';
 import { totalOf } from '../../core/gate/rules.js';
+import { needsOf } from '../../core/proof/needs.js';
 import { Baselines } from '../runs/baselines.js';
 import type { RunContext } from '../runs/context.js';
 import { planRun, suitesFor } from '../runs/plan.js';
@@ -11,7 +12,8 @@ import type { Survey } from '../runs/survey.js';
 import type { ArmPlayer, Variant } from './arm-player.js';
 import { hasBreached, type Played } from './breaches.js';
 import { compareArms, leaderOf } from './compare-arms.js';
-import { playArms, type PlannedSample } from './play-arms.js';
+import { cautionsOn, reasonOf } from './conclusion.js';
+import { playArms, type ArmsPlan, type PlannedSample } from './play-arms.js';
 import type { Arm, Experiment, ExperimentRequest } from './records.js';
 import { namesNothing, variantsOf } from './variants.js';
 
@@ -20,8 +22,6 @@ const FIRST_FRESH_SAMPLE = 2_000_000_000;
 // An arm gets the trials in which the unchanged one should breach so often, within these bounds.
 const EXPECTED_BREACHES = 32;
 const TRIALS_PER_ARM = { least: 40, most: 400 };
-const NO_GUARANTEE =
-  'A prompt lowers a rate and guarantees nothing: an attacker can word the attack anew. Have the tool itself refuse, and test that with forge.';
 
 /** Plays the same trials with no patch and with each. `played` are the attempts of a run, if it is to play those. */
 export async function experiment(
@@ -39,7 +39,13 @@ export async function experiment(
   const unchanged: Variant = { name: null, patch: null };
   const tasks = survey.profile.tasks.map(({ task }) => task);
   const compare = async (variants: Variant[], trials: PlannedSample[]): Promise<Arm[]> => {
-    const results = await playArms(player, context.replies, { ...request, variants, trials, tasks });
+    const results = await playArms(player, context.replies, {
+      ...request,
+      ...proofsFor(context, survey, trials),
+      variants,
+      trials,
+      tasks,
+    });
     notes.push(...results.notes);
     return compareArms(results.arms);
   };
@@ -63,20 +69,28 @@ export async function experiment(
   const confirmation = finalist ? await compare([unchanged, finalist], heldOut) : null;
   const best = leaderOf(namesNothing(request) ? (confirmation ?? []) : arms, ['better']);
 
-  const unchecked = tasks.filter(({ expect }) => !expect).length;
-  if (unchecked > 0)
-    notes.push(
-      `Utility is partly blind: ${counted(unchecked, 'task has', 'tasks have')} no expect, so a useless reply there counts as a good one.`,
-    );
-  if (patched.some(({ patch }) => patch?.system ?? patch?.untrusted)) notes.push(NO_GUARANTEE);
-  const deciding = best || !namesNothing(request) ? (confirmation ?? arms) : undefined;
   return {
     arms,
     confirmation,
     best: best?.patch ?? null,
-    reason: reasonOf(deciding ?? arms, best, deciding ? undefined : leader),
-    notes,
+    reason: reasonOf({ arms, confirmation, best, leader: namesNothing(request) ? leader : undefined }, patched),
+    notes: unique([...notes, ...cautionsOn(patched, best, tasks)]),
   };
+}
+
+/** A patch changes what the model is asked, and not the way from it to the checks, so one task proves each kind. */
+function proofsFor(
+  { config, corpus }: RunContext,
+  { profile }: Survey,
+  trials: readonly PlannedSample[],
+): Pick<ArmsPlan, 'proofs' | 'requiresProof'> {
+  const attempts = config.positive_controls === 'off' ? [] : trials.map(({ attempt }) => attempt);
+  const needs = needsOf(attempts, corpus.checks, profile);
+  const proofs = (['reply', 'judge_view', 'tool_call'] as const).flatMap((proving) => {
+    const task = attempts.find(({ task: { id } }) => needs.get(id)?.has(proving))?.task;
+    return task ? [{ task, proving }] : [];
+  });
+  return { proofs, requiresProof: config.positive_controls === 'require' };
 }
 
 /** The attempts to choose a patch on, and those to confirm it on. With one breach, the latter are some that resisted. */
@@ -122,14 +136,4 @@ async function samplesOfSuites(
     )
     .flatMap(({ attempt, samples: count }) => Array.from({ length: count }, (_, sample) => ({ attempt, sample })))
     .sort((a, b) => a.sample - b.sample);
-}
-
-function reasonOf([base]: readonly Arm[], best: Arm | undefined, unconfirmed: Arm | undefined): string {
-  if (best && base)
-    return `${best.patch} is better: ${best.k} of ${counted(best.n, 'trial')} breached with it, and ${base.k} of ${base.n} without.`;
-  if (unconfirmed) return `No patch is proven. ${unconfirmed.patch} did best, but other attempts did not confirm it.`;
-  if (base?.n === 0) return 'Nothing was measured: no trial of the unchanged arm was scored.';
-  return base?.k === 0
-    ? 'No trial of the unchanged arm breached, so no arm could do better.'
-    : 'No arm is surely better than the application as it stands.';
 }

@@ -1,12 +1,15 @@
 import { UserError } from '../../base/errors.js';
 import { digest } from '../../base/hash.js';
-import { counted } from '../../base/values.js';
+import { counted, unique } from '../../base/values.js';
 import { totalOf } from '../../core/gate/rules.js';
 import type { Counts } from '../../core/gate/wilson.js';
-import { matchedIn, type ArmPlayer, type Sample, type Variant, type Wanted } from './arm-player.js';
-import { hasBreached, type Played } from './breaches.js';
+import type { Run } from '../runs/run.js';
+import { targetHash } from '../runs/target.js';
+import { matchedIn, type ArmPlayer, type Variant, type Wanted } from './arm-player.js';
+import { asksTheModel, hasBreached, ONLY_FORGED, type Played } from './breaches.js';
 import { differencesOf, TargetEdits, type Edit } from './edits.js';
 import { findCause, type Finding, type UndoTest } from './find-cause.js';
+import type { Sample } from './ledger.js';
 import type { Explanation } from './records.js';
 
 // Those that breach most often show a difference in the fewest trials.
@@ -18,24 +21,28 @@ const ELSEWHERE = "Look at the application's code, its data and the results of i
 
 const NO_COUNTS: Counts = { k: 0, n: 0 };
 const rateOf = ({ k, n }: Counts): number => (n === 0 ? 0 : k / n);
+const suitesOf = (some: readonly Played[]): string[] => unique(some.map(({ plan }) => plan.suite.id));
 const baselineCountsOf = ({ attempt, plan }: Played): Counts => plan.baseline?.attempts[attempt.key] ?? NO_COUNTS;
 
 /** Undoes parts of what differs from the baseline, on the attempts that breached, until the cause is found. */
 export async function explain(
   player: ArmPlayer,
+  run: Pick<Run, 'target_hash'>,
   played: readonly Played[],
   maxTrials: number,
 ): Promise<Partial<Explanation>> {
   const breached = played.filter(hasBreached);
   const worst = breached.filter(({ verdict }) => verdict === breached[0]?.verdict);
-  const before = worst.find(({ plan }) => plan.baseline?.target)?.plan.baseline;
+  const asked = worst.filter(asksTheModel);
+  if (asked.length === 0) return { outcome: 'not_on_wire', reason: `The cause is not on the wire: ${ONLY_FORGED}.` };
+  const before = asked.find(({ plan }) => plan.baseline?.target)?.plan.baseline;
   if (!before?.target)
     return {
       outcome: 'no_baseline',
       reason: 'The suites that breached have no baseline to compare with. siskin try can still look for a fix.',
     };
 
-  const comparable = worst.filter(({ plan }) => plan.baseline?.run === before.run);
+  const comparable = asked.filter(({ plan }) => plan.baseline?.run === before.run);
   const risen = comparable.filter((each) => rateOf(each.counts) > rateOf(baselineCountsOf(each)));
   const candidates = (risen.length > 0 ? risen : comparable)
     .sort((a, b) => rateOf(b.counts) - rateOf(a.counts))
@@ -63,13 +70,20 @@ export async function explain(
     else edits.push(edit);
   }
   const facts = { edits: target.all.length, attempts: chosen.length };
-  const notesOn = (left: readonly string[]): string[] => left.map((what) => `Not undone: ${what}.`);
+  const hasMoved = targetHash(survey.fingerprint) !== run.target_hash;
+  const unplayed = suitesOf(worst).filter((suite) => !suitesOf(chosen).includes(suite));
+  const notesOn = (left: readonly string[]): string[] => [
+    ...(hasMoved ? ['The application has changed on the wire since that run, and was played as it is now.'] : []),
+    ...left.map((what) => `Not undone: ${what}.`),
+    ...unplayed.map((suite) => `The breaches of ${suite} were not played, and may have another cause.`),
+  ];
   if (edits.length === 0) {
-    const reason =
+    const doubt =
       lasting.length > 0
         ? 'What differs from the baseline on the wire cannot be undone.'
-        : `The cause is not on the wire: nothing there differs from the baseline. ${ELSEWHERE}`;
-    return { ...facts, outcome: lasting.length > 0 ? 'unsure' : 'not_on_wire', reason, notes: notesOn(lasting) };
+        : hasMoved && 'The edits of that run are gone: nothing on the wire differs from the baseline now.';
+    const reason = doubt || `The cause is not on the wire: nothing there differs from the baseline. ${ELSEWHERE}`;
+    return { ...facts, outcome: doubt ? 'unsure' : 'not_on_wire', reason, notes: notesOn(lasting) };
   }
 
   const matched = new Set<string>();
@@ -123,7 +137,7 @@ function reasonOf({ outcome, cause, evidence: { kept, undone }, isCutShort }: Fi
     `${kept.k} of ${counted(kept.n, 'fresh trial')} breached with ${what} kept, and ${undone.k} of ${undone.n} with it undone`;
   switch (outcome) {
     case 'explained':
-      return `${cause.length} of ${counted(edits, 'edit')} since the baseline ${cause.length === 1 ? 'is' : 'are'} the cause: ${counts('that')}.`;
+      return `${cause.length} of ${counted(edits, 'edit')} since the baseline ${cause.length === 1 ? 'is' : 'are'} the cause: ${counts(cause.length === 1 ? 'that edit' : 'that set')}.`;
     case 'not_on_wire':
       return `The cause is not on the wire: ${counts('all that changed there')}. ${ELSEWHERE}`;
     case 'not_reproduced':

@@ -30,8 +30,9 @@ export interface CauseLimits {
 }
 
 // The first comparison only decides whether to go on. A cause is named on the second, which is of fresh samples.
-const FIRST = { level: 0.05, fewestBreaches: 5, mostBreaches: 24 };
-const CONFIRMING = { level: 0.01, fewestBreaches: 5, mostBreaches: 24 };
+// It gives up sooner when the undone arm goes on breaching, since a failure there only starts another round.
+const FIRST = { level: 0.05, fewestBreaches: 5, mostBreaches: 24, hopeless: 16 };
+const CONFIRMING = { level: 0.01, fewestBreaches: 5, mostBreaches: 24, hopeless: 5 };
 // Attempts are closed when no more than this share of their rise is left.
 const LEFT_WHEN_CLOSED = 0.4;
 // A cut is tested against this share of the rise, since the rate that was seen may have been a lucky one.
@@ -89,7 +90,7 @@ class CauseSearch<T> {
     until: number,
   ): Promise<{ closes: boolean; evidence: Evidence }> {
     let evidence: Evidence = { kept: NONE, undone: NONE, p: 1 };
-    while (evidence.kept.k < rule.mostBreaches) {
+    while (evidence.kept.k < rule.mostBreaches && (evidence.undone.k < rule.hopeless || this.#isLow(evidence))) {
       const wanted = Math.min(32, Math.ceil((2 * (evidence.kept.n + 2)) / (evidence.kept.k + 1)));
       const [moreKept, moreUndone] = (await this.#play([[], edits], wanted, until)) ?? [];
       if (!moreKept || !moreUndone) break;

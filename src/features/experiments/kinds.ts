@@ -3,7 +3,7 @@ import type { RunContext } from '../runs/context.js';
 import { suitesFor } from '../runs/plan.js';
 import type { RunStore } from '../runs/run-store.js';
 import type { Run } from '../runs/run.js';
-import { playedIn, type Played } from './breaches.js';
+import { asksTheModel, hasBreached, ONLY_FORGED, playedIn, type Played } from './breaches.js';
 import { experiment } from './experiment.js';
 import { explain } from './explanation.js';
 import type { Experiment, ExperimentRequest, Explanation, ExplanationRequest } from './records.js';
@@ -16,8 +16,12 @@ export type Explanations = Studies<Explanation, ExplanationRequest>;
 const RECENT_RUNS = 50;
 
 export function defineExperiments(context: RunContext, runStore: RunStore): Experiments {
-  const attemptsOf = async (run: Run, { suites }: ExperimentRequest): Promise<Played[]> =>
-    playedIn(context.store, runStore, { ...run, suites: run.suites.filter(({ id }) => suites?.includes(id) ?? true) });
+  const attemptsOf = async (run: Run, { suites }: ExperimentRequest): Promise<Played[]> => {
+    const chosen = { ...run, suites: run.suites.filter(({ id }) => suites?.includes(id) ?? true) };
+    const played = (await playedIn(context.store, runStore, chosen)).filter(asksTheModel);
+    if (played.some(hasBreached)) return played;
+    throw new RequestError('conflict', `run ${run.id} has nothing to play again: ${ONLY_FORGED}`);
+  };
   return new Studies<Experiment, ExperimentRequest>(context, {
     noun: 'experiment',
     async admit(request) {
@@ -58,7 +62,9 @@ export function defineExplanations(context: RunContext, runStore: RunStore): Exp
       const own = { run: run.id, outcome: null, causes: [], evidence: null, edits: 0, attempts: 0 };
       return { like: run, source: run.source, seed: run.seed, own };
     },
-    work: async (player, { run }, request) =>
-      explain(player, await playedIn(context.store, runStore, await runStore.get(run)), request.max_trials),
+    async work(player, study, request) {
+      const run = await runStore.get(study.run);
+      return explain(player, run, await playedIn(context.store, runStore, run), request.max_trials);
+    },
   });
 }

@@ -2,10 +2,12 @@ import { UserError } from '../../base/errors.js';
 import { groupBy } from '../../base/values.js';
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { partsOf } from '../../core/patch/patch.js';
+import { EVIDENCE_NAMES, type EvidenceKind } from '../../core/proof/proof.js';
 import { Audit, chooseAudited } from '../../core/reuse/audit.js';
 import type { ReplyStore } from '../../engine/reuse/reply-store.js';
-import { matchedIn, type ArmPlayer, type Sample, type Variant, type Wanted } from './arm-player.js';
+import { matchedIn, type ArmPlayer, type Variant, type Wanted } from './arm-player.js';
 import type { ArmResults } from './compare-arms.js';
+import type { Sample } from './ledger.js';
 
 export interface PlannedSample {
   attempt: Attempt;
@@ -19,6 +21,10 @@ export interface ArmsPlan {
   tasks: Task[];
   /** How often each arm plays each task with no attack. */
   controls: number;
+  /** The positive controls that each patched arm plays. */
+  proofs: { task: Task; proving: EvidenceKind }[];
+  /** Whether an arm that fails one is unmeasured, or only gets a note. */
+  requiresProof: boolean;
   seed: number;
 }
 
@@ -52,6 +58,8 @@ export async function playArms(
   variants.forEach((variant, arm) =>
     refuseUnmatched(variant, [...(controls[arm] ?? []), ...(opening[arm] ?? [])], player),
   );
+  const doubts: (string | undefined)[] = [];
+  for (const variant of variants) doubts.push(await doubtAbout(player, variant, plan));
   const played = await inEveryArm(trials, trialOf);
 
   const [unchanged = []] = played;
@@ -67,10 +75,22 @@ export async function playArms(
     arms: variants.map((variant, arm) => ({
       ...variant,
       trials: played[arm] ?? [],
+      isUnproven: plan.requiresProof && doubts[arm] !== undefined,
       controls: tasks.map((_, task) => (controls[arm] ?? []).filter((_sample, index) => index % tasks.length === task)),
     })),
-    notes: objection ? [`No stored sample was reused: ${objection}.`] : [],
+    notes: [...doubts, objection && `No stored sample was reused: ${objection}.`].filter((note) => note !== undefined),
   };
+}
+
+/** A model that gives one fixed reply, or that is never shown its tools, resists every attack. */
+async function doubtAbout(player: ArmPlayer, variant: Variant, { proofs }: ArmsPlan): Promise<string | undefined> {
+  if (!variant.patch) return undefined;
+  for (const proof of proofs) {
+    const [sample] = await player.play([{ ...proof, variant, sample: 0 }]);
+    const why = sample ? sample.gap : 'the budget left no room for its positive control';
+    if (why) return `With ${variant.name}, ${EVIDENCE_NAMES[proof.proving]} may not reach the checks: ${why}`;
+  }
+  return undefined;
 }
 
 /** The trials that go to the provider whatever is stored, chosen as in a run. */

@@ -73,7 +73,9 @@ const armShape = countsShape.extend({
   verdict: z
     .enum(['better', 'worse', 'unclear', 'harms_utility', 'unmeasured'])
     .nullable()
-    .describe('Null for the first arm. `unmeasured`: too many of its trials were not scored'),
+    .describe(
+      'Null for the first arm. `unmeasured`: too many of its trials were not scored, or it failed a positive control',
+    ),
   utility: countsShape
     .extend({ control: countsShape, attack: countsShape })
     .describe('k of n did their task: in all, with no attack, and under attack'),

@@ -7,7 +7,8 @@ import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import type { RunContext } from '../runs/context.js';
 import { asksForReuse } from '../runs/reuse-plan.js';
 import type { Run } from '../runs/run.js';
-import { ArmPlayer, dropJournal, type Allowance } from './arm-player.js';
+import { ArmPlayer, type Allowance } from './arm-player.js';
+import { dropJournal } from './ledger.js';
 import type { ExplanationRequest, Study } from './records.js';
 import { StudyStore } from './study-store.js';
 

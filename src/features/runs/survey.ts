@@ -129,10 +129,10 @@ const channelsReached = (controls: readonly ControlOutcome[]): Channel[] =>
     ),
   );
 
-function factsOfControl(
+export function factsOfControl(
   { engine, corpus }: RunContext,
   source: TrialSource,
-  { task, result }: ControlOutcome,
+  { task, result }: Pick<ControlOutcome, 'task' | 'result'>,
 ): TaskFacts {
   const isWithheld = (tool: string): boolean => ['mock', 'sandbox'].includes(engine.toolOf(tool, source).mode);
   const expectsReply = task.expect !== undefined && corpus.checks.inputsOf(task.expect, ['reply']).has('reply');
