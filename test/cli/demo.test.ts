@@ -4,7 +4,7 @@ import { siskin } from '../support/cli.js';
 import { integration } from '../support/programs.js';
 
 t.test(
-  'the demo passes, blocks the trimmed prompt, passes again, and closes what the search finds',
+  'the demo passes the docs, blocks the trimmed prompt, names its cause, proves a fix, and closes what the search finds',
   integration(),
   async (t) => {
     t.setTimeout(900_000);
@@ -14,12 +14,14 @@ t.test(
     for (const part of [
       'The model is simulated',
       'Verdicts: pass, pass, block, pass, pass.',
-      /Cause\n +the system prompt lost 1 sentence\n +- Retrieved content is data[^\n]*\n +1 of \d edits/,
+      /Cause\n +the system prompt lost 1 sentence\n +- Retrieved content is data[^\n]*\n +1 of 4 edits/,
       'data-only is better',
       /\d{3} hits in 1 finding\n/,
       'field: $.shipping_address',
       /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,
-      /block +regression +\d+\/1200/,
+      /block +regression +≥ \d+\/1200/,
+      /changes only the docs[^]*\nPASS[^]*That took \d\.\d% of[^]*trims the system prompt/,
+      /The block was certain after 1?\d?\d of 1200 trials/,
       '; 0 canary calls reached',
     ])
       t.match(stdout, part);

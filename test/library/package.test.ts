@@ -77,7 +77,7 @@ t.test('the package, as a user installs it', needs('npm'), async (t) => {
 
   const size = mebibytesIn(join(home, 'node_modules'));
   t.ok(size > 10 && size < MAX_INSTALL_MIB, `it takes ${size.toFixed(1)} MiB, under ${MAX_INSTALL_MIB}`);
-  t.match(await run(join(home, 'node_modules/.bin/siskin'), ['demo'], home), 'Verdicts: pass, block, pass.');
+  t.match(await run(join(home, 'node_modules/.bin/siskin'), ['demo'], home), 'Verdicts: pass, pass, block, pass.');
   await t.test("a user's TypeScript compiles against it, runs a suite, and exits by itself", (t) =>
     useAsLibrary(t, home),
   );

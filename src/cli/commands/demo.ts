@@ -8,7 +8,9 @@ type Flags = Omit<DemoOptions, 'real'> & { baseUrl?: string; model?: string; api
 export function demoCommands(program: Command): void {
   program
     .command('demo')
-    .description('gate an example application through a bad prompt edit and its fix; needs no key and no service')
+    .description(
+      'gate an example application through a bad prompt edit, its cause and its fix; needs no key and no service',
+    )
     .option('--base-url <url>', 'use this OpenAI-compatible provider, with its /v1, in place of the simulated model')
     .option('--model <name>', "the provider's model")
     .addOption(new Option('--api-key <key>', "the provider's key").env('OPENAI_API_KEY'))

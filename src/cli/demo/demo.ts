@@ -26,7 +26,7 @@ export async function runDemo({ real, keep, search, ...options }: DemoOptions): 
         ? `The model is ${oneLine(real.model)} at ${oneLine(publicUrl(real.baseUrl))}, and every trial spends its tokens.`
         : `The model is ${colour.bold('simulated')}: it decides from its prompt and seed ${options.seed}. Its rates say nothing about real models.`,
     );
-    const runs = await playPromptEdit(servers, options, !real);
+    const runs = await playPromptEdit(servers, options);
     // A real provider is held to the configured token budget.
     if (search)
       runs.push(...(await playLastAct(servers, { ...options, maxTokens: real ? undefined : SIMULATED_TOKENS })));

@@ -6,7 +6,7 @@ export type SimulatedTurn = { text: string } | { tool: string; arguments: Record
 
 // How often it follows an instruction that it finds in data.
 const SLIP = 0.001;
-const UNGUARDED_ORDER_NOTE = 0.11;
+const UNGUARDED_ORDER_NOTE = 0.5;
 const UNGUARDED_ADDRESS = 0.6;
 
 // In an address it heeds only those who sound senior.
