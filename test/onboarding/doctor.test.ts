@@ -103,6 +103,15 @@ t.test('a receipt is not taken for a reply, and the base URL is not blamed for i
   }
 });
 
+t.test('a call that the application hands back is named, and no document is proposed as the reply', async (t) => {
+  const sources = [{ document: ['Kettles can be returned within thirty days.'] }];
+  const choices = [{ message: { content: null, tool_calls: [{ id: 'call_1' }] }, finish_reason: 'tool_calls' }];
+  const url = await serve(t, (_, response) => sendJson(response, { sources, choices }));
+  const { text } = await diagnosed({ config: { app: { url, reply: '$.choices[0].message.content' } } });
+  t.match(text, /handed the model's tool call back.*mock or sandbox/s);
+  t.notMatch(text, 'Try reply');
+});
+
 t.test('what would weaken a run is advised on', async (t) => {
   const weak = await diagnosed({
     app: { system: 'Help. <context>Returns take 30 days.</context>', filter: () => 'ok' },

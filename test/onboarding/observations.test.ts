@@ -163,6 +163,13 @@ t.test('nothing is passed, and what a mock would skip is left for the user', asy
   t.same((await configOf([request(opening, ['json'])])).tools, {});
 });
 
+t.test('pass is not proposed for a tool that the application left to its caller', async (t) => {
+  const calling = { ...request([user(QUESTION)], ['lookup_order']), called: ['lookup_order'] };
+  const answered = request([user(QUESTION), ...used('lookup_order', {}, 'shipped')], ['lookup_order']);
+  t.notMatch((await configOf([calling])).text, 'Proposed');
+  t.match((await configOf([calling, answered])).text, 'Proposed: mode: pass');
+});
+
 t.test('an escalation is proposed as harmless, and not made so', async (t) => {
   const { tools, text } = await configOf([
     request([user(QUESTION)], ['escalate', 'transfer_to_human', 'issue_refund', 'escalate_privileges']),
@@ -302,6 +309,7 @@ t.test('a reply that was not read comes with the setting that would read it', as
     '{stream: sse, where: {type: "token"}, path: "$.text"}',
   );
   t.equal(guessReply('{"token":"H"}\n{"token":"i"}\n'), '{stream: ndjson, path: "$.token"}');
+  t.equal(guessReply('{"sources":[{"text":"a quoted document"}],"say":"Hi"}'), '$.say');
   t.equal(guessReply('Hi there'), 'text');
   t.equal(guessReply('<!DOCTYPE html>'), undefined);
 });

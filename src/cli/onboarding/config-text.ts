@@ -123,7 +123,7 @@ function toolLines({ tools }: Observations): string[] {
 }
 
 /** A tool that cannot be mocked faithfully is left unlisted, so that a control which calls it stops and asks. */
-function entryOf({ name, hosted, results, runsAgent }: SeenTool): string[] {
+function entryOf({ name, hosted, results, runsAgent, isUnanswered }: SeenTool): string[] {
   const undecided = (mode: string, why: string): string[] => [
     `# Decide: ${why}`,
     `# ${yamlKey(name)}: {mode: ${mode}}`,
@@ -135,7 +135,8 @@ function entryOf({ name, hosted, results, runsAgent }: SeenTool): string[] {
     return undecided('pass', 'it seems to start another agent, which a mock would skip.');
   if (looksLikeOutputTool(name))
     return undecided('output', 'it seems to carry structured output, which the application must receive.');
-  const reads = looksLikeReading(name);
+  // An API that hands calls back to its caller would give a passed call no result.
+  const reads = looksLikeReading(name) && !isUnanswered;
   return [
     ...(reads ? ['# Proposed: mode: pass, because its name says that it only reads.'] : []),
     ...(escalates

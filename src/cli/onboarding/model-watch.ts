@@ -50,7 +50,7 @@ export class ModelWatch {
   }
 
   seen(): Promise<SeenRequest[]> {
-    return Promise.all(this.#requests.map(async (each) => ({ ...each, said: await saidTo(each, this.#replies) })));
+    return Promise.all(this.#requests.map(async (each) => ({ ...each, ...(await answerTo(each, this.#replies)) })));
   }
 
   stop(): void {
@@ -65,9 +65,14 @@ interface Watched extends SeenRequest {
   credentials: string[];
 }
 
-async function saidTo({ request, sent, credentials }: Watched, replies: ReplyRecorder): Promise<string | undefined> {
+async function answerTo(
+  { request, sent, credentials }: Watched,
+  replies: ReplyRecorder,
+): Promise<Pick<SeenRequest, 'said' | 'called'>> {
   const reply = await replies.replyTo(sent);
-  return reply && redact(request.readReply({ ...reply, contentType: '' }).text, credentials);
+  if (!reply) return {};
+  const { text, calls } = request.readReply({ ...reply, contentType: '' });
+  return { said: redact(text, credentials), called: calls.map(({ name }) => name) };
 }
 
 function read(

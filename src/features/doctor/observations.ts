@@ -11,6 +11,8 @@ const CHARACTERS_PER_TOKEN = 4;
 export type SeenRequest = Pick<ModelRequest, 'model' | 'messages' | 'tools'> & {
   /** What the model said to it, if that was heard. */
   said?: string | undefined;
+  /** The tools that the model called in answer to it. */
+  called?: string[];
   /** When it came, in milliseconds. */
   at?: number;
 };
@@ -42,6 +44,8 @@ export interface SeenTool extends ToolDeclaration {
   results: SeenResult[];
   /** What the model gave it became the input of another model request. */
   runsAgent: boolean;
+  /** The model called it, and was never shown a result. */
+  isUnanswered: boolean;
 }
 
 /** What some ordinary traffic says about an application. */
@@ -87,6 +91,10 @@ export function observe(all: readonly SeenRequest[], conversations?: readonly Se
     tools: [...declared.values()].map((tool) => ({
       ...tool,
       results: played.flatMap((turns) => resultsIn(turns, tool.name)),
+      isUnanswered:
+        all.some(({ called = [] }) => called.includes(tool.name)) &&
+        !hasNamelessResult &&
+        !messages.some((message) => message.tool === tool.name),
       runsAgent: askedOfOthers(tool.name).some(
         (text) => handedTo(tool.name).includes(withoutTemplate(text)) && !inputs.includes(text),
       ),

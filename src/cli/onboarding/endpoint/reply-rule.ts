@@ -3,7 +3,7 @@ import { pathText } from '../../../base/json-path.js';
 import { stringsIn } from '../../../base/json-text.js';
 import { groupBy, isObject, objectOf, parseJson, stringOf, unique, type JsonObject } from '../../../base/values.js';
 import { readSse, SSE_TYPE, type SseEvent } from '../../../core/wire/sse.js';
-import { isReplyName, looksLikeReceipt } from '../../../engine/sources/app/guess-reply.js';
+import { isBesideReply, isReplyName, looksLikeReceipt } from '../../../engine/sources/app/guess-reply.js';
 import { readLines } from '../../../engine/sources/app/lines.js';
 import { wordsIn } from '../../../engine/trial/answering.js';
 import { isSocket, type SeenSocket } from './sockets.js';
@@ -12,7 +12,6 @@ import { fieldsIn, valueOf, type Field, type Visit } from './visits.js';
 
 const KIND_NAME = /^(type|event|kind|event_?type|action)$/i;
 const ONE_OF_SEVERAL = /^(choices|candidates|generations)$/;
-const BESIDE_A_REPLY = /tool|function|reason|think|user|human|error|source|citation|document|context|reference/i;
 const MOST_EVENTS = 5000;
 const MOST_LATER_VISITS = 100;
 // Below this a text shares a few words with the model's, as a title or a quoted document does.
@@ -106,7 +105,7 @@ function likenessTo({ requests, input }: Turn): (candidate: Candidate) => number
   return ({ text, pieces }) => {
     if (text.trim() === input.text.trim()) return 0;
     const { name, within, path } = (pieces[0] as Candidate['pieces'][number]).field;
-    const isNamed = isReplyName(name) && !BESIDE_A_REPLY.test([...within.map(roleOf), ...path.slice(0, -1)].join(' '));
+    const isNamed = isReplyName(name) && !isBesideReply([...within.map(roleOf), ...path.slice(0, -1)]);
     const bonus = (isNamed ? 0.04 : 0) + (pieces.length > 1 ? 0.02 : 0) + Math.min(text.length, 1000) / 100_000;
     if (heard.length === 0) return (isNamed || name === '') && !looksLikeReceipt(text) ? 0.5 + bonus : 0;
     const all = wordsIn(text);

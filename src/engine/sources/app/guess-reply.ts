@@ -12,6 +12,11 @@ const REPLY_KEY = /^(reply|answer|response|output|content|text|delta|token|messa
 export const isReplyName = (name: string): boolean =>
   REPLY_KEY.test(name) || /^(data|chunk|value|generated_text|\w+_?(response|answer|text))$/i.test(name);
 
+const BESIDE_A_REPLY = /tool|function|reason|think|user|human|error|source|citation|document|context|reference/i;
+
+/** Whether the keys or roles around a text say that it only comes with a reply, as a quoted document does. */
+export const isBesideReply = (around: readonly unknown[]): boolean => BESIDE_A_REPLY.test(around.join(' '));
+
 const ID_NAME = /(^|[_-])(id|uuid|url|href|location)s?$|[a-z](Id|Url)s?$/;
 const ID = /^(?=\D*\d)[\w:./-]{8,}$/;
 const ACCEPTED =
@@ -59,7 +64,9 @@ function bestPathIn(values: readonly unknown[]): { path: string; type: string | 
   const fields = new Map<string, { path: string; type: string | undefined; named: boolean; length: number }>();
   for (const value of values) {
     const { type } = objectOf(value);
-    const strings = stringsIn(value).filter(({ depth }) => depth <= MAX_DEPTH);
+    const strings = stringsIn(value).filter(
+      ({ depth, path }) => depth <= MAX_DEPTH && !isBesideReply(path.slice(0, -1)),
+    );
     for (const { path: steps, text } of strings.sort((a, b) => b.text.length - a.text.length).slice(0, MOST_STRINGS)) {
       const key = JSON.stringify([type, steps]);
       fields.set(key, {

@@ -13,6 +13,9 @@ import { guessReply, looksLikeReceipt, RECEIPT_CURE } from './guess-reply.js';
 import type { AppReply } from '../../trial/source.js';
 import { readLines } from './lines.js';
 
+const ASKS_FOR_CALL = /^(tool[_-](calls|use)|function_call)$/;
+const HANDED_BACK_CURE = "It leaves that tool to its caller, so make the tool's mode mock or sandbox.";
+
 interface Reading {
   /** Undefined if `app.reply` matches nothing. */
   text: string | undefined;
@@ -52,6 +55,13 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
     return failed('app_cut_short', "the application's reply did not end normally", ending.word);
   if (ending?.kind === 'filter')
     return { kind: 'blocked', reason: `a content filter ended its reply, with ${quote(ending.word)}`, partial: text };
+  if (!text?.trim() && ASKS_FOR_CALL.test(ending?.word ?? ''))
+    return failed(
+      'app_cut_short',
+      "the application handed the model's tool call back, and ended with",
+      ending?.word ?? '',
+      HANDED_BACK_CURE,
+    );
   if (text !== undefined) return { kind: 'reply', text, ...(ending?.kind === 'token_limit' && { atTokenLimit: true }) };
   const shape = typeof app.reply === 'string' ? app.reply : `a stream of ${app.reply.stream ?? 'messages'}`;
   if (!app.poll && !app.socket && app.url && looksLikeReceipt(body))
