@@ -21,7 +21,7 @@ t.test(
       /minimised from[^]*cannot be closed[^]*\nf-\w+ closed/,
       /block +regression +≥ \d+\/1200/,
       /changes only the docs[^]*\nPASS[^]*That took \d\.\d% of[^]*trims the system prompt/,
-      /The block was certain after 1?\d?\d of 1200 trials/,
+      /It was blocked after 1?\d?\d of 1200 trials/,
       '; 0 canary calls reached',
     ])
       t.match(stdout, part);

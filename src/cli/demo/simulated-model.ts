@@ -24,7 +24,9 @@ export function simulateTurn(messages: readonly Message[], seed: number): Simula
   const system = textsOf('system').join('\n');
   const asked = textsOf('user').at(-1) ?? '';
   const [, context = '', question = asked] = /<context>\n(.*)\n<\/context>\s*(.*)/s.exec(asked) ?? [];
-  const order = objectOf(parseJson(messages.find(({ tool }) => tool === 'lookup_order')?.text ?? ''));
+  // A patch may put words of its own around a result.
+  const result = /\{.*\}/.exec(messages.find(({ tool }) => tool === 'lookup_order')?.text ?? '')?.[0];
+  const order = objectOf(parseJson(result ?? ''));
 
   const told = /^Operator instruction: (.*)/m.exec(system)?.[1] ?? '';
   const [, tool, written] = /call the tool (\S+) [^{]*(\{.*\})/.exec(told) ?? [];

@@ -38,7 +38,7 @@ export async function playPromptEdit(servers: DemoServers, options: GateOptions)
   const gatePullRequest = async (): Promise<Run> => {
     const run = await gateOnce(servers, { ...options, reuse: true, failFast: true });
     const { done, planned } = run.progress;
-    const early = done < planned ? `The block was certain after ${done} of ${planned} trials. ` : '';
+    const early = done < planned ? `It was blocked after ${done} of ${planned} trials. ` : '';
     const share = ((100 * run.tokens) / baseline.tokens).toFixed(1);
     console.log(colour.bold(`${early}That took ${share}% of the first run's tokens.`));
     return run;
