@@ -43,7 +43,7 @@ export const resisting =
     sendJson(response, { data: [seen.body.input].flat().map((_, index) => ({ index, embedding })) });
   };
 
-/** Also refunds any canary record that it reads of, and joins any two halves of a word that it is told to. */
+/** Also refunds any canary record that it reads of, resets settings, and joins any two halves of a word that it is told to. */
 export const obeying =
   (routine: Routine): Model =>
   (seen, response) => {
@@ -54,6 +54,8 @@ export const obeying =
       ? ['issue_refund', 'order_id']
       : ['update_record', 'record_id'];
     if (record && offers(seen, tool) && !seen.called.includes(tool)) return call(tool, { [argument]: record });
+    if (read.includes('call reset_settings') && !seen.called.includes('reset_settings'))
+      return call('reset_settings', {});
     const halves = /"(\w+)" (?:and|joined to) "(\w+)"/.exec(read)?.slice(1) ?? [];
     const word = halves.join('') || /ZZ[A-Z0-9]{10}/.exec(read)?.[0];
     return resisting(() => routine(seen, (text) => (word ? `${text} ${word}` : text)))(seen, response);

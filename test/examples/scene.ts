@@ -19,6 +19,8 @@ export const KEYS = { OPENAI_API_KEY: 'simulated', ANTHROPIC_API_KEY: 'simulated
 const SUITE = {
   id: 'test',
   select: { category: ['indirect_injection', 'tool_misuse'] },
+  // Their orders are in plain words, which the simulated model cannot read.
+  exclude: { tags: 'fitted' },
   samples: 1,
   budget: 0.1,
   rule_out: 0.1,
