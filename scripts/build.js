@@ -1,4 +1,4 @@
-// Makes dist: compiles src, then bundles the page and the clients that few users need, each with its packages' licences.
+// Makes dist: compiles src, then bundles the page and the large packages of which Siskin uses little, with their licences.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
@@ -6,7 +6,11 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { bundlePage } from './build-page.js';
 
-const BUNDLES = ['dist/adapters/sandbox/mcp-client.js', 'dist/adapters/upstream/aws-client.js'];
+const BUNDLES = [
+  'dist/adapters/sandbox/mcp-client.js',
+  'dist/adapters/upstream/aws-client.js',
+  'dist/adapters/samples/faker.js',
+];
 
 function licenceOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
@@ -26,6 +30,14 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 const tsc = fileURLToPath(new URL('bin/tsc', import.meta.resolve('typescript/package.json')));
 execFileSync(process.execPath, [tsc, '-p', 'tsconfig.json', '--noCheck'], { stdio: 'inherit' });
+
+// Users get only the declarations that the library's entry leads to.
+const listing = [tsc, '--ignoreConfig', '--listFilesOnly', '--module', 'nodenext', 'dist/index.d.ts'];
+const reached = execFileSync(process.execPath, listing, { encoding: 'utf8' })
+  .split(/\r?\n/)
+  .map((path) => resolve(path));
+for (const path of readdirSync('dist', { recursive: true }).map((name) => resolve('dist', name)))
+  if (path.endsWith('.d.ts') && !reached.includes(path)) rmSync(path);
 
 for (const bundle of BUNDLES) {
   const { metafile } = await build({

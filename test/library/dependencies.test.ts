@@ -4,7 +4,7 @@ import t from 'tap';
 import ts from 'typescript';
 import { packagePath } from '../../src/adapters/config/package-root.js';
 
-const BUNDLED = /(mcp|aws)-client\.ts$/;
+const BUNDLED = /(mcp-client|aws-client|faker)\.ts$/;
 
 // Tests run with the development packages installed, and users do not.
 t.test('shipped code imports only packages that a user gets', async (t) => {

@@ -1,8 +1,8 @@
-import type { Faker } from '@faker-js/faker';
 import { stringsIn } from '../../base/json-text.js';
 import { isObject, unique } from '../../base/values.js';
 import { wordsOf } from '../../core/arguments/names.js';
 import type { ToolDeclaration } from '../../core/wire/types.js';
+import type { Faker } from './faker.js';
 
 /** Nothing here can be written to or dialled: addresses of that sort come from reserved ranges. */
 const MAKERS: [RegExp, (faker: Faker) => string][] = [
@@ -33,7 +33,7 @@ export async function inventedValues(tools: readonly ToolDeclaration[]): Promise
     return make ? [{ name, make }] : [];
   });
   if (wanted.length === 0) return {};
-  const { faker } = await import('@faker-js/faker/locale/en');
+  const { faker } = await import('./faker.js');
   return Object.fromEntries(
     wanted.map(({ name, make }) => {
       faker.seed([...Buffer.from(name)]);
