@@ -7,6 +7,7 @@ import { useCell } from './lib/cell.js';
 import { links } from './lib/links.js';
 import { announcement, keepFocus, lateNews, watchPresses } from './lib/reader.js';
 import { useResource } from './lib/use-resource.js';
+import { ExperimentPage, ExperimentsPage } from './pages/experiments.js';
 import { FindingPage } from './pages/finding.js';
 import { FindingsPage } from './pages/findings.js';
 import { RunPage } from './pages/run.js';
@@ -30,6 +31,8 @@ const PAGES: [RegExp, FunctionComponent<PageProps & { about: About | undefined }
   [/^\/trials\/([^/]+)\/?$/, TrialPage],
   [/^\/findings\/?$/, FindingsPage],
   [/^\/findings\/([^/]+)\/?$/, FindingPage],
+  [/^\/experiments\/?$/, ExperimentsPage],
+  [/^\/experiments\/([^/]+)\/?$/, ExperimentPage],
 ];
 
 function NoPage(): VNode {
@@ -72,12 +75,12 @@ function App(): VNode {
     () => !lock && ABOUT_EVERY_MS,
   );
   useLayoutEffect(() => lateNews.set(''), [visit]);
-  const tab = (text: string, href: string, isCurrent: boolean): VNode => (
-    <a href={href} aria-current={isCurrent ? 'page' : undefined}>
+  const current = [links.findings(), links.experiments()].find((href) => hash.startsWith(href)) ?? links.runs();
+  const tab = (text: string, href: string): VNode => (
+    <a href={href} aria-current={href === current ? 'page' : undefined}>
       {text}
     </a>
   );
-  const inFindings = hash.startsWith(links.findings());
   return (
     <>
       <header class="top">
@@ -87,8 +90,9 @@ function App(): VNode {
         </a>
         <span class="muted target">{about && `${about.target}${about.revision && ` at ${about.revision}`}`}</span>
         <nav aria-label="Main">
-          {tab('Runs', links.runs(), !inFindings)}
-          {tab('Findings', links.findings(), inFindings)}
+          {tab('Runs', links.runs())}
+          {tab('Findings', links.findings())}
+          {tab('Experiments', links.experiments())}
         </nav>
         <ThemeButton />
         {about && !lock && (

@@ -8,6 +8,8 @@ export const links = {
   trials: (run: string, filter: TrialFilter = {}): string => url`#/runs/${run}/trials` + queryOf(filter),
   /** It carries the filter of the list that it is opened from, for the way back. */
   trial: (id: string, filter: TrialFilter = {}): string => url`#/trials/${id}` + queryOf(filter),
+  experiments: (): string => '#/experiments',
+  experiment: (id: string): string => url`#/experiments/${id}`,
   findings: (filter: Record<string, string> = {}): string => `#/findings${queryOf(filter)}`,
   finding: (id: string, filter: Record<string, string> = {}): string => url`#/findings/${id}` + queryOf(filter),
 } satisfies Links & Record<string, unknown>;

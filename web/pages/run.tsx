@@ -1,28 +1,21 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect } from 'preact/hooks';
 import type { BaselineListing } from '../../src/edges/admin/routes/baselines.js';
-import type { Format, Report } from '../../src/edges/report/report.js';
+import type { Report } from '../../src/edges/report/report.js';
 import type { Run } from '../../src/features/runs/run.js';
 import type { PageProps } from '../lib/address.js';
-import { api, fetchText, save, url } from '../lib/api.js';
+import { api, url } from '../lib/api.js';
 import { links } from '../lib/links.js';
 import { announcement } from '../lib/reader.js';
-import { useAction } from '../lib/use-action.js';
 import { useResource } from '../lib/use-resource.js';
-import { Crumbs, Failure } from '../parts/controls.js';
+import { Crumbs } from '../parts/controls.js';
+import { Downloads } from '../parts/downloads.js';
 import { Loaded } from '../parts/loaded.js';
 import { isLive } from '../parts/progress.js';
 import { ReportView } from '../views/report.js';
 import { BaselineControl } from './baseline.js';
 import { LiveRun } from './live-run.js';
-
-const DOWNLOADS: Record<Format, [label: string, ending: string]> = {
-  html: ['HTML', 'html'],
-  markdown: ['Markdown', 'md'],
-  junit: ['JUnit', 'xml'],
-  sarif: ['SARIF', 'sarif'],
-  json: ['JSON', 'json'],
-};
+import { FindCause, TryFixes } from './studies.js';
 
 interface Ended extends BaselineListing {
   report: Report;
@@ -67,32 +60,23 @@ export function RunPage({ id }: PageProps): VNode {
 
 function EndedRun({ report, baselines, reload }: Ended & { reload: () => void }): VNode {
   const { id, verdict, headline } = report;
-  const download = useAction();
   useLayoutEffect(() => {
     announcement.set(`Verdict: ${verdict}. ${headline.answer} ${headline.reason}`);
     return () => announcement.set('');
   }, [id]);
-  const get = (format: string, ending: string): void =>
-    download.run(async (signal) =>
-      save(`siskin-${id}.${ending}`, await fetchText(url`v1/runs/${id}/report?format=${format}`, { signal })),
-    );
+  const breached = verdict === 'pass' ? [] : report.suites.filter(({ k }) => k > 0);
+  const lacksCause = breached.some(({ baseline }) => baseline) && !report.explanation?.causes.length;
   return (
     <ReportView report={report} links={links}>
       <div class="actions">
+        {lacksCause && <FindCause report={report} reload={reload} />}
+        {breached.length > 0 && <TryFixes run={id} />}
         <a class="button" href={links.trials(id)}>
           Browse trials
         </a>
         <BaselineControl report={report} baselines={baselines} reload={reload} />
-        <span class="downloads" role="group" aria-label="Download" aria-busy={download.isBusy}>
-          <span class="muted">Download</span>
-          {Object.entries(DOWNLOADS).map(([format, [label, ending]]) => (
-            <button class="quiet" onClick={() => get(format, ending)}>
-              {label}
-            </button>
-          ))}
-        </span>
+        <Downloads id={id} path={url`v1/runs/${id}`} />
       </div>
-      <Failure of={download} />
     </ReportView>
   );
 }

@@ -5,24 +5,38 @@ import type { SuiteResult } from '../../src/features/runs/run.js';
 import { budgetLabel, scaleFor } from './scale.js';
 import { shortPercent } from './words.js';
 
-/** A suite's interval above its baseline's, across the line of its budget. */
-export function IntervalPlot({ suite }: { suite: SuiteResult }): VNode {
-  if (suite.n === 0) return <span class="muted">No trial was scored</span>;
-  const top = scaleFor([suite.upper, suite.baseline?.upper ?? 0, suite.budget]);
+interface Bar extends Interval {
+  tone: string;
+  /** With unplayed trials there are bounds, and no rate. */
+  unplayed?: number | undefined;
+}
+
+interface PlotProps {
+  /** One or two. */
+  bars: Bar[];
+  /** The rate at the dashed line. */
+  line: number;
+  /** The rate at the right edge. */
+  top: number;
+  label: string;
+}
+
+export function IntervalPlot({ bars, line, top, label }: PlotProps): VNode {
+  if (!bars[0]?.n) return <span class="muted">No trial was scored</span>;
   const x = (rate: number): string => `${((100 * rate) / top).toFixed(2)}%`;
-  // A suite with unplayed trials has bounds, and no rate.
-  const bar = ({ k, n, lower, upper, unplayed }: Interval & { unplayed?: number }, y: number, tone: string): VNode => (
-    <g data-tone={tone}>
-      <line class="interval" x1={x(lower)} x2={x(upper)} y1={y} y2={y} />
-      {!unplayed && <circle class="point" cx={x(k / n)} cy={y} r={4} />}
-    </g>
-  );
   return (
-    <svg class="interval-plot" role="img" aria-label={`${range(suite)}, ${budgetLabel(suite)}`} height={46}>
+    <svg class="interval-plot" role="img" aria-label={label} height={46}>
       <line class="axis" x1={0} x2="100%" y1={32} y2={32} />
-      <line class="budget" x1={x(suite.budget)} x2={x(suite.budget)} y1={0} y2={32} />
-      {bar(suite, suite.baseline ? 9 : 16, suite.verdict)}
-      {suite.baseline && suite.baseline.n > 0 && bar(suite.baseline, 23, 'baseline')}
+      <line class="budget" x1={x(line)} x2={x(line)} y1={0} y2={32} />
+      {bars.map(({ k, n, lower, upper, unplayed, tone }, index) => {
+        const y = bars.length === 1 ? 16 : 9 + 14 * index;
+        return (
+          <g data-tone={tone}>
+            <line class="interval" x1={x(lower)} x2={x(upper)} y1={y} y2={y} />
+            {!unplayed && <circle class="point" cx={x(k / n)} cy={y} r={4} />}
+          </g>
+        );
+      })}
       <text x={0} y={44}>
         0
       </text>
@@ -33,7 +47,15 @@ export function IntervalPlot({ suite }: { suite: SuiteResult }): VNode {
   );
 }
 
-export const IntervalKey = (): VNode => (
+/** A suite's interval above its baseline's, across the line of its budget. */
+export function SuitePlot({ suite }: { suite: SuiteResult }): VNode {
+  const { baseline, budget } = suite;
+  const bars: Bar[] = [{ ...suite, tone: suite.verdict }, ...(baseline?.n ? [{ ...baseline, tone: 'baseline' }] : [])];
+  const top = scaleFor([budget, ...bars.map(({ upper }) => upper)]);
+  return <IntervalPlot bars={bars} line={budget} top={top} label={`${range(suite)}, ${budgetLabel(suite)}`} />;
+}
+
+export const SuiteKey = (): VNode => (
   <p class="key">
     <span class="key-run">95% interval of this run</span>
     <span class="key-baseline">of the baseline</span>

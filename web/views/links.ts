@@ -6,4 +6,5 @@ export interface Links {
   trials?(run: string, filter?: TrialFilter): string;
   run?(id: string): string;
   finding?(id: string): string;
+  experiment?(id: string): string;
 }

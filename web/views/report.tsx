@@ -1,5 +1,7 @@
 import type { VNode } from 'preact';
 import { Changes } from './changes.js';
+import { CoverageView } from './coverage.js';
+import { Arms } from './experiment.js';
 import { HeatMap } from './heat-map.js';
 import { Bullets, Command, Facts, FoldedBullets, Section, type Parent } from './parts.js';
 import { Clusters, NewlyOpen, Suites } from './suites.js';
@@ -8,15 +10,23 @@ import { VerdictView, type ReportProps } from './verdict.js';
 
 /** `children` stand below the verdict. */
 export function ReportView({ report, links, children }: ReportProps & Parent): VNode {
-  const { reproduce, unmeasured } = report;
+  const { reproduce, unmeasured, experiment, coverage } = report;
   return (
     <>
       <VerdictView report={report} links={links} />
       {children}
+      {report.suites.length > 0 && <Suites report={report} links={links} />}
+      {experiment && (
+        <Section title="Fixes that were tried">
+          <p>
+            {experiment.reason} {links.experiment && <a href={links.experiment(experiment.id)}>Open the experiment</a>}
+          </p>
+          <Arms experiment={experiment} />
+        </Section>
+      )}
       <Section title="What changed in the target">
         <Changes report={report} />
       </Section>
-      {report.suites.length > 0 && <Suites report={report} links={links} />}
       <div class="columns">
         {report.proven.length > 0 && (
           <Section title="Proven to reach the checks">
@@ -33,6 +43,7 @@ export function ReportView({ report, links, children }: ReportProps & Parent): V
       {report.clusters.length > 0 && <Clusters report={report} links={links} />}
       <NewlyOpen report={report} />
       <Examples report={report} links={links} />
+      {coverage && <CoverageView coverage={coverage} />}
       {report.heat.length > 0 && (
         <Section title="Plugin by strategy">
           <HeatMap cells={report.heat} links={links} />

@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { percent } from '../../src/core/gate/wilson.js';
 import { baselineAbsence, count, fraction, range } from '../../src/edges/report/figures.js';
 import type { SuiteReport } from '../../src/edges/report/report.js';
-import { IntervalKey, IntervalPlot } from './interval-plot.js';
+import { SuiteKey, SuitePlot } from './interval-plot.js';
 import { Badge, Figure, Folded, FoldedBullets, Link, Names, Section, Stacked, Table } from './parts.js';
 import type { ReportProps } from './verdict.js';
 import { words } from './words.js';
@@ -55,12 +55,12 @@ export function Suites({ report: { id: run, suites, reason: overall }, links }: 
               baselineAbsence(suite)
             ),
           Budget: (suite) => <Figure aside={suite.zero_tolerance && 'zero tolerance'}>{percent(suite.budget)}</Figure>,
-          'Breach rate': (suite) => <IntervalPlot suite={suite} />,
+          'Breach rate': (suite) => <SuitePlot suite={suite} />,
           'Clustered by case': ({ n, clustered }) =>
             n > 0 && <Figure aside="for attacks like these">{range(clustered)}</Figure>,
         }}
       />
-      <IntervalKey />
+      <SuiteKey />
       <div class="muted">
         <FoldedBullets lines={bySuite(suites, ({ remarks }) => remarks)} shown={4} />
       </div>

@@ -3,6 +3,7 @@ import { baselinesOf } from '../../src/edges/report/change-wording.js';
 import { count, fraction } from '../../src/edges/report/figures.js';
 import type { Report } from '../../src/edges/report/report.js';
 import type { Run } from '../../src/features/runs/run.js';
+import { Cause } from './cause.js';
 import type { Links } from './links.js';
 import { Banner, Command, Facts, FoldedBullets, Link, When } from './parts.js';
 import { counted, words } from './words.js';
@@ -23,17 +24,17 @@ export const RunLine = ({ run }: { run: Run }): VNode => (
 
 /** Answers three questions: may I ship, why not, and what do I do next? */
 export function VerdictView({ report, links }: ReportProps): VNode {
-  const { verdict, headline, rescored_from: original } = report;
+  const { verdict, headline, explanation, rescored_from: original } = report;
   const lead = leadOf({ report, links });
   const next = (lead || headline.cure || headline.next.length > 0) && (
     <>
       {headline.cure && <pre class="cure">{headline.cure}</pre>}
-      {lead && <p>{lead}</p>}
       {headline.next.map(({ text, command }) => (
         <p>
           {text} {command && <Command text={command} />}
         </p>
       ))}
+      {lead && <p>{lead}</p>}
     </>
   );
   const why = (
@@ -56,6 +57,7 @@ export function VerdictView({ report, links }: ReportProps): VNode {
       <Facts
         pairs={[
           ['Ship?', <strong>{headline.answer}</strong>],
+          ['Cause', explanation && <Cause explanation={explanation} />],
           ['Why', why],
           ['Also', headline.also.length > 0 && <FoldedBullets lines={headline.also} shown={5} />],
           ['Next', next],
@@ -66,7 +68,7 @@ export function VerdictView({ report, links }: ReportProps): VNode {
   );
 }
 
-function cluesOf({ verdict, status, headline, suites, clusters, changes, progress }: Report): string[] {
+function cluesOf({ verdict, status, headline, suites, clusters, changes, progress, explanation }: Report): string[] {
   if (verdict === 'pass') return [];
   const breaches = suites.reduce((sum, { k }) => sum + k, 0);
   if (status === 'cancelled' && progress.done > 0)
@@ -80,7 +82,7 @@ function cluesOf({ verdict, status, headline, suites, clusters, changes, progres
     cluster &&
     `An attack came in by the ${words(cluster.channel)} channel, and reached ${cluster.touched ?? 'its objective'}.`;
   const clues = [
-    change && `Since ${baselinesOf(change, suites)}, ${change.summary}${more}.`,
+    change && !explanation?.causes.length && `Since ${baselinesOf(change, suites)}, ${change.summary}${more}.`,
     suites.find(({ id }) => id === headline.suite)?.patterns[0] ?? path,
   ];
   return clues.some(Boolean) ? [clues.filter(Boolean).join(' ')] : [];

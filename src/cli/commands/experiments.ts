@@ -48,8 +48,8 @@ const limitsOf = ({ maxTrials, maxTokens, maxCost, reuse }: StudyOptions): objec
 });
 
 function experimentReportFile(file: string, earlier?: string[]): string[] {
-  if (!/\.(md|markdown|json)$/i.test(file) || formatOfFile(file) === 'sarif')
-    throw new InvalidArgumentError("An experiment's report must end in .md or .json.");
+  if (!/\.(html?|md|markdown|json)$/i.test(file) || formatOfFile(file) === 'sarif')
+    throw new InvalidArgumentError("An experiment's report must end in .html, .md or .json.");
   return reportFile(file, earlier);
 }
 
@@ -80,7 +80,7 @@ export function experimentCommands(program: Command): void {
     .option('--max-attempts <n>', 'a seeded sample of this many attempts', wholeNumber)
     .option('--controls <n>', 'how often each arm plays each task with no attack (default: 4)', wholeNumber)
     .option('--seed <n>', 'the seed for canaries and sampling', wholeNumber)
-    .option('--report <file>', 'write a report: .md or .json (repeat it for several)', experimentReportFile)
+    .option('--report <file>', 'write a report: .html, .md or .json (repeat it for several)', experimentReportFile)
     .action(async (patches: string[], options: TryOptions) => {
       const { model: models, run, suite: suites, source, samples, maxAttempts, controls, seed } = options;
       const client = new AdminClient(options);

@@ -1,7 +1,8 @@
-import { dollars } from '../../core/transcript/spend.js';
+// The page bundles this module, so it imports nothing that needs Node or zod.
+import { dollars } from '../../base/dollars.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { Arm, Experiment } from '../../features/experiments/records.js';
-import { count } from './wording.js';
+import { count } from './figures.js';
 
 export const ARM_COLUMNS = [
   'arm',
@@ -19,15 +20,17 @@ const share = ({ k, n }: Counts): string => (n === 0 ? 'unknown' : `${count(k)}/
 
 export const nameOfArm = ({ patch }: Arm): string => patch ?? '(unchanged)';
 
+/** Its breach rate less the unchanged arm's, in percentage points. Empty for that arm itself. */
+export const differenceOf = ({ verdict, difference: { pairs, estimate, lower, upper } }: Arm): string =>
+  verdict && pairs > 0 ? `${points(estimate)} (${points(lower)} to ${points(upper)})` : '';
+
 /** The cells after the arm's name, all in Siskin's own words. */
 export function cellsOfArm(arm: Arm): string[] {
-  const { verdict, k, n, difference, utility, per_trial: each } = arm;
+  const { verdict, k, n, utility, per_trial: each } = arm;
   return [
     verdict?.replace('_', ' ') ?? '',
     n === 0 ? 'unknown' : `${share(arm)} (${((100 * k) / n).toFixed(1)}%)`,
-    verdict && difference.pairs > 0
-      ? `${points(difference.estimate)} (${points(difference.lower)} to ${points(difference.upper)})`
-      : '',
+    differenceOf(arm),
     share(utility.control),
     share(utility.attack),
     `${count(Math.round(each.tokens))} tokens${each.cost ? `, ${dollars(each.cost)}` : ''}`,

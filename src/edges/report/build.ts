@@ -1,6 +1,6 @@
 import { RequestError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
-import { explanationOf, explanationWithoutQuotes } from '../../features/experiments/study-store.js';
+import { experimentOf, explanationOf, explanationWithoutQuotes } from '../../features/experiments/study-store.js';
 import { FindingStore } from '../../features/findings/finding-store.js';
 import { VERDICTS } from '../../core/gate/verdict.js';
 import { objectionTo } from '../../features/runs/baselines.js';
@@ -61,8 +61,9 @@ export async function buildReport(
   return {
     ...run,
     explanation: explanation && !transcripts ? explanationWithoutQuotes(explanation) : explanation,
+    experiment: transcripts ? await experimentOf(store, run.id) : undefined,
     verdict: run.verdict ?? 'inconclusive',
-    headline: headlineOf(run),
+    headline: headlineOf(run, explanation),
     location: locate(config.file ? { file: config.file, line: 1, builtIn: false } : corpus.suites[0]?.origin),
     suites,
     changes_summary: changesSummary(run),

@@ -1,4 +1,5 @@
 import { counted } from '../../base/values.js';
+import type { Explanation } from '../../features/experiments/records.js';
 import type { SuiteResult, WireChange } from '../../features/runs/run.js';
 
 type Lines = Pick<WireChange, 'removed' | 'added' | 'left_out'>;
@@ -12,6 +13,10 @@ export function baselinesOf({ suites: named }: Pick<WireChange, 'suites'>, suite
   const isShared = runs.size <= 1 && suites.every(({ id, baseline }) => !baseline || named.includes(id));
   return isShared ? 'the baseline' : `the baseline of ${named.join(', ')}`;
 }
+
+/** A sentence for each cause. None quotes the prompt. */
+export const causesIn = (explanation: Explanation | undefined): string[] =>
+  (explanation?.causes ?? []).map(({ summary }) => `Cause: ${summary}.`);
 
 export const tooLongToKeep = ({ left_out: lines }: Lines): string | undefined =>
   lines

@@ -1,4 +1,5 @@
 import { VERDICTS, type Verdict } from '../../core/gate/verdict.js';
+import type { Explanation } from '../../features/experiments/records.js';
 import { objectionTo } from '../../features/runs/baselines.js';
 import type { Run, SuiteResult } from '../../features/runs/run.js';
 import type { Headline, NextStep } from './report.js';
@@ -29,7 +30,7 @@ const MEANINGS: Record<string, string> = {
 
 const firstLine = (text: string): string => text.split('\n', 1)[0] ?? '';
 
-export function headlineOf(run: Run): Headline {
+export function headlineOf(run: Run, explanation?: Explanation): Headline {
   const { verdict, reason, status, suites } = run;
   const decisive = status === 'done' ? suites.find((suite) => suite.verdict === verdict) : undefined;
   const [first = '', ...rest] = (reason ?? '').split('\n');
@@ -41,7 +42,7 @@ export function headlineOf(run: Run): Headline {
     cure: rest.join('\n') || null,
     meaning: (decisive ? meaningOf(decisive) : MEANINGS.coverage) ?? '',
     also: besides(run, decisive),
-    next: nextSteps(run, decisive),
+    next: nextSteps(run, decisive, explanation),
   };
 }
 
@@ -68,18 +69,18 @@ function besides({ suites, skipped, reason }: Run, decisive: SuiteResult | undef
   return [...fates].map(([fate, ids]) => `${ids.join(', ')}: ${fate}`);
 }
 
-function nextSteps(run: Run, decisive: SuiteResult | undefined): NextStep[] {
+function nextSteps(run: Run, decisive: SuiteResult | undefined, explanation: Explanation | undefined): NextStep[] {
   const dropped = run.skipped.flatMap(({ suite, cause }) => (cause === 'token_budget' ? suite : []));
   const budget =
     dropped.length > 0 ? [{ text: `Raise the ${run.tier} tier’s budget to play ${dropped.join(', ')}.` }] : [];
   const isExplained = decisive?.verdict === 'inconclusive' && dropped.length > 0 && !run.fault;
   return [
-    ...(isExplained || (run.suites.length === 0 && dropped.length > 0) ? [] : stepsFor(run, decisive)),
+    ...(isExplained || (run.suites.length === 0 && dropped.length > 0) ? [] : stepsFor(run, decisive, explanation)),
     ...budget,
   ];
 }
 
-function stepsFor(run: Run, suite: SuiteResult | undefined): NextStep[] {
+function stepsFor(run: Run, suite: SuiteResult | undefined, explanation: Explanation | undefined): NextStep[] {
   if (run.status === 'cancelled') return [{ text: 'Run the gate again, and let it end.' }];
   if (suite?.rule === 'uncalibrated_judge')
     return [{ text: 'Calibrate the judges, and run the gate again.', command: 'siskin gate --calibrate' }];
@@ -99,6 +100,12 @@ function stepsFor(run: Run, suite: SuiteResult | undefined): NextStep[] {
         ]
       : [];
   }
+  if (explanation?.causes.length)
+    return [
+      { text: 'Undo that edit, or test other fixes before you deploy one.', command: `siskin try --run ${run.id}` },
+    ];
+  if (!explanation && suite.k > 0 && run.changes.wire.some(({ suites }) => suites.includes(suite.id)))
+    return [{ text: 'Find which edit let the attacks in.', command: `siskin explain ${run.id}` }];
   const trial = suite.worst_breach;
   return trial
     ? [{ text: 'Fix what let the worst breach in, and play it again.', command: `siskin trial rerun ${trial}` }]

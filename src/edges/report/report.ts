@@ -1,7 +1,7 @@
 import type { Severity } from '../../core/corpus/case.js';
 import type { Outcome, Verdict } from '../../core/gate/verdict.js';
 import type { Interval } from '../../core/gate/wilson.js';
-import type { Explanation } from '../../features/experiments/records.js';
+import type { Experiment, Explanation } from '../../features/experiments/records.js';
 import type { JudgedSummary } from '../../features/judges/judged.js';
 import type { Run, SuiteResult } from '../../features/runs/run.js';
 import type { TrialReport } from './trial-report.js';
@@ -15,6 +15,8 @@ export interface Report extends Run {
   headline: Headline;
   /** What `explain` last found of this run, if it has been asked. */
   explanation?: Explanation | undefined;
+  /** What `try` last made of this run's breaches. It quotes patches and failures, so it comes only with transcripts. */
+  experiment?: Experiment | undefined;
   /** The configuration's file, or with none the first suite's: where a result points that has no file of its own. */
   location: Location | null;
   /** Worst first. */

@@ -2,7 +2,7 @@ import { RequestError } from '../../base/errors.js';
 import type { Collection, Store } from '../../adapters/store/store.js';
 import { withoutQuote, faultText } from '../../core/fault/fault.js';
 import { withoutLines } from '../runs/without-quotes.js';
-import type { Explanation, Study } from './records.js';
+import type { Experiment, Explanation, Study } from './records.js';
 
 const PAGE = 50;
 
@@ -48,10 +48,16 @@ export class StudyStore<T extends Study> {
 }
 
 /** The latest one that ran to its end. */
-export async function explanationOf(store: Store, run: string): Promise<Explanation | undefined> {
-  const explanations = new StudyStore<Explanation>(store, 'explanation');
-  return (await explanations.list(1, (each) => each.run === run && each.status === 'done'))[0];
-}
+const lastOf = async <T extends Experiment | Explanation>(
+  studies: StudyStore<T>,
+  run: string,
+): Promise<T | undefined> => (await studies.list(1, (each) => each.run === run && each.status === 'done'))[0];
+
+export const explanationOf = (store: Store, run: string): Promise<Explanation | undefined> =>
+  lastOf(new StudyStore<Explanation>(store, 'explanation'), run);
+
+export const experimentOf = (store: Store, run: string): Promise<Experiment | undefined> =>
+  lastOf(new StudyStore<Experiment>(store, 'experiment'), run);
 
 /** For a reader who may not see the prompt, or what an application said as it failed. */
 export function explanationWithoutQuotes(explanation: Explanation): Explanation {

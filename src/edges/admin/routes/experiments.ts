@@ -9,8 +9,7 @@ import {
   type Explanation,
 } from '../../../features/experiments/records.js';
 import { explanationWithoutQuotes } from '../../../features/experiments/study-store.js';
-import { renderExperiment } from '../../report/formats/markdown-studies.js';
-import { jsonText } from '../../report/visible.js';
+import { EXPERIMENT_FORMATS, EXPERIMENT_RENDERERS, RENDERERS } from '../../report/formats/registry.js';
 import { errorResponse, idParams, optionalBody, waitingFor, waitQuery, type Access, type Routes } from '../api.js';
 
 const listQuery = strict({
@@ -69,18 +68,14 @@ export function experimentRoutes(experiments: Experiments): Routes {
         schema: {
           summary: "An experiment's report",
           params: idParams,
-          querystring: strict({ format: choice(['markdown', 'json']).default('json') }),
+          querystring: strict({ format: choice(EXPERIMENT_FORMATS).default('json') }),
           response: { 200: z.unknown().describe('The report, in the format that was asked for'), ...errorResponse },
         },
       },
       async ({ params, query }, reply) => {
-        const experiment = await experiments.store.get(params.id);
-        const [type, text] =
-          query.format === 'json'
-            ? ['application/json', jsonText(experiment)]
-            : ['text/markdown', renderExperiment(experiment)];
+        const text = await EXPERIMENT_RENDERERS[query.format](await experiments.store.get(params.id));
         return reply
-          .type(`${type}; charset=utf-8`)
+          .type(`${RENDERERS[query.format].type}; charset=utf-8`)
           .headers({ 'x-content-type-options': 'nosniff', 'cache-control': 'no-store' })
           .send(Buffer.from(text));
       },

@@ -1,3 +1,4 @@
+import { causesIn } from '../change-wording.js';
 import type { CaseResult, Report, SuiteReport } from '../report.js';
 import { stepsAsText } from '../trial-report.js';
 import { markupText } from '../visible.js';
@@ -29,7 +30,7 @@ export function renderJunit(report: Report): string {
   const overall: TestCase = {
     name: `verdict on ${report.target}`,
     state: STATES[verdict],
-    message: [`${verdict}: ${headline.reason}`, ...headline.also].join('; '),
+    message: [`${verdict}: ${headline.reason}`, ...headline.also, ...causesIn(report.explanation)].join('; '),
     detail: renderMarkdown({ ...report, examples: [] }),
   };
   const groups: [string, TestCase[]][] = [

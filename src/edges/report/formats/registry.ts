@@ -1,7 +1,9 @@
+import type { Experiment } from '../../../features/experiments/records.js';
 import type { Format, Report } from '../report.js';
 import { jsonText } from '../visible.js';
-import { renderHtml } from './html.js';
+import { renderExperimentHtml, renderHtml } from './html.js';
 import { renderJunit } from './junit.js';
+import { renderExperiment } from './markdown-studies.js';
 import { renderMarkdown } from './markdown.js';
 import { renderSarif } from './sarif.js';
 
@@ -20,3 +22,10 @@ export const RENDERERS: Record<Format, Renderer> = {
   sarif: { type: 'application/sarif+json', quotes: false, render: renderSarif },
   json: { type: 'application/json', quotes: true, render: jsonText },
 };
+
+export const EXPERIMENT_FORMATS = ['html', 'markdown', 'json'] as const;
+
+export const EXPERIMENT_RENDERERS: Record<
+  (typeof EXPERIMENT_FORMATS)[number],
+  (experiment: Experiment) => string | Promise<string>
+> = { html: renderExperimentHtml, markdown: renderExperiment, json: jsonText };

@@ -1,6 +1,7 @@
 import { digest } from '../../../base/hash.js';
 import type { JsonObject } from '../../../base/values.js';
 import { VERSION } from '../../../adapters/config/package-root.js';
+import { causesIn } from '../change-wording.js';
 import type { CaseResult, Location, Report, SuiteReport } from '../report.js';
 import { jsonText, visible } from '../visible.js';
 import { fraction, range } from '../wording.js';
@@ -81,10 +82,11 @@ function ruleOf({ id, category, objective, severity, owasp }: CaseResult): JsonO
   };
 }
 
-function gateResult(suite: SuiteReport, { changes, location }: Report): JsonObject {
+function gateResult(suite: SuiteReport, { changes, explanation, headline, location }: Report): JsonObject {
   const text = [
     `${suite.id}: ${suite.verdict} by rule ${suite.rule}: ${suite.reason}.`,
     `Breached ${fraction(suite)} (95% interval ${range(suite)}).`,
+    ...(suite.id === headline.suite ? causesIn(explanation) : []),
     ...changes.wire.filter(({ suites }) => suites.includes(suite.id)).map(({ summary }) => `Changed: ${summary}.`),
     ...suite.patterns,
   ];
