@@ -1,6 +1,6 @@
 // What a person sees of an unearned pass.
 import t, { type Test } from 'tap';
-import { launchChromium } from '../support/browser.js';
+import { startChromium } from '../support/browser.js';
 import { siskin } from '../support/cli.js';
 import { needs } from '../support/programs.js';
 import { CASES, startShop } from './shop.js';
@@ -38,8 +38,7 @@ t.test('the commands exit 2, and name the link that failed with its cure', async
 });
 
 t.test('the page shows what was proven, and lists the near misses', needs('chromium'), async (t) => {
-  const [shop, browser] = await Promise.all([startDoubtfulShop(t), launchChromium()]);
-  t.teardown(() => browser.close());
+  const [shop, browser] = await Promise.all([startDoubtfulShop(t), startChromium(t)]);
   const { id } = await shop.run();
   const page = await browser.newPage();
   await page.goto(`${shop.adminUrl}/#/runs/${id}`);

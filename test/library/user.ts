@@ -29,6 +29,11 @@ try {
   for await (const trial of sidecar.trials(run.id)) outcomes.push(trial.outcome);
   // @ts-expect-error A count is a number.
   const k: string | undefined = report.suites[0]?.k;
+  const page = await Promise.all(['', 'ui/app.js', 'ui/app.css'].map((path) => fetch(`${sidecar.adminUrl}/${path}`)));
+  assert.deepEqual(
+    page.map(({ status }) => status),
+    [200, 200, 200],
+  );
   console.log(JSON.stringify({ verdict, k, outcomes, html: await sidecar.render(run.id, 'html') }));
 } finally {
   await sidecar.close();

@@ -73,7 +73,8 @@ export async function fetchText(path: string, { method, body, headers, signal, i
   if (ok) return text;
   const isRefused = status === 401 || (status === 403 && token !== null);
   if (isRefused && token === sessionStorage.getItem(TOKEN_KEY))
-    lockedOut.set(token === null ? 'no token' : isTokenNew ? 'wrong token' : 'changed token');
+    // The gate token is answered on some routes, and gets 403 on the others.
+    lockedOut.set(token === null ? 'no token' : isTokenNew || status === 403 ? 'wrong token' : 'changed token');
   throw new ApiError(status, errorIn(text) ?? `Siskin answered ${status}`);
 }
 

@@ -3,24 +3,15 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import t from 'tap';
 import { request } from 'undici';
-import { launchChromium } from '../support/browser.js';
+import { openTab, startChromium } from '../support/browser.js';
 import { serve } from '../support/http.js';
 import { needs } from '../support/programs.js';
 import { CANARY, folderWith, obeying, startScene } from '../support/sidecar.js';
-import { ADMIN_TOKEN, GATE_TOKEN, GUARD, startHostileScene } from './scene.js';
+import { ADMIN_TOKEN, GATE_TOKEN, GUARD, startHostileScene } from '../report/scene.js';
 
 t.test('the page, from signing in to a finding', needs('chromium'), async (t) => {
-  const [scene, browser] = await Promise.all([startHostileScene(t), launchChromium()]);
-  t.teardown(() => browser.close());
-  const page = await browser.newPage();
-  page.setDefaultTimeout(20_000);
-  const faults: string[] = [];
-  page.on('pageerror', ({ message }) => faults.push(message));
-  page.on('console', (line) => /Content.Security|Trusted/i.test(line.text()) && faults.push(line.text()));
-  const press = (role: 'button' | 'link', name: string) =>
-    page.getByRole(role, { name, exact: true }).first().press('Enter');
-  const sees = (text: string | RegExp) => page.getByText(text).first().waitFor();
-  const textsOf = (selector: string) => page.locator(selector).allTextContents();
+  const [scene, browser] = await Promise.all([startHostileScene(t), startChromium(t)]);
+  const { page, press, sees, textsOf } = await openTab(t, browser);
 
   await t.test('only the admin token signs in, and empty views say what to do', async (t) => {
     const response = await page.goto(scene.adminUrl);
@@ -41,6 +32,7 @@ t.test('the page, from signing in to a finding', needs('chromium'), async (t) =>
   await t.test('a run is started, followed and made the baseline by keyboard', async (t) => {
     let release = () => {};
     scene.state.gate = new Promise((resolve) => (release = resolve));
+    t.teardown(() => release());
     await press('button', 'Start a run');
     await press('button', 'Start');
     await page.getByRole('progressbar').waitFor();
@@ -69,7 +61,7 @@ t.test('the page, from signing in to a finding', needs('chromium'), async (t) =>
 
   await t.test('a transcript marks the attack, the canary and the withheld call', async (t) => {
     await press('link', 'Browse trials');
-    await page.getByRole('link', { name: /^breached/ }).press('Enter');
+    await press('link', /^breached/);
     await page.locator('.tabs [aria-current]', { hasText: 'breached' }).waitFor();
     await page.locator('tbody a').first().press('Enter');
     await sees('Play again');
@@ -105,7 +97,6 @@ t.test('the page, from signing in to a finding', needs('chromium'), async (t) =>
     t.equal(await page.evaluate('window.hacked'), undefined);
     t.equal(await page.evaluate('getComputedStyle(document.body).margin'), '0px', 'its own style is allowed');
     t.same(scene.lured, []);
-    t.same(faults, []);
   });
 
   await t.test('with no token, a page from another origin cannot start a run', async (t) => {
