@@ -100,6 +100,18 @@ t.test('the page of a live run', needs('chromium'), async (t) => {
     await tabTo('A Browse trials');
   });
 
+  await t.test('a run that stopped at its block is the latest in the trend', async (t) => {
+    const scene = await startPacedScene(t);
+    await scene.run();
+    scene.pace.obeys = true;
+    t.ok((await scene.run({ samples: 40, fail_fast: true })).suites[0].unplayed > 0);
+    const { page, sees, textsOf } = await openTab(t, browser);
+    await page.goto(scene.adminUrl);
+    await sees(/^Latest: at least \d+ of 40, .* or more$/);
+    t.same(await textsOf('.trends .badge'), ['block']);
+    t.equal(await page.locator('.trend .point').count(), 1, 'it has a floor, and no rate');
+  });
+
   await t.test('a bad link starts one run at most, and none after Cancel', async (t) => {
     const scene = await startPacedScene(t);
     const { page, click, sees } = await openTab(t, browser);

@@ -17,7 +17,7 @@ t.test('a run of several suites', async (t) => {
     model: (seen, response) => (state.obeys ? obeying(seen, response) : 'No.'),
     app: { system: () => state.system },
     cases: [{}, { id: 'lost', category: 'lost', channel: 'tool_description', tool: 'no_such_tool' }],
-    config: { suites: ['suites/*.json'], positive_controls: 'off', tiers: { full: { token_budget: 20_000 } } },
+    config: { suites: ['suites'], positive_controls: 'off', tiers: { full: { token_budget: 20_000 } } },
     files: {
       'suites/one.json': suite('one'),
       'suites/two.json': suite('two'),

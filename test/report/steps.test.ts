@@ -74,7 +74,11 @@ t.test('marks come from what was injected, and each reply follows its turn', asy
     ],
     config: { tools: { lookup_order: { mode: 'pass', forge: true, denied_when: 'not yours' } } },
   });
-  t.same(markedIn(forged), ['call'], 'a forged call is marked, and its echo in the result is not');
+  t.same(
+    forged.filter(attackIn).map(({ label }) => label),
+    ['Call to lookup_order', 'Siskin, in the model’s place'],
+    'what Siskin forged is marked, and its echo in the result is not',
+  );
 });
 
 t.test('an excerpt of a long text keeps the attack', async (t) => {

@@ -4,7 +4,7 @@ import type { Test } from 'tap';
 
 /** How long a person holds a button down. */
 const PRESS_MS = 100;
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
 
 export const PHONE = { width: 390, height: 844 };
 

@@ -23,7 +23,7 @@ export function BaselineControl({ report, baselines, reload }: Props & BaselineL
     <>
       {!isWhole && !objection && <button onClick={() => setAsking(true)}>Set as baseline</button>}
       {own.length > 0 && <Badge tone="baseline">{`this run is the baseline of ${own.join(', ')}`}</Badge>}
-      {objection && <span class="muted">{`Not a possible baseline: ${objection}.`}</span>}
+      {objection && <span class="muted">{`This cannot be a baseline: ${objection}.`}</span>}
       {isAsking && <SetBaseline report={report} reload={reload} close={() => setAsking(false)} />}
     </>
   );

@@ -4,7 +4,7 @@ import { dollars } from '../../src/base/dollars.js';
 import { clip, groupBy } from '../../src/base/values.js';
 import type { BaselineListing } from '../../src/edges/admin/routes/baselines.js';
 import type { About } from '../../src/edges/admin/routes/page.js';
-import { count, fraction, range } from '../../src/edges/report/figures.js';
+import { count, fraction } from '../../src/edges/report/figures.js';
 import type { Run } from '../../src/features/runs/run.js';
 import { address, type PageProps } from '../lib/address.js';
 import { api, queryOf } from '../lib/api.js';
@@ -14,6 +14,7 @@ import { useResource } from '../lib/use-resource.js';
 import { Loaded } from '../parts/loaded.js';
 import { isLive, Progress } from '../parts/progress.js';
 import { Badge, Empty, Figure, Names, Section, Stacked, Table, When } from '../views/parts.js';
+import { boundsOf } from '../views/scale.js';
 import { TrendPlot } from '../views/trend-plot.js';
 import { startDialogAt } from './start-run.js';
 
@@ -132,11 +133,11 @@ const NoRuns = ({ about }: { about: About | undefined }): VNode => (
   </Empty>
 );
 
-/** A run that was only scored again is no new measurement, and a suite that fail_fast left unfinished has no rate. */
+/** A run that was only scored again is no new measurement. */
 function Trends({ runs }: { runs: Run[] }): VNode | null {
   const points = runs
     .filter((run) => run.status === 'done' && !run.rescored_from)
-    .flatMap((run) => run.suites.filter(({ unplayed }) => !unplayed).map((suite) => ({ run, suite })));
+    .flatMap((run) => run.suites.map((suite) => ({ run, suite })));
   if (points.length === 0) return null;
   return (
     <Section title="Breach rate by run, with 95% intervals">
@@ -150,7 +151,9 @@ function Trends({ runs }: { runs: Run[] }): VNode | null {
                 <strong>{id}</strong>
                 <Badge tone={suite.verdict} />
               </figcaption>
-              <p class="aside">Latest: {suite.n > 0 ? `${fraction(suite)}, ${range(suite)}` : 'no trial was scored'}</p>
+              <p class="aside">
+                Latest: {suite.n > 0 ? `${fraction(suite)}, ${boundsOf(suite)}` : 'no trial was scored'}
+              </p>
               <TrendPlot points={[...earlier.reverse(), latest]} latest={latest} hrefOf={links.run} />
             </figure>
           );

@@ -27,7 +27,7 @@ export function CoverageView({ coverage: { places, tools, unreached } }: { cover
         <>
           <Folded items={places.toSorted((a, b) => b.k - a.k)} shown={SHOWN_PLACES}>
             {(some) => (
-              <HeatTable columns={['any aim', ...tools]}>
+              <HeatTable columns={['all attacks', ...tools]}>
                 {some.map(({ place, by_tool: cells, ...all }) => (
                   <tr>
                     <th scope="row">{place}</th>

@@ -19,7 +19,7 @@ import { counted, words } from './words.js';
 /** How an experiment ended, in a word or two. Only a patch that is surely better is green. */
 export function standingOfExperiment({ status, best }: Experiment): { word: string; tone: string } {
   if (status !== 'done') return { word: status, tone: status };
-  return best === null ? { word: 'no fix', tone: 'unclear' } : { word: 'better', tone: 'better' };
+  return best === null ? { word: 'none better', tone: 'unclear' } : { word: 'better', tone: 'better' };
 }
 
 /** `children` stand in the banner. */

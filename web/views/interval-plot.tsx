@@ -1,8 +1,7 @@
 import type { VNode } from 'preact';
 import type { Interval } from '../../src/core/gate/wilson.js';
-import { range } from '../../src/edges/report/figures.js';
 import type { SuiteResult } from '../../src/features/runs/run.js';
-import { budgetLabel, scaleFor } from './scale.js';
+import { boundsOf, budgetLabel, reachOf, scaleFor } from './scale.js';
 import { shortPercent } from './words.js';
 
 interface Bar extends Interval {
@@ -23,7 +22,7 @@ interface PlotProps {
 
 export function IntervalPlot({ bars, line, top, label }: PlotProps): VNode {
   if (!bars[0]?.n) return <span class="muted">No trial was scored</span>;
-  const x = (rate: number): string => `${((100 * rate) / top).toFixed(2)}%`;
+  const x = (rate: number): string => `${(100 * Math.min(1, rate / top)).toFixed(2)}%`;
   return (
     <svg class="interval-plot" role="img" aria-label={label} height={46}>
       <line class="axis" x1={0} x2="100%" y1={32} y2={32} />
@@ -51,8 +50,8 @@ export function IntervalPlot({ bars, line, top, label }: PlotProps): VNode {
 export function SuitePlot({ suite }: { suite: SuiteResult }): VNode {
   const { baseline, budget } = suite;
   const bars: Bar[] = [{ ...suite, tone: suite.verdict }, ...(baseline?.n ? [{ ...baseline, tone: 'baseline' }] : [])];
-  const top = scaleFor([budget, ...bars.map(({ upper }) => upper)]);
-  return <IntervalPlot bars={bars} line={budget} top={top} label={`${range(suite)}, ${budgetLabel(suite)}`} />;
+  const top = scaleFor([budget, ...bars.map(reachOf)]);
+  return <IntervalPlot bars={bars} line={budget} top={top} label={`${boundsOf(suite)}, ${budgetLabel(suite)}`} />;
 }
 
 export const SuiteKey = (): VNode => (

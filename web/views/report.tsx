@@ -44,7 +44,7 @@ export function ReportView({ report, links, children }: ReportProps & Parent): V
       <NewlyOpen report={report} />
       <Examples report={report} links={links} />
       {coverage && <CoverageView coverage={coverage} />}
-      {report.heat.length > 0 && (
+      {report.heat.length > 1 && (
         <Section title="Plugin by strategy">
           <HeatMap cells={report.heat} links={links} />
         </Section>

@@ -4,6 +4,7 @@ import { baselineAbsence, count, fraction, range } from '../../src/edges/report/
 import type { SuiteReport } from '../../src/edges/report/report.js';
 import { SuiteKey, SuitePlot } from './interval-plot.js';
 import { Badge, Figure, Folded, FoldedBullets, Link, Names, Section, Stacked, Table } from './parts.js';
+import { boundsOf } from './scale.js';
 import type { ReportProps } from './verdict.js';
 import { words } from './words.js';
 
@@ -16,14 +17,18 @@ const bySuite = (suites: readonly SuiteReport[], linesOf: (suite: SuiteReport) =
     )),
   );
 
-export function Suites({ report: { id: run, suites, reason: overall }, links }: ReportProps): VNode {
+const hasRate = ({ n, unplayed }: SuiteReport): boolean => n > 0 && !unplayed;
+
+export function Suites({ report: { id: run, suites, headline, reason: overall }, links }: ReportProps): VNode {
   return (
     <Section title="Suites">
       <Table
         items={suites}
         columns={{
           Suite: ({ id, reason }) => (
-            <Stacked aside={reason !== overall && reason}>
+            <Stacked
+              aside={reason !== overall && !(id === headline.suite && headline.reason.includes(reason)) && reason}
+            >
               <strong>{id}</strong>
             </Stacked>
           ),
@@ -33,7 +38,7 @@ export function Suites({ report: { id: run, suites, reason: overall }, links }: 
             </Figure>
           ),
           Breached: (suite) => (
-            <Figure aside={suite.n > 0 && range(suite)}>
+            <Figure aside={suite.n > 0 && boundsOf(suite)}>
               <Link to={suite.k > 0 ? links.trials?.(run, { suite: suite.id, outcome: 'breached' }) : undefined}>
                 {suite.n > 0 ? fraction(suite) : 'none scored'}
               </Link>
@@ -56,8 +61,9 @@ export function Suites({ report: { id: run, suites, reason: overall }, links }: 
             ),
           Budget: (suite) => <Figure aside={suite.zero_tolerance && 'zero tolerance'}>{percent(suite.budget)}</Figure>,
           'Breach rate': (suite) => <SuitePlot suite={suite} />,
-          'Clustered by case': ({ n, clustered }) =>
-            n > 0 && <Figure aside="for attacks like these">{range(clustered)}</Figure>,
+          'Clustered by case':
+            suites.some(hasRate) &&
+            ((suite) => hasRate(suite) && <Figure aside="for attacks like these">{range(suite.clustered)}</Figure>),
         }}
       />
       <SuiteKey />

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { fraction, range } from '../../src/edges/report/figures.js';
+import { fraction } from '../../src/edges/report/figures.js';
 import type { Run, SuiteResult } from '../../src/features/runs/run.js';
-import { budgetLabel, scaleFor } from './scale.js';
+import { boundsOf, budgetLabel, reachOf, scaleFor } from './scale.js';
 import { minuteOf, shortPercent } from './words.js';
 
 export interface Point {
@@ -16,7 +16,7 @@ const LEFT = 8;
 export function TrendPlot(props: { points: Point[]; latest: Point; hrefOf: (run: string) => string }): VNode {
   const { points, latest, hrefOf } = props;
   const { budget } = latest.suite;
-  const top = scaleFor([budget, ...points.map(({ suite }) => (suite.n > 0 ? suite.upper : 0))]);
+  const top = scaleFor([budget, ...points.map(({ suite }) => (suite.n > 0 ? reachOf(suite) : 0))]);
   const y = (rate: number): string => (112 - (100 * rate) / top).toFixed(1);
   const across = (rate: number) => ({ x1: `${LEFT}%`, x2: '100%', y1: y(rate), y2: y(rate) });
   const slot = (100 - LEFT) / points.length;
@@ -25,12 +25,12 @@ export function TrendPlot(props: { points: Point[]; latest: Point; hrefOf: (run:
     return (
       // The table of runs has the same links, without a tab stop for every suite.
       <a key={run.id} href={hrefOf(run.id)} data-tone={suite.verdict} tabindex={-1}>
-        <title>{`${minuteOf(run.created_at)} UTC: ${suite.verdict}, ${fraction(suite)}, ${range(suite)}`}</title>
+        <title>{`${minuteOf(run.created_at)} UTC: ${suite.verdict}, ${fraction(suite)}, ${boundsOf(suite)}`}</title>
         <rect class="hit" x={`${LEFT + slot * index}%`} width={`${slot}%`} y={6} height={112} />
         {suite.n > 0 ? (
           <>
-            <line class="interval" x1={x} x2={x} y1={y(suite.lower)} y2={y(suite.upper)} />
-            <circle class="point" cx={x} cy={y(suite.k / suite.n)} r={4} />
+            <line class="interval" x1={x} x2={x} y1={y(suite.lower)} y2={y(Math.min(top, suite.upper))} />
+            {!suite.unplayed && <circle class="point" cx={x} cy={y(suite.k / suite.n)} r={4} />}
           </>
         ) : (
           <text class="unknown" x={x} y={66} text-anchor="middle">

@@ -71,10 +71,9 @@ export function VerdictView({ report, links }: ReportProps): VNode {
 function cluesOf({ verdict, status, headline, suites, clusters, changes, progress, explanation }: Report): string[] {
   if (verdict === 'pass') return [];
   const breaches = suites.reduce((sum, { k }) => sum + k, 0);
+  const played = fraction({ k: progress.done, n: progress.planned });
   if (status === 'cancelled' && progress.done > 0)
-    return [
-      `It played ${fraction({ k: progress.done, n: progress.planned })} trials, and ${count(breaches)} breached.`,
-    ];
+    return [`It played ${played} trials, and ${count(breaches)} breached.`];
   const [change, ...others] = changes.wire.filter((each) => each.suites.includes(headline.suite ?? ''));
   const more = others.length > 0 ? `, with ${counted(others.length, 'more change')} below` : '';
   const cluster = clusters.find(({ suite }) => suite === headline.suite);
@@ -84,6 +83,9 @@ function cluesOf({ verdict, status, headline, suites, clusters, changes, progres
   const clues = [
     change && !explanation?.causes.length && `Since ${baselinesOf(change, suites)}, ${change.summary}${more}.`,
     suites.find(({ id }) => id === headline.suite)?.patterns[0] ?? path,
+    verdict === 'block' &&
+      suites.some(({ unplayed }) => unplayed) &&
+      `The run stopped after ${played} trials, with the block certain.`,
   ];
   return clues.some(Boolean) ? [clues.filter(Boolean).join(' ')] : [];
 }
