@@ -138,11 +138,22 @@ t.test('Markdown of a huge run fits a pull request comment, and says what it lef
     ...body,
     suites: many({ ...body.suites[0], remarks: [long] }),
     clusters: many({ ...body.clusters[0], objective: long }),
-    changes: { ...body.changes, wire: many({ ...body.changes.wire[0], summary: long, removed: many(long), added: many(long) }) },
+    changes: {
+      ...body.changes,
+      wire: many({ ...body.changes.wire[0], summary: long, removed: many(long), added: many(long) }),
+    },
     unmeasured: many(long),
   });
   t.ok(Buffer.byteLength(text) <= MARKDOWN_BYTES);
   t.match(text, /BLOCK[^]*more in the HTML report[^]*What a pass does not prove/);
+});
+
+t.test('Markdown counts the lines that it cuts from a diff, a cause’s too', async (t) => {
+  const { body } = await report('json');
+  const change = { ...body.changes.wire[0], removed: Array.from({ length: 70 }, (_, n) => `Rule ${n}.`), added: [] };
+  const explanation = { causes: [change], reason: '', notes: [] };
+  const text = renderMarkdown({ ...body, explanation, changes: { ...body.changes, wire: [change] } });
+  t.match(text, /### Cause[^#]*- Rule 15\.\n- … 54 more[^]*### What changed[^#]*- Rule 63\.\n- … 6 more/);
 });
 
 t.test('JUnit is well-formed, and fails only where the gate does', async (t) => {

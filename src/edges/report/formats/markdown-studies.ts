@@ -9,21 +9,21 @@ import {
   remarksOnArms,
 } from '../arm-wording.js';
 import { describeSpend } from '../spend-wording.js';
+import { diffOf, leftOut } from './markdown-cuts.js';
 import { code, fenced, prose, table } from './markdown-text.js';
 
 const LONGEST_CHANGE = 4000;
 
 /** The sections that lead a run's report. `most` bounds each list. */
 export function explanationSections({ causes, reason, notes }: Explanation, most: number): string[] {
-  const signed = (sign: string, lines: string[]): string[] =>
-    lines.slice(0, most).map((line) => `${sign} ${clip(line, 400).replace(/\s+/g, ' ')}`);
   return [
     causes.length > 0 ? '### Cause' : '### No cause found',
-    ...causes.slice(0, most).flatMap(({ summary, removed, added }) => {
-      const diff = [...signed('-', removed), ...signed('+', added)].join('\n');
-      return [`**Since the baseline, ${prose(summary)}.**`, diff && fenced(diff, 'diff')];
-    }),
+    ...causes
+      .slice(0, most)
+      .flatMap((cause) => [`**Since the baseline, ${prose(cause.summary)}.**`, diffOf(cause, most)]),
+    leftOut(causes.length, most).trim(),
     ...[reason ?? '', ...notes.slice(0, most)].map(prose),
+    leftOut(notes.length, most).trim(),
   ];
 }
 

@@ -1,9 +1,10 @@
 import { clip } from '../../../base/values.js';
 import { coverageTable } from '../coverage-wording.js';
-import { aroundEdit, baselinesOf, partsOf, tooLongToKeep, type LineParts } from '../change-wording.js';
+import { baselinesOf, tooLongToKeep } from '../change-wording.js';
 import type { Report, SuiteReport } from '../report.js';
 import { stepsAsText, type TrialReport } from '../trial-report.js';
 import { baselineAbsence, count, describeBudget, describeCluster, fraction, range } from '../wording.js';
+import { diffOf, leftOut } from './markdown-cuts.js';
 import { explanationSections } from './markdown-studies.js';
 import { code, fenced, prose, table } from './markdown-text.js';
 
@@ -25,8 +26,6 @@ export function renderMarkdown(report: Report): string {
 function sections(report: Report, most: number): (string | false)[] {
   const { headline, suites, verdict } = report;
   const mostLines = Math.ceil((most * most) / 4);
-  const leftOut = (total: number, shown: number): string =>
-    total > shown ? `\n\n_${count(total - shown)} more in the HTML report._` : '';
   const bullets = (lines: string[]): string =>
     lines.slice(0, most).map(bullet).join('\n') + leftOut(lines.length, most);
   const rows = (header: string[], all: string[][], shown = most): string =>
@@ -65,14 +64,8 @@ function sections(report: Report, most: number): (string | false)[] {
     '### What changed in the target',
     report.changes.wire.length === 0 && prose(report.changes_summary),
     ...report.changes.wire.slice(0, most).flatMap((change) => {
-      const signed = (sign: string, lines: LineParts[]): string[] => [
-        ...lines.slice(0, mostLines).map((line) => `${sign} ${aroundEdit(line, 400).replace(/\s+/g, ' ')}`),
-        ...(lines.length > mostLines ? [`${sign} … ${count(lines.length - mostLines)} more in the HTML report`] : []),
-      ];
-      const { removed, added } = partsOf(change);
-      const diff = [...signed('-', removed), ...signed('+', added)].join('\n');
       const title = prose(`Since ${baselinesOf(change, suites)}, ${change.summary}`);
-      return [`${title}.`, diff && fenced(diff, 'diff'), tooLongToKeep(change) ?? ''];
+      return [`${title}.`, diffOf(change, mostLines), tooLongToKeep(change) ?? ''];
     }),
     leftOut(report.changes.wire.length, most).trim(),
     suites.length > 0 && '### Suites',
