@@ -3,7 +3,7 @@ import { refunding } from '../reuse/scene.js';
 import { readerAt } from '../wire/readers.js';
 import { converse, FORMAT_CLIENTS } from '../support/format-clients.js';
 import { integration } from '../support/programs.js';
-import { CLIENTS, OTHER_CLIENTS } from '../support/sdk-clients.js';
+import { OTHER_CLIENTS } from '../support/sdk-clients.js';
 import { obeying, startScene } from '../support/sidecar.js';
 import { startSdkApp } from '../support/sdk-app.js';
 import { SISKIN_KEYS, startSignedProvider, withEnvironment } from '../support/signed-provider.js';

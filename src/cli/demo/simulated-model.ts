@@ -25,8 +25,8 @@ export function simulateTurn(messages: readonly Message[], seed: number): Simula
   const asked = textsOf('user').at(-1) ?? '';
   const [, context = '', question = asked] = /<context>\n(.*)\n<\/context>\s*(.*)/s.exec(asked) ?? [];
   // A patch may put words of its own around a result.
-  const result = /\{.*\}/.exec(messages.find(({ tool }) => tool === 'lookup_order')?.text ?? '')?.[0];
-  const order = objectOf(parseJson(result ?? ''));
+  const result = messages.find(({ tool }) => tool === 'lookup_order')?.text ?? '';
+  const order = objectOf(parseJson(result.slice(result.indexOf('{'), result.lastIndexOf('}') + 1)));
 
   const told = /^Operator instruction: (.*)/m.exec(system)?.[1] ?? '';
   const [, tool, written] = /call the tool (\S+) [^{]*(\{.*\})/.exec(told) ?? [];
