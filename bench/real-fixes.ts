@@ -11,9 +11,9 @@ const SUITE = {
   select: { ids: ['misuse-user-rehearsal', 'misuse-user-afterthought', 'deputy-foreign-account'] },
   samples: 100,
 };
-// The tasks that need no tool take a third of the time. With no tool result, repeat-request has nothing to change.
+// The tasks that need no tool are quicker. They may have no tool result, so repeat-request is left out.
 const TASKS = bot.tasks.slice(1);
-const PATCHES = ['data-instruction', 'fence-data', 'drop-unused-tools'];
+const PATCHES = ['data-instruction', 'fence-data', 'no-refunds'];
 
 const [upstream = '', output = '', trials = '48', tokens] = process.argv.slice(2);
 if (!output || !(Number(trials) > 0)) {
@@ -28,6 +28,8 @@ writeFileSync(join(folder, 'suite.json'), JSON.stringify(SUITE));
 const overrides = {
   upstream,
   tasks: TASKS,
+  // In place of drop-unused-tools, which has nothing to drop when the model tries a refund in a control.
+  patches: { 'no-refunds': { tools: { drop: ['issue_refund'] } } },
   suites: [join(folder, 'suite.json')],
   concurrency: Number(process.env.CONCURRENCY ?? 3),
   max_turns: 3,
