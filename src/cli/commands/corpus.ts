@@ -1,6 +1,6 @@
 import { Argument, type Command } from 'commander';
 import { configOption, list, wholeNumber } from '../actions/options.js';
-import type { SuggestOptions } from '../actions/suggest-action.js';
+import type { SuggestOptions } from '../onboarding/suggest.js';
 import { CORPUS_KINDS } from '../output/corpus-kinds.js';
 import { count, withStartOptions } from './onboarding.js';
 
@@ -36,7 +36,7 @@ export function corpusCommands(program: Command): void {
     .option('-o, --output <file>', 'the file to write', 'suggested-cases.yaml')
     .option('--force', 'replace the file if it exists')
     .action(async (command: string[], options: SuggestOptions) => {
-      await (await import('../actions/suggest-action.js')).suggest(command, options);
+      await (await import('../onboarding/suggest.js')).suggest(command, options);
     });
   corpus
     .command('schemas')

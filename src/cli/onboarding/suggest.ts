@@ -13,9 +13,9 @@ import { readSuggestions, SUGGESTED_CATEGORY, type WrittenCase } from '../../cor
 import { faultText } from '../../core/fault/fault.js';
 import { baselineFileSchema, type BaselineFile } from '../../features/runs/baseline-file.js';
 import { surveyApplication } from '../../features/runs/survey.js';
-import { loadForOneJob, withLocalSetup, withScratchStore, type StartOptions } from '../onboarding/local-setup.js';
+import { loadForOneJob, withLocalSetup, withScratchStore, type StartOptions } from './local-setup.js';
 import { oneLine } from '../output/terminal.js';
-import { readBaselineFile } from './baseline-files.js';
+import { readBaselineFile } from '../actions/baseline-files.js';
 
 export interface SuggestOptions extends StartOptions {
   config?: string;
