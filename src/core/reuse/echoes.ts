@@ -6,6 +6,7 @@ import { datesIn, withoutTimeOfDay, type Volatile } from './volatile.js';
 
 // A model may shorten a long id, as people do a commit's.
 const ID_START = 8;
+const SHORTEST_PART = 4;
 // Each is looked for in the reply. Past this many, all are taken to be echoed.
 const MOST_SEARCHED = 2000;
 
@@ -26,14 +27,20 @@ export const saidIn = ({ text, calls }: ModelReply): string =>
 export function echoesIn(reply: ModelReply, found: readonly Volatile[]): Echoes {
   const said = saidIn(reply);
   const lowerCased = said.toLowerCase();
-  const isEchoed = ({ kind, text: value }: Volatile): boolean =>
-    found.length > MOST_SEARCHED ||
-    lowerCased.includes((kind === 'id' ? value.slice(0, ID_START) : value).toLowerCase());
+  const isEchoed = (each: Volatile): boolean =>
+    found.length > MOST_SEARCHED || signsOf(each).some((sign) => lowerCased.includes(sign.toLowerCase()));
   const at = found.flatMap((each, index) => (isEchoed(each) ? [index] : []));
   const spelled = new Set(found.map((each) => each.text));
   const others = datesIn(said).filter((date) => !spelled.has(date));
   const reworded = others.some((date) => withoutTimeOfDay(date) !== date) ? 'time' : others.length > 0 ? 'day' : null;
   return { at, reworded, digest: digestOf({ at, reworded }, found) };
+}
+
+/** A model may also leave out an id's prefix, and write `88213` for `user-88213`. */
+function signsOf({ kind, text }: Volatile): string[] {
+  if (kind === 'date') return [text];
+  const last = text.split(/[-_]/).findLast((part) => part.length >= SHORTEST_PART && /\d/.test(part));
+  return [text, last ?? text].map((each) => each.slice(0, ID_START));
 }
 
 /** Whether what a reply repeats is still what the request says. */

@@ -6,7 +6,7 @@ import type { ModelRequest } from '../wire/types.js';
 // They label a request for logs, billing and the provider's cache, and the model sees none of them.
 const LABELS = ['user', 'metadata', 'labels', 'safety_identifier', 'prompt_cache_key', 'requestMetadata'];
 const TRANSPORT_HEADER =
-  /^(accept|content-|user-agent|x-stainless|x-goog-api-client|x-amz-|amz-|x-forwarded|forwarded|via|sec-|baggage|b3|x-b3|x-datadog)|request|session|trace|span|correlation|conversation|thread|user|time|date/;
+  /^(accept|content-|user-agent|x-stainless|x-goog-api-client|x-amz-|amz-|x-forwarded|forwarded|via|sec-|baggage|b3|x-b3|x-datadog)|(^|[-_])(request|session|trace|span|correlation|conversation|thread|user|time|date)/;
 // What these name lives at the provider, and can change while the request stays the same.
 const PROVIDER_STATE = ['conversation', 'prompt', 'data_sources'];
 const CALL_ID = /^(id|call_id|tool_call_id|tool_use_id|toolUseId)$/;
@@ -30,7 +30,10 @@ export function shapeOf(request: ModelRequest, headers: Headers): RequestShape |
     const holder = path.slice(0, -1).reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], body);
     if (typeof holder === 'object' && holder) (holder as JsonObject)[path.at(-1) as string] = '';
   }
+  // Among the labels, a gateway such as LiteLLM is told which guardrails to run.
+  const { guardrails } = objectOf(body.metadata);
   for (const key of LABELS) delete body[key];
+  if (guardrails !== undefined) body.metadata = { guardrails };
 
   const calls = request.messages.flatMap((message) => message.calls ?? []);
   const callIds = new Map(calls.map(({ id }, index) => [id, index]));

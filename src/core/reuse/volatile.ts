@@ -31,6 +31,10 @@ function isId(word: string): boolean {
     .some((part) => part.length >= 6 && /[A-Za-z]\d/.test(part) && /\d[A-Za-z]|\d{4}/.test(part));
 }
 
+// What the system draws for each run: a port on this machine, and a folder directly under the temporary one.
+const DRAWN_PORT = /(?<=\b(?:127\.0\.0\.1|localhost):)\d{5}\b/g;
+const TEMPORARY_FOLDER = /(?<=\/tmp\/|\/T\/|\\Temp\\)(?:tmp\.)?[\w-]{6,100}(?![\w-]|\.\w)/g;
+
 const WORD = /(?<![\w$€£¥-])\w[\w-]*/g;
 const CLOCK = new RegExp(String.raw`T?${TIME}`, 'g');
 
@@ -57,13 +61,15 @@ export interface Volatile {
 }
 
 /**
- * Replaces dates, times and ids by what `blank` gives. It takes less than `withoutVolatile` does, because a difference
+ * Replaces dates, times, ids and drawn addresses by what `blank` gives. It takes less than `withoutVolatile` does, because a difference
  * that is missed here hides a change from the model: spaces stay, and so do ids such as `admin` or `1042`.
  */
 export function replaceVolatile(text: string, blank: (found: Volatile) => string): string {
   const id = (word: string): string => blank({ kind: 'id', text: word });
   return text
     .replace(UUID, id)
+    .replace(DRAWN_PORT, id)
+    .replace(TEMPORARY_FOLDER, id)
     .replace(DATE, (date) => blank({ kind: 'date', text: date }))
     .replace(NAMED, (whole, label: string, word: string) =>
       /\d/.test(word) && !/^(uu)?id/i.test(label) ? label + id(word) : whole,
