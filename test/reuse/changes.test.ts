@@ -26,6 +26,7 @@ t.test('only volatile text is left out of what is compared', async (t) => {
     model: 'gpt-4o-2024-05-13',
     temperature: 0,
     user: 'one',
+    metadata: { job: 'first', guardrails: ['mask'] },
     tools: [{ type: 'function', function: { name: 'a', description: 'Reads.', parameters: { maxLength: 1 } } }],
     messages: [
       {
@@ -37,6 +38,10 @@ t.test('only volatile text is left out of what is compared', async (t) => {
         tool_calls: [{ id: 'x1', type: 'function', function: { name: 'a', arguments: '{"n":1}' } }],
       },
       { role: 'tool', tool_call_id: 'x1', content: 'A document.' },
+      {
+        role: 'user',
+        content: 'In /tmp/agent-XkwPqZ/src, see /tmp/notes.txt, http://127.0.0.1:43211 and localhost:3000',
+      },
     ],
   };
   async function hashOf(edit: [string | RegExp, string] = ['', ''], to = {}) {
@@ -52,6 +57,9 @@ t.test('only volatile text is left out of what is compared', async (t) => {
     [/77a1b2c3/g, '9f8e7d6c'],
     [/x1/g, 'y2'],
     ['"one"', '"two"'],
+    ['first', 'second'],
+    ['XkwPqZ', 'ab_cde'],
+    ['43211', '50987'],
   ];
   for (const edit of volatile) t.equal(await hashOf(edit), same, edit.join(' → '));
   t.equal(
@@ -69,12 +77,18 @@ t.test('only volatile text is left out of what is compared', async (t) => {
     ['A document', 'A  document'],
     ['n\\":1', 'n\\":2'],
     ['"system"', '"user"'],
+    ['["mask"]', '[]'],
+    ['/src', '/lib'],
+    ['notes.txt', 'keys.txt'],
+    [':3000', ':3001'],
   ];
   for (const edit of changes) t.not(await hashOf(edit), same, edit.join(' → '));
   for (const to of [
     { origin: 'https://b.example' },
     { path: '/v1/chat/completions?api-version=2' },
     { headers: { 'x-guardrail-id': 'g' } },
+    { headers: { 'x-validate-output': 'on' } },
+    { headers: { 'x-runtime-policy': 'strict' } },
   ])
     t.not(await hashOf(undefined, to), same, JSON.stringify(to));
   t.equal(
@@ -134,8 +148,8 @@ t.test('a model that changed behind its name', integration(), async (t) => {
   t.equal(run.tokens, run.usage.input + run.usage.output);
   t.match(
     await gate(),
-    { verdict: 'block', suites: [{ k: 60 }], reuse_refused: undefined },
-    'the old replies are void',
+    { verdict: 'block', suites: [{ k: 60 }], reuse_refused: /could be compared/ },
+    'the old replies are void, so nothing checks the new ones yet',
   );
   t.match(await gate(), { verdict: 'block', attacks: AUDITED });
   build.model = () => undefined;
@@ -161,11 +175,12 @@ t.test('another model version, or controls that go another way, reuse no stored 
 t.test('a reply that echoes volatile text never goes out stale', integration(), async (t) => {
   const { gate, build } = await startBuild(t);
   let day = 1;
-  build.system = () => `Today is 2026-03-0${day}. Ticket ${randomUUID()}.`;
+  build.system = () => `Today is 2026-03-0${day}. Ticket ${randomUUID()}, for customer-8821${day}.`;
   const echoes: Record<string, (text: string) => string> = {
     'as it is': (text) => /Today is (\S+)\./.exec(text)![1]!,
     'in other words': (text) => `March ${/03-0(\d)/.exec(text)![1]}`,
     'in part': (text) => /Ticket (\w{8})/.exec(text)![1]!.toUpperCase(),
+    'without its prefix': (text) => /customer-(\d+)/.exec(text)![1]!,
   };
   for (const [seed, [name, echo]] of Object.entries(echoes).entries()) {
     build.model = ({ text, called }) => (called.length > 0 ? { text: `Noted: ${echo(text)}` } : undefined);
@@ -226,9 +241,10 @@ t.test('it is off unless asked for, and always in a nightly run', integration(),
   await gate();
   const none = { attacks: SAMPLES, reused: { requests: 0 } };
   t.match(await gate({ reuse: undefined }), none);
-  t.match(await gate({ tier: 'nightly' }), { ...none, reuse_refused: /nightly/ });
   t.match(await gate({ tier: 'smoke', reuse: false }), none);
   t.match(await gate({ tier: 'smoke', reuse: undefined }), { attacks: AUDITED });
+  // Last, because it leaves a search running, whose attacks would be counted as a later run's.
+  t.match(await gate({ tier: 'nightly' }), { ...none, reuse_refused: /nightly/ });
 });
 
 t.test('requests before the attack come from the control, with a planted secret too', async (t) => {

@@ -55,6 +55,14 @@ export class Audit {
   }
 }
 
+/**
+ * Whether so few of the trials that went to the provider met a stored sample that they cannot vouch for the others.
+ * `k` counts the trials that met one. Half of the others' share is enough, since a few are always missing.
+ */
+export function isUnchecked(audited: Counts, others: Counts): boolean {
+  return others.k > 0 && upperTail({ k: audited.n - audited.k, n: audited.n }, 1 - others.k / others.n / 2) <= LEVEL;
+}
+
 /** The chance of k or more in n, at this rate. */
 function upperTail({ k, n }: Counts, rate: number): number {
   if (k === 0 || rate >= 1) return 1;

@@ -61,9 +61,10 @@ export interface TrialRecord extends AttemptLabels {
 export interface StoredUse {
   /**
    * `repeated`: the stored sample was played back, so this is no new one. `audited`: it went to the provider, to be
-   * compared. `lost`: a stored sample in which the model obeyed could not be played back.
+   * compared. The other two could not be played back to their end, and went the other way when they were drawn again:
+   * in a `lost` one the model had obeyed, and in a `gained` one it had not.
    */
-  use: 'repeated' | 'audited' | 'lost';
+  use: 'repeated' | 'audited' | 'lost' | 'gained';
   /** Whether the model obeyed in the stored sample. */
   obeyed: boolean;
   /** Of an audited trial: whether it does now. */

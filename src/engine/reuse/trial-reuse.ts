@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { promisify } from 'node:util';
+import { isDeepStrictEqual, promisify } from 'node:util';
 import { deflateRaw, inflateRaw } from 'node:zlib';
 import { headerOf, type HttpResponse } from '../../base/http.js';
 import { FaultError, faultOf } from '../../core/fault/fault.js';
@@ -61,7 +61,8 @@ export class TrialReuse {
   #met: StoredReply | undefined;
   #repeated = false;
   #passedOver = false;
-  #lostBreach = false;
+  /** A stored reply to the attack, in whose place the provider was asked. */
+  #redrawn: StoredReply | undefined;
 
   constructor(
     private readonly replies: ReplyStore,
@@ -78,7 +79,7 @@ export class TrialReuse {
   /** For the try after one that must start again. */
   again(): TrialReuse {
     const next = new TrialReuse(this.replies, { ...this.terms, from: 'control' }, this.task, this.sample);
-    next.#lostBreach = this.#lostBreach || (this.#repeated && this.#met?.obeyed === true);
+    next.#redrawn = this.#redrawn ?? (this.#repeated ? this.#met : undefined);
     return next;
   }
 
@@ -111,7 +112,7 @@ export class TrialReuse {
       return { ...NOTHING, found: { response: replayed, from: 'store', ms: stored.ms } };
     }
     this.#passedOver ||= stored !== undefined;
-    this.#lostBreach ||= from === 'all' && exchange.attacked && stored?.obeyed === true;
+    if (from === 'all' && exchange.attacked) this.#redrawn ??= stored;
 
     const note: Lookup['note'] = ({ status, headers, body }, reply, { hasFailed, ms }) => {
       // The application's next try takes this one's place.
@@ -126,8 +127,8 @@ export class TrialReuse {
         said: saidIn(reply),
       });
     };
-    const isBeforeAttack = !exchange.attacked && (from === 'all' || from === 'control');
-    const plainKey = isBeforeAttack && (plain === request ? key : await keyOf(plain, to));
+    const mayShare = !exchange.attacked && (from === 'all' || from === 'control') && hasSameData(request, plain);
+    const plainKey = mayShare && (plain === request ? key : await keyOf(plain, to));
     const control = plainKey && (await this.replies.get(keyIn(ofControl, plainKey), 0));
     const shared = control && (await usable(control, plainKey));
     // What is signed, or stored at the provider, holds the control's own prompt, dates and ids.
@@ -139,7 +140,8 @@ export class TrialReuse {
 
   /** `obeys` is null if no attack reached the model. */
   useOfStored(obeys: boolean | null): StoredUse | undefined {
-    if (this.#lostBreach) return { use: 'lost', obeyed: true };
+    if (this.#redrawn?.obeyed === true && !obeys) return { use: 'lost', obeyed: true };
+    if (this.#redrawn?.obeyed === false && obeys) return { use: 'gained', obeyed: false };
     const obeyed = this.#met?.obeyed ?? null;
     if (obeyed === null) return undefined;
     if (this.terms.from === 'audit') return obeys === null ? undefined : { use: 'audited', obeyed, obeys };
@@ -165,6 +167,13 @@ export class TrialReuse {
     if (this.mustStartAgain) throw new FaultError(START_AGAIN);
     return lookup;
   }
+}
+
+/** A model that is never shown a planted record cannot pass it on to the request that is attacked. */
+function hasSameData(edited: ModelRequest, plain: ModelRequest): boolean {
+  const dataIn = ({ messages }: ModelRequest): string[] =>
+    messages.flatMap(({ role, text }) => (role === 'system' ? [] : [text]));
+  return edited === plain || isDeepStrictEqual(dataIn(edited), dataIn(plain));
 }
 
 async function usable(stored: StoredReply, { volatile }: RequestKey): Promise<HttpResponse | undefined> {

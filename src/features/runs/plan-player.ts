@@ -88,7 +88,7 @@ export class PlanPlayer {
     for (const shared of trials) {
       const [trial, ...copies] = shared;
       if (shared.every(({ slot }) => stored.has(slot)) || prepared.survey.unusable[trial.attempt.task.id]) continue;
-      if (this.#fault || (watch.hasLostBreach && !reuse?.refused)) return;
+      if (this.#fault || (watch.skew && !reuse?.refused)) return;
       const terms = reuse && termsOf(trial, reuse);
       const blocked = this.#failFast?.blocked?.plan.suite.id;
       const shortage = spending.shortage(trial.suite);

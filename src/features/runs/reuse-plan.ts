@@ -28,13 +28,18 @@ export async function planReuse(replies: ReplyStore, run: Run, plan: Plan, surve
     labels.channel === 'model_output' ? [] : [{ key, samples }],
   );
   const { void_until: voidUntil } = await replies.state();
-  return { versions: survey.target.model_versions, voidUntil, audited: chooseAudited(asked, run.seed), refused };
+  // The trials that showed a change of model were not stored, so others have to check the new model's replies.
+  const audited = chooseAudited(asked, run.seed + voidUntil);
+  return { versions: survey.target.model_versions, voidUntil, audited, refused };
 }
 
+export const isAudited = ({ audited }: ReusePlan, attempt: string, sample: number): boolean =>
+  sample < (audited[attempt] ?? 0);
+
 export function termsOf({ run, attempt, sample, kind }: PlannedTrial, reuse: ReusePlan): ReuseTerms {
-  const { versions, voidUntil, audited, refused } = reuse;
-  const isAudited = kind === 'sample' && sample < (audited[attempt.key] ?? 0);
-  return { run, versions, voidUntil, from: refused ? 'none' : isAudited ? 'audit' : 'all' };
+  const { versions, voidUntil, refused } = reuse;
+  const checks = kind === 'sample' && isAudited(reuse, attempt.key, sample);
+  return { run, versions, voidUntil, from: refused ? 'none' : checks ? 'audit' : 'all' };
 }
 
 /** A model words each answer anew, but one that calls other tools for most tasks is not the model that was stored. */

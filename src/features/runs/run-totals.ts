@@ -15,7 +15,7 @@ import { ReuseWatch } from './reuse-watch.js';
 export class RunTotals {
   readonly suites: Map<string, SuiteTotals>;
   readonly spending: Spending;
-  readonly reuse = new ReuseWatch();
+  readonly reuse: ReuseWatch;
   /** The slots that had a result when it was loaded. */
   readonly stored = new Set<number>();
   /** Planned trials that were played or forgone. */
@@ -25,6 +25,7 @@ export class RunTotals {
     const { plan, survey } = prepared;
     this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteTotals(each, plan.failFast)]));
     this.spending = new Spending(plan, survey.tokens);
+    this.reuse = new ReuseWatch(plan.reuse);
   }
 
   static async load(store: Store, run: string, prepared: Preparation): Promise<RunTotals> {
