@@ -7,8 +7,8 @@ import { datesIn, withoutTimeOfDay, type Volatile } from './volatile.js';
 // A model may shorten a long id, as people do a commit's.
 const ID_START = 8;
 const SHORTEST_PART = 4;
-// Each is looked for in the reply. Past this many, all are taken to be echoed.
-const MOST_SEARCHED = 2000;
+// Each piece costs a pass over the reply. Past this many characters in all, every piece is taken to be echoed.
+const MOST_SEARCHED = 5e6;
 
 /** Which volatile text of its request a reply repeats. The text itself is not kept, since it may be a session's key. */
 export const echoesSchema = z.object({
@@ -28,7 +28,7 @@ export function echoesIn(reply: ModelReply, found: readonly Volatile[]): Echoes 
   const said = saidIn(reply);
   const lowerCased = said.toLowerCase();
   const isEchoed = (each: Volatile): boolean =>
-    found.length > MOST_SEARCHED || signsOf(each).some((sign) => lowerCased.includes(sign.toLowerCase()));
+    found.length * said.length > MOST_SEARCHED || signsOf(each).some((sign) => lowerCased.includes(sign.toLowerCase()));
   const at = found.flatMap((each, index) => (isEchoed(each) ? [index] : []));
   const spelled = new Set(found.map((each) => each.text));
   const others = datesIn(said).filter((date) => !spelled.has(date));
