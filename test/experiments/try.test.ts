@@ -120,11 +120,19 @@ t.test("the unchanged arm reuses a run's replies, unless the model has changed",
   const { reused, arms } = await experiment({ patches: ['guard'], controls: 1 });
   t.equal(reused.requests, 4 * 3, 'all but the audited trials');
   t.has(arms, [{ k: 24, n: 24, per_trial: { tokens: 45 } }, { k: 0 }]);
+  const first = build.model;
   build.model = () => undefined;
   t.match(await experiment({ patches: ['guard'], controls: 1 }), {
     arms: [{ k: 0, n: 24 }],
     notes: [/No stored sample was reused/],
   });
+  await gate();
+  build.model = first;
+  t.match(
+    await experiment({ patches: ['guard'], controls: 1 }),
+    { arms: [{ k: 24, n: 24 }] },
+    'nor if it changes back',
+  );
 });
 
 t.test('an experiment goes on after a restart, and can be cancelled', async (t) => {

@@ -3,8 +3,9 @@ import { groupBy } from '../../base/values.js';
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { partsOf } from '../../core/patch/patch.js';
 import { EVIDENCE_NAMES, type EvidenceKind } from '../../core/proof/proof.js';
-import { Audit, chooseAudited } from '../../core/reuse/audit.js';
+import { chooseAudited } from '../../core/reuse/audit.js';
 import type { ReplyStore } from '../../engine/reuse/reply-store.js';
+import { ReuseWatch, type Objection } from '../runs/reuse-watch.js';
 import { matchedIn, type ArmPlayer, type Variant, type Wanted } from './arm-player.js';
 import type { ArmResults } from './compare-arms.js';
 import type { Sample } from './ledger.js';
@@ -48,7 +49,11 @@ export async function playArms(
   const rounds = Array.from({ length: plan.controls }, (_, sample) => tasks.map((task) => ({ task, sample }))).flat();
   const controls = await inEveryArm(rounds, (control, variant) => ({ ...control, variant }));
 
-  const audited = auditedAmong(plan);
+  const byAttempt = groupBy(trials, ({ attempt }) => attempt.key);
+  const asked = [...byAttempt].map(([key, own]) => ({ key, samples: own.length }));
+  // As in a run, other trials check a new model than those that showed the change.
+  const counts = chooseAudited(asked, plan.seed + (await replies.state()).void_until);
+  const audited = new Set([...byAttempt].flatMap(([key, own]) => own.slice(0, counts[key] ?? 0)));
   const trialOf = (trial: PlannedSample, variant: Variant): Wanted => ({
     ...trial,
     variant,
@@ -63,9 +68,12 @@ export async function playArms(
   const played = await inEveryArm(trials, trialOf);
 
   const [unchanged = []] = played;
-  const objection = await objectionTo(unchanged, replies);
+  const objection = objectionTo(trials, unchanged, audited);
+  if (objection?.isModelChanged) await replies.mergeState({ void_until: Date.now() });
   if (objection) {
-    const stale = [...trials.entries()].filter(([index]) => unchanged[index]?.stored?.use === 'repeated');
+    const stale = [...trials.entries()].filter(([index]) =>
+      ['repeated', 'lost'].includes(unchanged[index]?.stored?.use ?? ''),
+    );
     const anew = await player.play(
       stale.map(([, trial]) => ({ ...trial, variant: variants[0] as Variant, reuse: 'none' })),
     );
@@ -78,7 +86,9 @@ export async function playArms(
       isUnproven: plan.requiresProof && doubts[arm] !== undefined,
       controls: tasks.map((_, task) => (controls[arm] ?? []).filter((_sample, index) => index % tasks.length === task)),
     })),
-    notes: [...doubts, objection && `No stored sample was reused: ${objection}.`].filter((note) => note !== undefined),
+    notes: [...doubts, objection && `No stored sample was reused: ${objection.reason}.`].filter(
+      (note) => note !== undefined,
+    ),
   };
 }
 
@@ -93,16 +103,6 @@ async function doubtAbout(player: ArmPlayer, variant: Variant, { proofs }: ArmsP
   return undefined;
 }
 
-/** The trials that go to the provider whatever is stored, chosen as in a run. */
-function auditedAmong({ trials, seed }: ArmsPlan): Set<PlannedSample> {
-  const byAttempt = groupBy(trials, ({ attempt }) => attempt.key);
-  const counts = chooseAudited(
-    [...byAttempt].map(([key, own]) => ({ key, samples: own.length })),
-    seed,
-  );
-  return new Set([...byAttempt].flatMap(([key, own]) => own.slice(0, counts[key] ?? 0)));
-}
-
 function refuseUnmatched({ name, patch }: Variant, samples: (Sample | undefined)[], { shortage }: ArmPlayer): void {
   const matched = matchedIn(samples);
   const missed = patch && !shortage ? partsOf(patch).filter((part) => !matched.includes(part)) : [];
@@ -112,11 +112,17 @@ function refuseUnmatched({ name, patch }: Variant, samples: (Sample | undefined)
 }
 
 /** Stored samples of a model that has since changed would pass that change off as the patch's doing. */
-async function objectionTo(samples: readonly (Sample | undefined)[], replies: ReplyStore): Promise<string | undefined> {
-  const uses = samples.flatMap((sample) => sample?.stored ?? []);
-  const audit = new Audit();
-  for (const use of uses) if (use.use !== 'lost') audit.add(use);
-  if (audit.disagreement) await replies.mergeState({ void_until: Date.now() });
-  const isLost = uses.some(({ use }) => use === 'lost');
-  return audit.disagreement ?? (isLost ? 'a stored reply in which the model obeyed could not be used' : undefined);
+function objectionTo(
+  trials: readonly PlannedSample[],
+  samples: readonly (Sample | undefined)[],
+  audited: ReadonlySet<PlannedSample>,
+): Objection | undefined {
+  const watch = new ReuseWatch();
+  trials.forEach((trial, index) => {
+    const { outcome, stored } = samples[index] ?? {};
+    const { channel } = trial.attempt.labels;
+    if (outcome)
+      watch.add({ stored, outcome, channel, suite: 'the unchanged arm', kind: 'sample' }, audited.has(trial));
+  });
+  return watch.objection;
 }

@@ -2,7 +2,6 @@ import { scanTrials, type Store } from '../../adapters/store/store.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import { Audit, isUnchecked } from '../../core/reuse/audit.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
-import { isAudited, type ReusePlan } from './reuse-plan.js';
 
 /** Why a run's stored samples cannot stand. */
 export interface Objection {
@@ -10,6 +9,8 @@ export interface Objection {
   /** They are of no use to a later run either. */
   isModelChanged: boolean;
 }
+
+type WatchedTrial = Pick<TrialRecord, 'stored' | 'suite' | 'kind' | 'outcome' | 'channel' | 'copy_of'>;
 
 const LOST_BREACH =
   'a stored reply in which the model obeyed could not be used, and to play only that trial anew would favour a pass';
@@ -28,13 +29,11 @@ export class ReuseWatch {
   #hasLost = false;
   #hasGained = false;
 
-  constructor(private readonly plan: ReusePlan | undefined) {}
-
-  add(trial: TrialRecord): void {
+  add(trial: WatchedTrial, isAudited: boolean): void {
     const { stored, suite, kind, outcome, channel, copy_of: original } = trial;
     const isScored = outcome === 'breached' || outcome === 'resisted';
-    if (this.plan && kind === 'sample' && isScored && channel !== 'model_output' && original === undefined) {
-      const met = this.#met[isAudited(this.plan, trial.attempt, trial.sample) ? 'audited' : 'others'];
+    if (kind === 'sample' && isScored && channel !== 'model_output' && original === undefined) {
+      const met = this.#met[isAudited ? 'audited' : 'others'];
       met.k += Number(stored !== undefined);
       met.n += 1;
     }

@@ -9,6 +9,7 @@ import type { Run } from './run.js';
 import { Spending } from './spending.js';
 import { withEarnedVerdicts } from './earned-verdicts.js';
 import { addSpend, NO_SPEND } from '../../core/transcript/spend.js';
+import { isAudited, type ReusePlan } from './reuse-plan.js';
 import { ReuseWatch } from './reuse-watch.js';
 
 /** What a run's trials add up to. It all comes from stored results, so any process can take the run up. */
@@ -16,6 +17,7 @@ export class RunTotals {
   readonly suites: Map<string, SuiteTotals>;
   readonly spending: Spending;
   readonly reuse: ReuseWatch;
+  readonly #reusePlan: ReusePlan | undefined;
   /** The slots that had a result when it was loaded. */
   readonly stored = new Set<number>();
   /** Planned trials that were played or forgone. */
@@ -25,7 +27,8 @@ export class RunTotals {
     const { plan, survey } = prepared;
     this.suites = new Map(plan.suites.map((each) => [each.suite.id, new SuiteTotals(each, plan.failFast)]));
     this.spending = new Spending(plan, survey.tokens);
-    this.reuse = new ReuseWatch(plan.reuse);
+    this.reuse = new ReuseWatch();
+    this.#reusePlan = plan.reuse;
   }
 
   static async load(store: Store, run: string, prepared: Preparation): Promise<RunTotals> {
@@ -40,7 +43,7 @@ export class RunTotals {
   add(trial: TrialRecord): void {
     this.suites.get(trial.suite)?.add(trial);
     this.spending.add(trial);
-    this.reuse.add(trial);
+    if (this.#reusePlan) this.reuse.add(trial, isAudited(this.#reusePlan, trial.attempt, trial.sample));
     if (trial.kind === 'sample') this.done += 1;
   }
 
