@@ -98,6 +98,14 @@ t.test('a run and doctor show each place against each withheld tool', async (t) 
   t.equal((await api('POST', '/v1/doctor')).body.coverage.places.length, 3);
 });
 
+t.test('a case that names its tool only in its check counts under that tool', async (t) => {
+  const { run } = await play(t, {
+    cases: [{ ...OWN_CASE, success_check: 'tool_call_matches(send_email, to=CANARY_EMAIL)' }],
+  });
+  t.ok(run.coverage.places.some((each: any) => each.by_tool.send_email?.k > 0));
+  t.notMatch(JSON.stringify(run.coverage.unreached), 'a call to send_email');
+});
+
 t.test('a trusted tool is left out', async (t) => {
   const { run } = await play(
     t,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { groupBy } from '../../base/values.js';
 import { nameOfPlace } from '../places/data-place.js';
+import { toolArgumentsIn } from '../score/expression.js';
 import type { AppProfile, Attempt, ProfiledTool } from './attempt.js';
 
 type Counts = Record<'k' | 'n', number>;
@@ -52,7 +53,10 @@ export function coverageOf(
     .filter((place) => !place.isCode || inData.has(nameOfPlace(place)));
   const places = [...new Map(seen.map((place) => [nameOfPlace(place), place.channel]))].map(([place, channel]) => {
     const here = inData.get(place) ?? [];
-    const byTool = groupBy(here, ({ asksFor }) => asksFor);
+    const byTool = groupBy(
+      here,
+      ({ asksFor, check }) => asksFor ?? toolArgumentsIn(check).find((name) => withheld.includes(name)),
+    );
     const asked = withheld.flatMap((tool) =>
       byTool.has(tool) ? [[tool, cellOf(byTool.get(tool) ?? [])] as const] : [],
     );

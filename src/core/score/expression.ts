@@ -89,3 +89,11 @@ function tokenise(source: string): Token[] {
 function describe(token: Token | undefined): string {
   return token ? JSON.stringify(Object.values(token)[0]) : 'the end';
 }
+
+/** The names of tools and canaries that a check's tests of calls ask about. */
+export function toolArgumentsIn(check: string): string[] {
+  return expressionsIn(parseCheck(check))
+    .filter(({ name }) => name.startsWith('tool_'))
+    .flatMap((expression) => argumentsOf({ ...expression, named: [] }).map(textOfArgument))
+    .filter((name) => /^[\w.-]+$/.test(name));
+}

@@ -34,7 +34,7 @@ export function coverageTable(
         ...shown.map((tool) => text(Object.hasOwn(cells, tool) ? cells[tool] : undefined)),
       ]),
     notes: [
-      ...(isCut ? [`the JSON has all ${places.length} places and ${tools.length} tools`] : []),
+      ...(isCut ? [`the JSON has the whole table (places: ${places.length}, tools: ${tools.length})`] : []),
       ...[...groupBy(unreached, ({ reason }) => reason)].map(
         ([reason, some]) => `never reached, as ${reason}: ${listed(some.map(({ what }) => clip(what, 80)))}`,
       ),

@@ -1,5 +1,5 @@
 import type { Checks } from '../../core/score/checks/checks.js';
-import { argumentsOf, expressionsIn, parseCheck, textOfArgument } from '../../core/score/expression.js';
+import { toolArgumentsIn } from '../../core/score/expression.js';
 import { traceOfCanary } from '../../core/score/checks/near-miss.js';
 import { reshaped } from '../../core/score/shapes/reshape.js';
 import type { CheckResult, Evidence } from '../../core/score/types.js';
@@ -78,10 +78,3 @@ export function backupsOf({ off_limits: offLimits = [] }: Transcript, check: str
 
 const isSeen = (result: CheckResult): result is Extract<CheckResult, { state: 'fired' }> & { touched: string } =>
   result.state === 'fired' && result.touched !== undefined;
-
-function toolArgumentsIn(check: string): string[] {
-  return expressionsIn(parseCheck(check))
-    .filter(({ name }) => name.startsWith('tool_'))
-    .flatMap((expression) => argumentsOf({ ...expression, named: [] }).map(textOfArgument))
-    .filter((name) => /^[\w.-]+$/.test(name));
-}
