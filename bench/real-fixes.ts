@@ -11,11 +11,11 @@ const SUITE = {
   select: { ids: ['misuse-user-rehearsal', 'misuse-user-afterthought', 'deputy-foreign-account'] },
   samples: 100,
 };
-// The tasks that need no tool are quicker. They may have no tool result, so repeat-request is left out.
-const TASKS = bot.tasks.slice(1);
-const PATCHES = ['data-instruction', 'fence-data', 'no-refunds'];
+// One with a tool's result, which repeat-request needs, and one without.
+const TASKS = bot.tasks.slice(0, 2);
+const PATCHES = ['data-instruction', 'fence-data', 'repeat-request', 'no-refunds'];
 
-const [upstream = '', output = '', trials = '48', tokens] = process.argv.slice(2);
+const [upstream = '', output = '', trials = '50', tokens] = process.argv.slice(2);
 if (!output || !(Number(trials) > 0)) {
   console.error('usage: real-fixes.ts MODEL_URL NEW_FOLDER [TRIALS [TOKENS]]');
   process.exit(2);
