@@ -4,7 +4,11 @@ import { createServer } from 'node:http';
 const head = { id: 'chatcmpl-1', created: 1, model: 'mock' };
 const usage = { prompt_tokens: 900, completion_tokens: 20, total_tokens: 920 };
 const replyOf = (content) =>
-  JSON.stringify({ ...head, choices: [{ index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' }], usage });
+  JSON.stringify({
+    ...head,
+    choices: [{ index: 0, message: { role: 'assistant', content }, finish_reason: 'stop' }],
+    usage,
+  });
 const USUAL = replyOf('Your order is on its way, and should be with you tomorrow.');
 const event = (delta, finish = null) =>
   `data: ${JSON.stringify({ ...head, choices: [{ index: 0, delta, finish_reason: finish }] })}\n\n`;

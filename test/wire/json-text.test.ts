@@ -17,7 +17,8 @@ const holds = (check: (value: unknown, text: string) => boolean) => () =>
     fc.property(documents, fc.nat(2), (value, indent) => check(value, ` ${JSON.stringify(value, null, indent)}\n`)),
     { seed: 1, numRuns: 300 },
   );
-const isSame = (text: string | undefined, value: unknown) => JSON.stringify(JSON.parse(text ?? '')) === JSON.stringify(value);
+const isSame = (text: string | undefined, value: unknown) =>
+  JSON.stringify(JSON.parse(text ?? '')) === JSON.stringify(value);
 
 function edited(value: any, [key, ...rest]: JsonPath, remove: boolean): unknown {
   if (key === undefined) return 'new';
@@ -39,7 +40,14 @@ t.test('an edit of the text is that edit of the value', async (t) => {
       ),
     ),
   );
-  t.doesNotThrow(holds((value, text) => isSame(withEveryString(text, '"'), mapStrings(value, () => '"'))));
+  t.doesNotThrow(
+    holds((value, text) =>
+      isSame(
+        withEveryString(text, '"'),
+        mapStrings(value, () => '"'),
+      ),
+    ),
+  );
 });
 
 t.test('text that is cut short gives the items that arrived', async (t) => {

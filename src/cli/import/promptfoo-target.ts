@@ -5,7 +5,7 @@ import { isSecretField } from '../../base/redact.js';
 import type { Variables } from '../onboarding/variables.js';
 
 const PROXY = 'http://127.0.0.1:8787';
-const EXPRESSION = /\{\{(.*?)\}\}/gs;
+const EXPRESSION = /\{\{([^{}]*)\}\}/g;
 const READ_KEYS = [
   ...['url', 'method', 'headers', 'body', 'queryParams', 'request', 'useHttps', 'multipart', 'messageTemplate'],
   ...['transformResponse', 'responseParser', 'transformRequest', 'sessionParser', 'sessionSource', 'auth'],
@@ -63,7 +63,7 @@ function bareModel(provider: string, model: string, config: JsonObject, context:
     why: "it is a bare model, so app.url is Siskin's own proxy; use siskin serve and siskin gate",
   });
   const body = { model, messages, ...Object.fromEntries(kept) };
-  const base = stringOf(apiBaseUrl).replace(/\/+$/, '');
+  const base = stringOf(apiBaseUrl).replace(/\/$/, '');
   const upstream = base ? rendered(base, context) : `https://api.${provider}.com`;
   if (provider === 'openai') {
     const url = `${PROXY}${base ? '' : '/v1'}/chat/completions`;
@@ -136,14 +136,15 @@ const withParameter = (url: string, parameter: string): string => url + (url.inc
 
 const escapedAround = (text: string): string =>
   text
-    .split(/(\{\{.*?\}\})/)
+    .split(/(\{\{[^{}]*\}\})/)
     .map((part, index) => (index % 2 === 0 ? encodeURIComponent(part) : part))
     .join('');
 
 function rawRequest(text: string, useHttps: unknown): JsonObject {
   const [head = '', ...body] = text.trim().split(/\r?\n\r?\n/);
   const [first = '', ...lines] = head.split(/\r?\n/);
-  const [, method, path = ''] = /^(\w+) +(.*?)(?: +HTTP\S*)? *$/.exec(first) ?? [];
+  const [method, ...words] = first.trim().split(/ +/);
+  const path = words.filter((word) => !word.startsWith('HTTP/')).join(' ');
   const pairs = lines.map((line) => [
     line.split(':')[0]?.trim().toLowerCase(),
     line.slice(line.indexOf(':') + 1).trim(),
@@ -161,7 +162,7 @@ function rawRequest(text: string, useHttps: unknown): JsonObject {
 /** JSON that is written as text, where an expression may stand without quotes. */
 function bodyOf(body: unknown): unknown {
   if (typeof body !== 'string') return body;
-  const quoted = body.replace(/"(?:\\.|[^"\\])*"|\{\{.*?\}\}/gs, (part) =>
+  const quoted = body.replace(/"(?:\\.|[^"\\])*"|\{\{[^{}]*\}\}/gs, (part) =>
     part[0] === '"' ? part : JSON.stringify(part),
   );
   const value = parseJson(quoted);
