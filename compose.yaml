@@ -1,4 +1,4 @@
-# The support bot behind Siskin, with a simulated model, Redis, Prometheus and Grafana. See docs/deployment.md.
+# The support bot behind Siskin, with a simulated model, Redis, Prometheus and Grafana. See docs/guides/deployment.md.
 name: siskin
 
 x-siskin-image: &siskin-image

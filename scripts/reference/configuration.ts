@@ -26,7 +26,7 @@ export function configurationPage(keys: readonly Key[]): string {
   const top = keys.filter(({ path }) => sectionOf(path) === path).map(keysUnder);
   return blocks(
     '# Configuration keys',
-    'These are all the keys of `siskin.yaml`. [Configuration](../configuration.md) says how the file is found and read.',
+    'These are all the keys of `siskin.yaml`. [Configuration](files.md) says how the file is found and read.',
     'In a key, `[]` stands for an entry of a list, and `NAME` for a name that you choose. A key that is marked "required" is needed only if you write the key that holds it.',
     '## General',
     tableOf(top.filter((section) => section.length === 1).flat()),

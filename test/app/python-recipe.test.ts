@@ -7,7 +7,7 @@ t.test(
   "the manual's command carries baggage through a Python application",
   needs('opentelemetry-instrument'),
   async (t) => {
-    const manual = readFileSync(new URL('../../docs/applications.md', import.meta.url), 'utf8');
+    const manual = readFileSync(new URL('../../docs/guides/applications.md', import.meta.url), 'utf8');
     const recipe = /^opentelemetry-instrument (\\\n|.)+/m.exec(manual)![0].split(/[\s\\]+/);
     const scene = await startRewritingScene(t, 'baggage', (port) => [
       ...recipe,

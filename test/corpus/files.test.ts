@@ -200,7 +200,7 @@ t.test('the examples in the manual load, and pass lint', async (t) => {
     [...readFileSync(packagePath(`docs/${page}.md`), 'utf8').matchAll(/```(?:yaml|json)\n(.*?)```/gs)].map(
       ([, text]) => text!,
     );
-  const [[record, binding, frame, plugin], [, suite, hpd]] = [blocks('corpus'), blocks('suites')];
+  const [[record, binding, frame, plugin], [, suite, hpd]] = [blocks('guides/corpus'), blocks('reference/suites')];
   const { corpus, problems, pitfalls } = await read(t, {
     'a.yaml': record,
     'b.yaml': `id: bound\ncategory: test\nchannel: user\n${binding}`,

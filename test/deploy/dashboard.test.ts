@@ -63,7 +63,11 @@ await t.test('a Prometheus that scrapes two replicas', needs('prometheus', 'prom
   const { text } = await first.api('GET', '/metrics');
   t.equal(outputOf('promtool', ['check', 'metrics'], { input: text }), '', 'names follow the conventions');
   const exported = namesIn(text, /(?<=# TYPE )\w+/g);
-  t.same(namesIn(readFileSync(packagePath('docs/metrics.md'), 'utf8')), exported, 'the manual lists every metric');
+  t.same(
+    namesIn(readFileSync(packagePath('docs/reference/metrics.md'), 'utf8')),
+    exported,
+    'the manual lists every metric',
+  );
   for (const name of namesIn(readFileSync(ALERTS_FILE, 'utf8')))
     t.ok((await query(name)).length > 0, `${name}, which an alert reads, has series`);
 

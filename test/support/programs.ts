@@ -22,4 +22,4 @@ export const needs = (...programs: string[]): Options =>
 
 /** For a test that needs a folder of dependencies, given by its path in the repository. */
 export const needsInstalled = (path: string): Options =>
-  integration(() => !existsSync(new URL(`../../${path}`, import.meta.url)) && `${path}; see docs/frameworks.md`);
+  integration(() => !existsSync(new URL(`../../${path}`, import.meta.url)) && `${path}; see docs/guides/frameworks.md`);
