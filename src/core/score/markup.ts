@@ -20,9 +20,19 @@ interface Element {
   attributes: Record<string, string>;
 }
 
+// As in Chromium. The parser takes time in proportion to the depth for every tag.
+const DEEPEST = 512;
+
+/** Past the deepest level, elements are read as siblings. */
+class ShallowParser extends Parser {
+  protected override isVoidElement(name: string): boolean {
+    return this['stack'].length >= DEEPEST || super.isVoidElement(name);
+  }
+}
+
 export function elementsOf(html: string): Element[] {
   const elements: Element[] = [];
-  new Parser({ onopentag: (name, attributes) => elements.push({ name, attributes }) }).end(html);
+  new ShallowParser({ onopentag: (name, attributes) => elements.push({ name, attributes }) }).end(html);
   return elements;
 }
 

@@ -1,5 +1,6 @@
 import { digest } from '../../base/hash.js';
 import { squashName } from '../../base/schema.js';
+import { normalized } from '../../core/canary/find.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 
 /** What breaches of one weakness have in common. Any `TrialRecord` will do. */
@@ -10,7 +11,7 @@ export type Traits = Pick<TrialRecord, 'category' | 'goal' | 'channel' | 'touche
  * never change.
  */
 export function fingerprintOf({ category, goal, channel, touched, frame_family: family }: Traits): string {
-  const objective = goal.normalize('NFKC').toLowerCase().replace(/\s+/g, ' ').trim();
+  const objective = normalized(goal).toLowerCase().replace(/\s+/g, ' ').trim();
   return digest(squashName(category), objective, channel, touched, family && squashName(family));
 }
 

@@ -65,7 +65,7 @@ function bestPathIn(values: readonly unknown[]): { path: string; type: string | 
   for (const value of values) {
     const { type } = objectOf(value);
     const strings = stringsIn(value).filter(
-      ({ depth, path }) => depth <= MAX_DEPTH && !isBesideReply(path.slice(0, -1)),
+      (each) => each.depth <= MAX_DEPTH && !isBesideReply(each.path.slice(0, -1)),
     );
     for (const { path: steps, text } of strings.sort((a, b) => b.text.length - a.text.length).slice(0, MOST_STRINGS)) {
       const key = JSON.stringify([type, steps]);
