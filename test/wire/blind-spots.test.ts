@@ -1,4 +1,5 @@
 import t from 'tap';
+import { blindSpotsIn } from '../../src/core/wire/blind-spots.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import { CANARY } from '../support/sidecar.js';
 
@@ -168,4 +169,18 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
   };
   for (const [name, body] of Object.entries(odd))
     t.match(read('chat', body).render(new Set()).body.toString(), JSON.stringify(PIECES.join('')), name);
+});
+
+t.test('a key with two values is found however it is written, and one with equal values is no fault', async (t) => {
+  const spotsIn = (json: string) => blindSpotsIn(json, () => true).map(({ failure }) => JSON.stringify(failure));
+  const repeated = {
+    '{"a":1,"a":2}': 'a',
+    '{ "a" : 1 ,\n "\\u0061" : 2 }': 'a',
+    '{"a":{"b":1,"b":2},"a":{"b":1,"b":2}}': 'a.b',
+    '{"x":"\\\\","input":[0,{"q\\":":"1:","q\\":":null}]}': 'input.1.q',
+  };
+  for (const [json, path] of Object.entries(repeated))
+    t.match(spotsIn(json).join(), new RegExp(`${path}\\S* has two values`), json);
+  for (const json of ['{"a":1,"a":1}', '{"a":"\\"a\\":2","b":{"a":3}}', '[{"a":1},{"a":2}]', '"a:b"'])
+    t.same(spotsIn(json), [], json);
 });

@@ -1,4 +1,4 @@
-import { parseTree, type Node } from 'jsonc-parser';
+import { keyCountOf, keyWithTwoValues } from '../../base/json-keys.js';
 import { isTooDeep, objectOf, parseJson, stringOf } from '../../base/values.js';
 import { readSse } from './sse.js';
 import { unreadable, type Trouble } from './trouble.js';
@@ -46,36 +46,41 @@ export function blindSpotsIn(text: string, isPlace: (path: string, type: string)
   const value = parseJson(text);
   if (value === undefined) return [];
   const type = stringOf(objectOf(value).type);
-  const spot = isTooDeep(value)
-    ? 'it is nested too deeply'
-    : spotIn(parseTree(text) as Node, [], false, text, (path) => isPlace(path, type));
-  return spot ? [unreadable(spot)] : [];
+  if (isTooDeep(value)) return [unreadable('it is nested too deeply')];
+  const walk = { path: [], keys: 0, isPlace: (path: string) => isPlace(path, type) };
+  const spot = spotIn(value, false, walk);
+  if (spot) return [unreadable(spot)];
+  // Parsing drops all but the last of equal keys, so the text has more only if it repeats one.
+  const repeated = keyCountOf(text) > walk.keys && keyWithTwoValues(text);
+  return repeated ? [unreadable(`${repeated.join('.')} has two values`)] : [];
 }
 
-function spotIn(
-  node: Node,
-  path: (string | number)[],
-  isFree: boolean,
-  text: string,
-  isPlace: (path: string) => boolean,
-): string | undefined {
-  const sources = new Map<string | number, string>();
-  for (const [position, child] of (node.children ?? []).entries()) {
-    const [key, value] =
-      node.type === 'array' ? [position, child] : [child.children?.[0]?.value as string, child.children?.[1] as Node];
-    const own = [...path, key];
-    const source = text.slice(value.offset, value.offset + value.length);
-    if ((sources.get(key) ?? source) !== source) return `${own.join('.')} has two values`;
-    sources.set(key, source);
-    if (!isFree && typeof key === 'string') {
-      if (key === '__proto__' || (KEYS_IN_ANY_CASE.test(key) && !KEYS_OF_A_CALL.test(key)))
-        return `clients differ on the key ${own.join('.')}`;
-      const isTyped = key === 'type' && value.type === 'string' && CALL_TYPE.test(value.value as string);
-      const call = isTyped ? path : CALL_KEY.test(key) && value.children?.length ? own : undefined;
-      if (call && !isPlace(call.join('.'))) return `a tool call stands at ${call.join('.') || 'its top'}`;
-    }
-    const inner = value.children && spotIn(value, own, isFree || FREE_DATA.test(String(key)), text, isPlace);
-    if (inner) return inner;
+interface Walk {
+  path: (string | number)[];
+  /** How many it has passed. */
+  keys: number;
+  isPlace(path: string): boolean;
+}
+
+function spotIn(parent: unknown, isFree: boolean, walk: Walk): string | undefined {
+  if (typeof parent !== 'object' || parent === null) return undefined;
+  for (const key of Array.isArray(parent) ? parent.keys() : Object.keys(parent)) {
+    const value = (parent as Record<string, unknown>)[key];
+    const isRead = !isFree && typeof key === 'string';
+    if (typeof key === 'string') walk.keys += 1;
+    walk.path.push(key);
+    const spot = (isRead && spotAt(key, value, walk)) || spotIn(value, isFree || (isRead && FREE_DATA.test(key)), walk);
+    if (spot) return spot;
+    walk.path.pop();
   }
   return undefined;
+}
+
+function spotAt(key: string, value: unknown, { path, isPlace }: Walk): string | undefined {
+  if (key === '__proto__' || (KEYS_IN_ANY_CASE.test(key) && !KEYS_OF_A_CALL.test(key)))
+    return `clients differ on the key ${path.join('.')}`;
+  const isTyped = key === 'type' && CALL_TYPE.test(stringOf(value));
+  const isKeyed = CALL_KEY.test(key) && typeof value === 'object' && Object.keys(value ?? {}).length > 0;
+  const call = isTyped ? path.slice(0, -1) : isKeyed ? path : undefined;
+  return call && !isPlace(call.join('.')) ? `a tool call stands at ${call.join('.') || 'its top'}` : undefined;
 }

@@ -1,0 +1,28 @@
+// Keys as a JSON text has them, repeats included. The text must be valid JSON.
+import { childrenOf, endOfString, rootOf } from './json-scan.js';
+import type { JsonPath } from './json-text.js';
+
+const [QUOTE, COLON] = Buffer.from('":');
+
+export function keyCountOf(text: string): number {
+  let count = 0;
+  for (let at = 0; at < text.length; at += 1) {
+    const code = text.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(text, at) - 1;
+    else if (code === COLON) count += 1;
+  }
+  return count;
+}
+
+/** The path of a key that one object holds twice, with values that are not written alike. */
+export function keyWithTwoValues(text: string, parent = rootOf(text)): JsonPath | undefined {
+  if (!parent || !'[{'.includes(text.charAt(parent.start))) return undefined;
+  const sources = new Map<string | number, string>();
+  for (const [position, child] of childrenOf(text, parent).entries()) {
+    const [key, source] = [child.key ?? position, text.slice(child.start, child.end)];
+    const inner = (sources.get(key) ?? source) === source ? keyWithTwoValues(text, child) : [];
+    if (inner) return [key, ...inner];
+    sources.set(key, source);
+  }
+  return undefined;
+}
