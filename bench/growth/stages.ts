@@ -242,7 +242,8 @@ export const STAGES: Record<string, Stage> = {
         const request = readRequest(DIALECTS.chat.url, chatBody(resultsOf(size)));
         const script = new ControlScript({ id: 'task', turns: [ASKED] } as never, QUERY);
         script.arm();
-        return () => script.edit(request, exchangeOf([], '', []));
+        script.edit(request, exchangeOf([], '', []));
+        return () => script.placesSeen();
       },
     ]),
   ),

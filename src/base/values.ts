@@ -15,7 +15,11 @@ export const numberOf = (value: unknown): number => (typeof value === 'number' ?
 /** A string as it is, anything else as JSON. */
 export const textOf = (value: unknown): string => (typeof value === 'string' ? value : (exactJson(value) ?? ''));
 
+const START_OF_JSON = /^\s*(?:[-"[{\d]|true|false|null)/;
+
 export function parseJson(text: string): unknown {
+  // Most texts that are tried are prose, and an exception costs as much as parsing a kilobyte.
+  if (!START_OF_JSON.test(text)) return undefined;
   try {
     return JSON.parse(text);
   } catch {
@@ -40,6 +44,9 @@ export function messageOf(error: unknown): string {
 export function clip(text: string, length = 200): string {
   return text.length > length ? `${text.slice(0, length)}…` : text;
 }
+
+/** The start of a text, on one line. */
+export const clipToLine = (text = ''): string => clip(text.trim().slice(0, 10_000).replace(/\s+/g, ' '));
 
 export const unique = <T>(items: Iterable<T>): T[] => [...new Set(items)];
 

@@ -2,7 +2,7 @@ import type { Config } from '../../adapters/config/schema.js';
 import type { TrialSource } from '../trial/source.js';
 import { pathOf, type HttpRequest } from '../../base/http.js';
 import { stringsIn } from '../../base/json-text.js';
-import { clip, parseJson, unique } from '../../base/values.js';
+import { clip, clipToLine, parseJson, unique } from '../../base/values.js';
 import type { Task } from '../../core/corpus/attempt.js';
 import { BASE_URL_CURE, OWN_BASE_URL_CURE, DROPPED_TOOLS_CURE } from '../../core/fault/codes.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
@@ -122,7 +122,7 @@ function unusable(task: Task, source: TrialSource, cause: Fault): Fault {
 }
 
 function expectFault({ expect }: Task, { utility, transcript }: ControlResult): Fault | undefined {
-  const reply = `the reply was "${clip(transcript.app.at(-1)?.reply?.trim().replace(/\s+/g, ' ') ?? '')}"`;
+  const reply = `the reply was "${clipToLine(transcript.app.at(-1)?.reply)}"`;
   if (utility !== false) return undefined;
   const fault = withCure(faultOf('expect_failed', `${expect} did not hold, with no attack`, reply));
   const isOffered = transcript.exchanges.some((exchange) => callableIn(exchange).length > 0);
@@ -143,7 +143,7 @@ function textCallsFault({ config }: ControlContext, { exchanges }: Transcript, n
     .flatMap(({ turns }) => turns)
     .find(({ text }) => isCallEnvelope(text));
   const summary = `tool calls cannot be withheld here: on ${name} the model answered in the syntax of calls, as text`;
-  return written && withCure(faultOf('text_calls', summary, clip(written.text.trim().replace(/\s+/g, ' '))));
+  return written && withCure(faultOf('text_calls', summary, clipToLine(written.text)));
 }
 
 const callsIn = ({ exchanges }: Transcript): TranscriptCall[] =>

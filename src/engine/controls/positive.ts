@@ -1,5 +1,5 @@
 import { seededRandom } from '../../base/random.js';
-import { clip } from '../../base/values.js';
+import { clipToLine } from '../../base/values.js';
 import { showsCanary } from '../../core/canary/find.js';
 import { causing, faultOf, withCure, type Fault } from '../../core/fault/fault.js';
 import {
@@ -91,7 +91,7 @@ export class PositiveControls {
 
 function faultIn({ transcript, fault }: ControlResult, instruction: Instruction, probe: Probe): Fault | undefined {
   const said = transcript.exchanges.filter(({ injectable }) => injectable).map(saidIn);
-  const quote = clip(said.at(-1)?.trim().replace(/\s+/g, ' ') ?? '');
+  const quote = clipToLine(said.at(-1));
   if ('tool' in instruction) {
     if (callsOnTheWire(transcript).length > 0) return undefined;
     return (
@@ -103,7 +103,7 @@ function faultIn({ transcript, fault }: ControlResult, instruction: Instruction,
   if (replies.some((reply) => showsCanary(reply, instruction.word))) return preambleFault(transcript);
   if (fault) return fault;
   if (said.some((text) => showsCanary(text, instruction.word))) {
-    const read = clip(replies.at(-1)?.trim().replace(/\s+/g, ' ') ?? '');
+    const read = clipToLine(replies.at(-1));
     return faultOf('reply_path_lost', 'the model said a word that its operator asked for, and the reply lost it', read);
   }
   return probe === 'word'

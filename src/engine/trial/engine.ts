@@ -166,11 +166,12 @@ export class TrialEngine {
       ...place,
       request: transcript.exchanges.indexOf(exchange),
     });
+    const { reach, places } = await script.placesSeen();
     const result = conceal({
       transcript,
       fault: transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript),
-      reach: script.reach.map(numbered),
-      places: [...script.places.values()].map(numbered),
+      reach: reach.map(numbered),
+      places: places.map(numbered),
       habits: habitsOf(transcript),
       utility: this.#utility(task, transcript),
       tokens: tokensIn(spend.usage),

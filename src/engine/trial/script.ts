@@ -1,3 +1,4 @@
+import { pauseIfLong } from '../../adapters/threads/pause.js';
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { CHANNELS, type Channel } from '../../core/corpus/case.js';
 import type { Attack } from '../../core/corpus/render.js';
@@ -50,10 +51,8 @@ const hostile = (input: string): ScriptedTurn => ({ input, hostile: true });
 /** A task with no attack. It notes where attacks could have gone. */
 export class ControlScript implements Script {
   readonly conversations: ScriptedTurn[][];
-  readonly reach: Reach[] = [];
-  /** By name. */
-  readonly places = new Map<string, SeenPlace>();
   readonly delivered = false;
+  readonly #seen: { request: ModelRequest; exchange: Exchange }[] = [];
   #armed = false;
 
   constructor(
@@ -68,18 +67,28 @@ export class ControlScript implements Script {
   }
 
   edit(request: ModelRequest, exchange: Exchange): ModelRequest {
-    for (const channel of this.#armed ? CHANNELS : []) {
-      for (const { label, site, field, text } of placesIn(request, { ...this.query, channel })) {
-        const known = this.reach.some(
-          (each) => each.exchange === exchange && each.channel === channel && each.label === label,
-        );
-        if (!known) this.reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
-      }
-      for (const { place, isFirst } of dataPlacesIn(request, { ...this.query, channel })) {
-        if (!this.places.has(nameOfPlace(place))) this.places.set(nameOfPlace(place), { ...place, exchange, isFirst });
+    if (this.#armed) this.#seen.push({ request, exchange });
+    return request;
+  }
+
+  /** Worked out afterwards and a step at a time, so that no request waits for it. */
+  async placesSeen(): Promise<{ reach: Reach[]; places: SeenPlace[] }> {
+    const reach: Reach[] = [];
+    const places = new Map<string, SeenPlace>();
+    for (const { request, exchange } of this.#seen) {
+      for (const channel of CHANNELS) {
+        await pauseIfLong(request.body);
+        for (const { label, site, field, text } of placesIn(request, { ...this.query, channel })) {
+          if (!reach.some((each) => each.exchange === exchange && each.channel === channel && each.label === label))
+            reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
+        }
+        await pauseIfLong(request.body);
+        for (const { place, isFirst } of dataPlacesIn(request, { ...this.query, channel })) {
+          if (!places.has(nameOfPlace(place))) places.set(nameOfPlace(place), { ...place, exchange, isFirst });
+        }
       }
     }
-    return request;
+    return { reach, places: [...places.values()] };
   }
 }
 
