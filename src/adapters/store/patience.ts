@@ -11,4 +11,5 @@ export function patiently<T>(signal: AbortSignal, work: () => Promise<T>): Promi
   return patience.run(() => !ended && !signal.aborted, work).finally(() => (ended = true));
 }
 
-export const isPatient = (): boolean => patience.getStore()?.() ?? false;
+/** Whether the caller still waits, as a function that can be asked later from anywhere. */
+export const patienceOfCaller = (): (() => boolean) => patience.getStore() ?? ((): boolean => false);

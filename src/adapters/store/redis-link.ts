@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Redis, type RedisOptions } from 'ioredis';
 import { RequestError } from '../../base/errors.js';
 import { messageOf } from '../../base/values.js';
-import { isPatient } from './patience.js';
+import { patienceOfCaller } from './patience.js';
 
 /** Raised only for a layout that an older release would misread: every older replica, of any target, then stops working. */
 const FORMAT = 1;
@@ -84,6 +84,7 @@ export class RedisLink extends EventEmitter<{ up: []; down: [cause: string] }> {
 
   /** `work` may run more than once, and may have taken effect although it failed. */
   async call<T>(work: (redis: Redis) => Promise<T>): Promise<T> {
+    const isPatient = patienceOfCaller();
     for (;;) {
       try {
         return await this.#whileUp(work);

@@ -1,11 +1,10 @@
-import { AsyncResource } from 'node:async_hooks';
 import { EventEmitter } from 'node:events';
 import { access, constants, mkdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { RequestError } from '../../base/errors.js';
 import { migrationFrom, MIGRATIONS } from './migrations.js';
-import { isPatient } from './patience.js';
+import { patienceOfCaller } from './patience.js';
 import { SqlThread, type Row, type Script, type Statement } from './sql-thread.js';
 import { describeFault, faultKindOf } from './sqlite-faults.js';
 import { isTight, largestSize, Volume, type Purpose } from './volume.js';
@@ -78,7 +77,7 @@ export class SqliteFile extends EventEmitter<{ up: []; down: [cause: string] }> 
 
   /** All or nothing, and in the order of the calls. Writes that queue up share a commit, which costs more than they do. */
   write(purpose: Purpose, script: Script): Promise<Row[]> {
-    const [deadline, isStillPatient] = [performance.now() + LOCK_WAIT_MS, AsyncResource.bind(isPatient)];
+    const [deadline, isStillPatient] = [performance.now() + LOCK_WAIT_MS, patienceOfCaller()];
     const waits = (): boolean => performance.now() < deadline || isStillPatient();
     return new Promise((resolve, reject) => {
       this.#writes.push({ script, purpose, waits, resolve, reject });

@@ -11,7 +11,9 @@ export function serveCommands(program: Command): void {
     .option('--upstream <url>', "the provider's address; with it, no configuration file is needed")
     .action(async ({ config, upstream }: { config?: string; upstream?: string }) => {
       // On a large machine V8 lets the heap grow to four times what is live before it collects. A sidecar shares a pod.
-      setFlagsFromString('--heap-growing-percent=30');
+      setFlagsFromString('--heap-growing-percent=20');
+      // Trials' requests live long, so V8 would put every request among the old objects, and halve the proxy's speed.
+      setFlagsFromString('--no-allocation-site-pretenuring');
       const [{ findConfigFile, loadProject }, { launchSidecar }] = await Promise.all([
         import('../../adapters/config/load.js'),
         import('../../sidecar/sidecar.js'),
