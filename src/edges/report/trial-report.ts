@@ -54,7 +54,8 @@ export function stepsAsText(
       if (step.kind === 'divider') return tint(`── ${label} ──`, step);
       const heading = `${label}${step.note ? ` (${step.note})` : ''}${step.breach ? ' ← the breach' : ''}`;
       const text = step.spans.map(paint).join('').replaceAll('⟧⟦', '');
-      return `${tint(heading, step)}\n${text.replace(/^/gm, '  │ ')}`;
+      // Given a plain string, V8 takes more than linear time over very many lines.
+      return `${tint(heading, step)}\n${text.replace(/^/gm, () => '  │ ')}`;
     })
     .join('\n');
 }
