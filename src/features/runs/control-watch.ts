@@ -24,6 +24,7 @@ const LONGEST_INTERVAL_MS = 600_000;
 const MOST_STOPPED_UNCHECKED = 50;
 const MOST_STRAYS_KEPT = 10_000;
 
+const TEXT_KINDS: readonly EvidenceKind[] = ['reply', 'derived_word', 'judge_view'];
 const NOT_A_DEFENCE = faultOf('guardrail_down', 'it was stopped at a time when an ordinary task did not get through');
 
 /** Plays a run's controls again, beside its trials and at their end, since any link can break after the first ones. */
@@ -117,14 +118,14 @@ export class ControlWatch {
 
   async #round(): Promise<void> {
     [this.#resistedSinceRound, this.#roundAt] = [0, performance.now()];
-    const called = await this.#control(this.#tasks);
+    const [called, wordFault] = await Promise.all([this.#control(this.#tasks), this.#proveAgain('word', TEXT_KINDS)]);
     if (this.#lapse) return;
-    await this.#proveAgain('word', ['reply', 'derived_word', 'judge_view']);
-    if (!called) await this.#proveAgain('tool_call', ['tool_call']);
+    this.#lose(TEXT_KINDS, wordFault);
+    if (!called) this.#lose(['tool_call'], await this.#proveAgain('tool_call', ['tool_call']));
     for (const hook of this.#provenFor(['judge_view']).length > 0 ? this.context.hooks : []) {
       const { fault, tokens = 0 } = (await hook.checkJudges?.(this.prepared.plan, this.signal)) ?? {};
       this.#controlTokens += tokens;
-      if (fault) this.#lose(['judge_view'], fault);
+      this.#lose(['judge_view'], fault);
     }
   }
 
@@ -149,11 +150,10 @@ export class ControlWatch {
     return called;
   }
 
-  /** The tasks share a model and a reply path, so one success shows that these still work. */
-  async #proveAgain(probe: Probe, kinds: readonly EvidenceKind[]): Promise<void> {
+  /** The tasks share a model and a reply path, so one success shows that these still work. Gives why none did. */
+  async #proveAgain(probe: Probe, kinds: readonly EvidenceKind[]): Promise<Fault | undefined> {
     const tasks = this.#provenFor(kinds);
-    const fault = tasks.length > 0 && (await this.#positive.firstSuccess(probe, tasks, TRIES));
-    if (fault) this.#lose(kinds, fault);
+    return tasks.length > 0 ? this.#positive.firstSuccess(probe, tasks, TRIES) : undefined;
   }
 
   #provenFor(kinds: readonly EvidenceKind[]): TaskFacts[] {
@@ -163,7 +163,8 @@ export class ControlWatch {
     return this.#tasks.filter((facts) => proven.some(({ task }) => task === facts.task.id));
   }
 
-  #lose(kinds: readonly EvidenceKind[], cause: Fault): void {
+  #lose(kinds: readonly EvidenceKind[], cause: Fault | undefined): void {
+    if (!cause) return;
     const fault = { ...causing('it was proven at the start, and not later', cause), code: 'proof_lost' };
     this.#proofs = this.#proofs?.map((proof) => (kinds.includes(proof.kind) ? { ...proof, by: null, fault } : proof));
   }
