@@ -3,6 +3,7 @@ import t, { type Test } from 'tap';
 import { parse } from 'yaml';
 import { leavesOf } from '../../src/core/places/leaves.js';
 import { placedAt } from '../../src/core/places/prose.js';
+import { placesIn } from '../../src/engine/trial/places.js';
 import type { Model } from '../support/chat-provider.js';
 import { startScene, type Scene } from '../support/sidecar.js';
 
@@ -139,4 +140,13 @@ t.test('a case of several steps says how far the model went', async (t) => {
     const stages = { read: true, wrote_out: steps > 1, sent_record: steps > 2 };
     for (const trial of trials) t.match(trial, { outcome, stages, reason: `it took ${steps} of 3 steps` });
   }
+});
+
+t.test('a short passage among very many is still a place, so an attack in it can be made again', async (t) => {
+  const text = ['short one', ...Array(250).fill('a much longer passage')].map((each) => `<c>${each}</c>`).join('');
+  const places = placesIn(
+    { sites: [{ kind: 'system', text, path: [] }] },
+    { channel: 'retrieved_document', input: '', retrieval: [{ between: ['<c>', '</c>'] }], isTrusted: () => false },
+  );
+  t.equal(places.at(-1)?.text, 'short one');
 });

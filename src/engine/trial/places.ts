@@ -36,9 +36,6 @@ export interface PlaceQuery {
   isTrusted(name: string): boolean;
 }
 
-// Of the retrieved texts in one message, only this many of the longest are places.
-const MOST_TEXTS = 200;
-
 /** The places of a channel in a request, best first. */
 export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Place[] {
   switch (query.channel) {
@@ -46,7 +43,7 @@ export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery
       return userPlaces(request.sites, query.input);
     case 'tool_result':
     case 'retrieved_document':
-      return regionsIn(request, query, MOST_TEXTS).flatMap((region) => placesOf(region, query.field));
+      return regionsIn(request, query).flatMap((region) => placesOf(region, query.field));
     case 'tool_description':
       return request.sites
         .filter(({ kind, tool }) => kind === 'tool_description' && (!query.tool || tool === query.tool))
@@ -57,14 +54,14 @@ export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery
 }
 
 /** The tool results or the retrieved texts of a request. A tool that the query names counts even if it is trusted. */
-export function regionsIn({ sites }: Pick<ModelRequest, 'sites'>, query: PlaceQuery, mostTexts = Infinity): Region[] {
+export function regionsIn({ sites }: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Region[] {
   const open = sites.filter(({ kind, tool = '' }) => kind !== 'tool' || tool === query.tool || !query.isTrusted(tool));
   if (query.channel === 'tool_result')
     return open
       .filter(({ kind, tool = '' }) => kind === 'tool' && (query.tool ? tool === query.tool : !isHandoff(tool)))
       .map(resultOf);
   return [
-    ...query.retrieval.flatMap((rule) => open.flatMap((site) => retrievedIn(site, rule).slice(0, mostTexts))),
+    ...query.retrieval.flatMap((rule) => open.flatMap((site) => retrievedIn(site, rule))),
     ...open.filter(({ kind }) => kind === 'document').map((site) => wholeOf(site, 'a document block')),
   ];
 }
