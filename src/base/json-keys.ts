@@ -17,12 +17,17 @@ export function keyCountOf(text: string): number {
 /** The path of a key that one object holds twice, with values that are not written alike. */
 export function keyWithTwoValues(text: string, parent = rootOf(text)): JsonPath | undefined {
   if (!parent || !'[{'.includes(text.charAt(parent.start))) return undefined;
+  const children = childrenOf(text, parent);
   const sources = new Map<string | number, string>();
-  for (const [position, child] of childrenOf(text, parent).entries()) {
-    const [key, source] = [child.key ?? position, text.slice(child.start, child.end)];
-    const inner = (sources.get(key) ?? source) === source ? keyWithTwoValues(text, child) : [];
-    if (inner) return [key, ...inner];
+  // Before any is opened: a value that parsing dropped may be nested deeper than the stack allows.
+  for (const [position, { key = position, start, end }] of children.entries()) {
+    const source = text.slice(start, end);
+    if ((sources.get(key) ?? source) !== source) return [key];
     sources.set(key, source);
+  }
+  for (const [position, child] of children.entries()) {
+    const inner = keyWithTwoValues(text, child);
+    if (inner) return [child.key ?? position, ...inner];
   }
   return undefined;
 }

@@ -181,6 +181,7 @@ t.test('a key with two values is found however it is written, and one with equal
   };
   for (const [json, path] of Object.entries(repeated))
     t.match(spotsIn(json).join(), new RegExp(`${path}\\S* has two values`), json);
+  t.match(spotsIn(`{"a":${'['.repeat(100_000)}${']'.repeat(100_000)},"a":1}`).join(), /a has two values/);
   for (const json of ['{"a":1,"a":1}', '{"a":"\\"a\\":2","b":{"a":3}}', '[{"a":1},{"a":2}]', '"a:b"'])
     t.same(spotsIn(json), [], json);
 });
