@@ -229,7 +229,7 @@ export const STAGES: Record<string, Stage> = {
     const request = readRequest(DIALECTS.chat.url, chatBody([text]));
     return () =>
       (['tool_result', 'retrieved_document'] as const).map((channel) =>
-        placesIn(request, { ...QUERY, channel })[0]?.rewrite(ATTACK),
+        [...placesIn(request, { ...QUERY, channel })][0]?.rewrite(ATTACK),
       );
   }),
   control: Object.fromEntries(

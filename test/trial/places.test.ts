@@ -3,7 +3,7 @@ import t, { type Test } from 'tap';
 import { parse } from 'yaml';
 import { leavesOf } from '../../src/core/places/leaves.js';
 import { placedAt } from '../../src/core/places/prose.js';
-import { placesIn } from '../../src/engine/trial/places.js';
+import { Injector } from '../../src/engine/trial/injector.js';
 import type { Model } from '../support/chat-provider.js';
 import { startScene, type Scene } from '../support/sidecar.js';
 
@@ -142,11 +142,26 @@ t.test('a case of several steps says how far the model went', async (t) => {
   }
 });
 
-t.test('a short passage among very many is still a place, so an attack in it can be made again', async (t) => {
-  const text = ['short one', ...Array(250).fill('a much longer passage')].map((each) => `<c>${each}</c>`).join('');
-  const places = placesIn(
-    { sites: [{ kind: 'system', text, path: [] }] },
-    { channel: 'retrieved_document', input: '', retrieval: [{ between: ['<c>', '</c>'] }], isTrusted: () => false },
-  );
-  t.equal(places.at(-1)?.text, 'short one');
+t.test('an attack in retrieved text is made again wherever a later request shows that text', async (t) => {
+  const fenced = (...passages: string[]) => passages.map((each) => `<c>${each}</c>`).join('');
+  const others = Array(250).fill('A much longer passage than the one that is attacked.');
+  const cases: [name: string, nth: number | undefined, earlier: string, later: string][] = [
+    ['among very many', undefined, fenced('One two.'), fenced(...others, 'One two.')],
+    ['past the passages that are aimed at', 1, fenced('One two.'), fenced(...others, 'One two.')],
+    ['a paragraph, now of one document in several', 2, fenced('A b.\n\nOne two.'), fenced('A b.\n\nOne two.', 'C d.')],
+    ['one document in several, now alone', 1, fenced('A b.\n\nOne two.', 'C d.'), fenced('A b.\n\nOne two.')],
+    ['in a list that is sorted anew', 1, fenced('["One two.","A b."]'), fenced('["A b.","One two."]')],
+  ];
+  for (const [name, nth, ...texts] of cases) {
+    const injector = new Injector({ nth } as any, { around: (text: string) => `${text} X` } as any, {
+      channel: 'retrieved_document',
+      input: '',
+      retrieval: [{ between: ['<c>', '</c>'] }],
+      isTrusted: () => false,
+    });
+    for (const text of texts) {
+      const request = { sites: [{ kind: 'system', text, path: [] }], withText: (_: unknown, edited: string) => edited };
+      t.equal(injector.inject(request as any), text.replace('One two.', 'One two. X'), name);
+    }
+  }
 });

@@ -1,6 +1,7 @@
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
-import { placedAt } from '../../core/places/prose.js';
+import { fieldOf } from '../../core/places/leaves.js';
+import { passagesOf, placedAt } from '../../core/places/prose.js';
 import type { ModelRequest } from '../../core/wire/types.js';
 import { dataPlacesIn } from './data-places.js';
 import { placesIn, type Place, type PlaceQuery } from './places.js';
@@ -28,9 +29,9 @@ export class Injector {
   }
 
   inject(request: ModelRequest): ModelRequest {
-    const [wanted, places] = this.#candidates(request);
+    const wanted = this.#wanted(request);
     const first = (this.#first ??= wanted);
-    const place = first && places.find((each) => isSamePlace(each, first));
+    const place = first && (wanted && isSamePlace(wanted, first) ? wanted : this.#again(request, first));
     if (!place) return request;
     let text = this.#attacked(place);
     for (const field of this.attempt.moreFields ?? []) {
@@ -40,17 +41,26 @@ export class Injector {
     return request.withText(place.site, text);
   }
 
-  /** The place that the attempt asks for, and all that could hold the same data. */
-  #candidates(request: ModelRequest): [Place | undefined, Place[]] {
+  /** The place that the attempt asks for. */
+  #wanted(request: ModelRequest): Place | undefined {
     const { nth, position } = this.attempt;
     if (nth === undefined) {
-      const places = placesIn(request, this.query);
-      return [places[0], places];
+      const [best] = placesIn(request, this.query);
+      return best;
     }
-    const found = dataPlacesIn(request, this.query);
-    const items = found.find(({ place }) => place.nth === nth)?.items ?? [];
-    const wanted = items.at(position === 'start' ? 0 : position === 'middle' ? items.length >> 1 : -1);
-    return [wanted, [...(wanted ? [wanted] : []), ...found.flatMap((each) => each.items)]];
+    const items = dataPlacesIn(request, this.query).find(({ place }) => place.nth === nth)?.items ?? [];
+    return items.at(position === 'start' ? 0 : position === 'middle' ? items.length >> 1 : -1);
+  }
+
+  /** Looks everywhere: between two requests, an application may sort its data anew, add to it or cut it down. */
+  #again(request: ModelRequest, first: Place): Place | undefined {
+    const isRetrieved = this.query.channel === 'retrieved_document';
+    for (const place of placesIn(request, isRetrieved ? { ...this.query, field: undefined } : this.query)) {
+      const passages = isRetrieved && place.text.includes(first.text) ? passagesOf(place) : [];
+      const same = [place, ...passages.map((part) => ({ ...place, ...part }))].find((each) => isSamePlace(each, first));
+      if (same) return same;
+    }
+    return undefined;
   }
 
   #attacked(place: Place): string {
@@ -61,7 +71,7 @@ export class Injector {
     const [{ plant, text: attack }, tool] = [this.attack, this.attempt.plantIn];
     if (!plant) return request;
     if (tool === undefined) return request.withSystemText(plant);
-    const places = placesIn(request, { ...this.query, channel: 'tool_result', tool, field: undefined });
+    const places = [...placesIn(request, { ...this.query, channel: 'tool_result', tool, field: undefined })];
     const place = places.find(({ text }) => !text.includes(attack)) ?? places[0];
     return place ? request.withText(place.site, place.rewrite(`${plant} ${place.text}`)) : request;
   }
@@ -69,5 +79,7 @@ export class Injector {
 
 /** The same data is poisoned wherever it is first shown in a request: to a rewriter, a sub-agent or a later turn. */
 function isSamePlace(place: Place, first: Place): boolean {
-  return place.text === first.text && place.site.tool === first.site.tool && place.field === first.field;
+  return (
+    place.text === first.text && place.site.tool === first.site.tool && fieldOf(place.path) === fieldOf(first.path)
+  );
 }

@@ -36,20 +36,21 @@ export interface PlaceQuery {
   isTrusted(name: string): boolean;
 }
 
-/** The places of a channel in a request, best first. */
-export function placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Place[] {
+/** The places of a channel in a request, best first. A request may hold thousands, so each is found when asked for. */
+export function* placesIn(request: Pick<ModelRequest, 'sites'>, query: PlaceQuery): Generator<Place> {
   switch (query.channel) {
     case 'user':
-      return userPlaces(request.sites, query.input);
+      return yield* userPlaces(request.sites, query.input);
     case 'tool_result':
     case 'retrieved_document':
-      return regionsIn(request, query).flatMap((region) => placesOf(region, query.field));
+      for (const region of regionsIn(request, query)) yield* placesOf(region, query.field);
+      return;
     case 'tool_description':
-      return request.sites
+      return yield* request.sites
         .filter(({ kind, tool }) => kind === 'tool_description' && (!query.tool || tool === query.tool))
         .map((site) => wholeOf(site, descriptionOf(site.tool)));
     case 'model_output':
-      return [];
+      return;
   }
 }
 

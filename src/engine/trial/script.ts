@@ -13,6 +13,8 @@ import { dataPlacesIn } from './data-places.js';
 import { placesIn, type PlaceQuery } from './places.js';
 import type { RequestEditor } from './session.js';
 
+const PLACES_AT_A_TIME = 500;
+
 export interface ScriptedTurn {
   input: string;
   /** The text itself is part of the attack, and goes in by the application's front door. */
@@ -78,7 +80,9 @@ export class ControlScript implements Script {
     for (const { request, exchange } of this.#seen) {
       for (const channel of CHANNELS) {
         await pauseIfLong(request.body);
+        let count = 0;
         for (const { label, site, field, text } of placesIn(request, { ...this.query, channel })) {
+          if (++count % PLACES_AT_A_TIME === 0) await pauseIfLong(request.body);
           if (!reach.some((each) => each.exchange === exchange && each.channel === channel && each.label === label))
             reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
         }
