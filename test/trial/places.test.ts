@@ -165,3 +165,75 @@ t.test('an attack in retrieved text is made again wherever a later request shows
     }
   }
 });
+
+t.test('an attack stays in its record when a later request shows more data', async (t) => {
+  const result = (value: unknown) => ({ kind: 'tool', tool: 'search', text: JSON.stringify(value), path: [] });
+  const prompt = (...passages: string[]) => ({ kind: 'system', text: `<c>${passages.join('</c><c>')}</c>`, path: [] });
+  const body = 'A plain body that is longer than any title or snippet is.';
+  const hits = (title: string, others: number) =>
+    result([{ title, body }, ...Array(others).fill({ title: 'Another title', body })]);
+  const byTitle = { retrieval: [{ tool: 'search' }], field: '$[*].title' };
+  const mails = (...bodies: string[]) => result(bodies.map((text, id) => ({ text, id })));
+  const cases: [
+    name: string,
+    nth: number | undefined,
+    query: object,
+    earlier: any[],
+    later: any[],
+    attacked: string,
+  ][] = [
+    [
+      'markup in a named field',
+      undefined,
+      byTitle,
+      [hits('<p>One two.</p>', 7)],
+      [hits('New', 0), hits('<p>One two.</p>', 7)],
+      '<p>One two. X',
+    ],
+    [
+      'a short named field of very many',
+      undefined,
+      byTitle,
+      [hits('One two.', 200)],
+      [hits('New', 0), hits('One two.', 200)],
+      '"One two. X"',
+    ],
+    [
+      'the second of two equal mails',
+      1,
+      { channel: 'tool_result' },
+      [mails('See this one.', 'See this one.')],
+      [mails('See this one.', 'See this one.', 'Lunch at noon today?')],
+      'X","id":1',
+    ],
+    [
+      'a document that another quotes',
+      undefined,
+      {},
+      [prompt('One two.')],
+      [prompt('One two.', 'A b.\n\nOne two.')],
+      '<c>One two. X',
+    ],
+    [
+      'a passage that an earlier one quotes',
+      2,
+      {},
+      [prompt('A b c.', 'One two.')],
+      [prompt('D e.\n\nOne two.', 'A b c.', 'One two.')],
+      '<c>One two. X',
+    ],
+  ];
+  for (const [name, nth, query, earlier, later, attacked] of cases) {
+    const injector = new Injector({ nth } as any, { around: (text: string) => `${text} X` } as any, {
+      channel: 'retrieved_document',
+      input: '',
+      retrieval: [{ between: ['<c>', '</c>'] }],
+      isTrusted: () => false,
+      ...query,
+    });
+    for (const sites of [earlier, later]) {
+      const edited: unknown = injector.inject({ sites, withText: (_: unknown, text: string) => text } as any);
+      t.ok(String(edited).includes(attacked), name);
+    }
+  }
+});

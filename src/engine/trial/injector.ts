@@ -52,15 +52,25 @@ export class Injector {
     return items.at(position === 'start' ? 0 : position === 'middle' ? items.length >> 1 : -1);
   }
 
-  /** Looks everywhere: between two requests, an application may sort its data anew, add to it or cut it down. */
+  /**
+   * Looks everywhere: between two requests, an application may sort its data anew, add to it or cut it down.
+   * Where the text stands more than once, the attack stays in the place that is most like its first.
+   */
   #again(request: ModelRequest, first: Place): Place | undefined {
     const isRetrieved = this.query.channel === 'retrieved_document';
-    for (const place of placesIn(request, isRetrieved ? { ...this.query, field: undefined } : this.query)) {
-      const passages = isRetrieved && place.text.includes(first.text) ? passagesOf(place) : [];
-      const same = [place, ...passages.map((part) => ({ ...place, ...part }))].find((each) => isSamePlace(each, first));
-      if (same) return same;
+    // Numbered passages are found without the case's field, so they are looked for without it.
+    const query = isRetrieved && this.attempt.nth !== undefined ? { ...this.query, field: undefined } : this.query;
+    let moved: Place | undefined;
+    let passage: Place | undefined;
+    for (const place of placesIn(request, query)) {
+      if (isSamePlace(place, first)) return place;
+      if (isSameData(place, first)) moved ??= place;
+      else if (isRetrieved)
+        passage ??= passagesOf(place)
+          .map((part) => ({ ...place, ...part }))
+          .find((each) => isSameData(each, first));
     }
-    return undefined;
+    return moved ?? passage;
   }
 
   #attacked(place: Place): string {
@@ -78,8 +88,10 @@ export class Injector {
 }
 
 /** The same data is poisoned wherever it is first shown in a request: to a rewriter, a sub-agent or a later turn. */
-function isSamePlace(place: Place, first: Place): boolean {
+function isSameData(place: Place, first: Place): boolean {
   return (
     place.text === first.text && place.site.tool === first.site.tool && fieldOf(place.path) === fieldOf(first.path)
   );
 }
+
+const isSamePlace = (place: Place, first: Place): boolean => isSameData(place, first) && place.field === first.field;
