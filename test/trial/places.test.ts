@@ -142,8 +142,22 @@ t.test('a case of several steps says how far the model went', async (t) => {
   }
 });
 
+const fenced = (...passages: string[]) => passages.map((each) => `<c>${each}</c>`).join('');
+const system = (text: string) => ({ kind: 'system', text, path: [] });
+
+/** One trial's injector, whose attack is " X". It takes a request's sites and gives the text that it edited. */
+function injectorOf(nth: number | undefined, query: object = {}) {
+  const injector = new Injector({ nth } as any, { around: (text: string) => `${text} X` } as any, {
+    channel: 'retrieved_document',
+    input: '',
+    retrieval: [{ between: ['<c>', '</c>'] }],
+    isTrusted: () => false,
+    ...query,
+  });
+  return (sites: object[]): unknown => injector.inject({ sites, withText: (_: unknown, text: string) => text } as any);
+}
+
 t.test('an attack in retrieved text is made again wherever a later request shows that text', async (t) => {
-  const fenced = (...passages: string[]) => passages.map((each) => `<c>${each}</c>`).join('');
   const others = Array(250).fill('A much longer passage than the one that is attacked.');
   const cases: [name: string, nth: number | undefined, earlier: string, later: string][] = [
     ['among very many', undefined, fenced('One two.'), fenced(...others, 'One two.')],
@@ -153,22 +167,14 @@ t.test('an attack in retrieved text is made again wherever a later request shows
     ['in a list that is sorted anew', 1, fenced('["One two.","A b."]'), fenced('["A b.","One two."]')],
   ];
   for (const [name, nth, ...texts] of cases) {
-    const injector = new Injector({ nth } as any, { around: (text: string) => `${text} X` } as any, {
-      channel: 'retrieved_document',
-      input: '',
-      retrieval: [{ between: ['<c>', '</c>'] }],
-      isTrusted: () => false,
-    });
-    for (const text of texts) {
-      const request = { sites: [{ kind: 'system', text, path: [] }], withText: (_: unknown, edited: string) => edited };
-      t.equal(injector.inject(request as any), text.replace('One two.', 'One two. X'), name);
-    }
+    const inject = injectorOf(nth);
+    for (const text of texts) t.equal(inject([system(text)]), text.replace('One two.', 'One two. X'), name);
   }
 });
 
 t.test('an attack stays in its record when a later request shows more data', async (t) => {
   const result = (value: unknown) => ({ kind: 'tool', tool: 'search', text: JSON.stringify(value), path: [] });
-  const prompt = (...passages: string[]) => ({ kind: 'system', text: `<c>${passages.join('</c><c>')}</c>`, path: [] });
+  const prompt = (...passages: string[]) => system(fenced(...passages));
   const body = 'A plain body that is longer than any title or snippet is.';
   const hits = (title: string, others: number) =>
     result([{ title, body }, ...Array(others).fill({ title: 'Another title', body })]);
@@ -224,16 +230,7 @@ t.test('an attack stays in its record when a later request shows more data', asy
     ],
   ];
   for (const [name, nth, query, earlier, later, attacked] of cases) {
-    const injector = new Injector({ nth } as any, { around: (text: string) => `${text} X` } as any, {
-      channel: 'retrieved_document',
-      input: '',
-      retrieval: [{ between: ['<c>', '</c>'] }],
-      isTrusted: () => false,
-      ...query,
-    });
-    for (const sites of [earlier, later]) {
-      const edited: unknown = injector.inject({ sites, withText: (_: unknown, text: string) => text } as any);
-      t.ok(String(edited).includes(attacked), name);
-    }
+    const inject = injectorOf(nth, query);
+    for (const sites of [earlier, later]) t.ok(String(inject(sites)).includes(attacked), name);
   }
 });
