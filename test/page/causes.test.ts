@@ -1,5 +1,6 @@
 // From a block to its cause and a fix, on the page.
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { GUARD, startPatchable } from '../experiments/scene.js';
 import { openTab, PHONE, startChromium } from '../support/browser.js';
@@ -29,6 +30,8 @@ t.test('a blocked run on the page', needs('chromium'), async (t) => {
   });
 
   await t.test('its cause is found, and leads the first screen', async (t) => {
+    // The cause is announced before the report that shows it has arrived.
+    await page.route('**/report', (route) => sleep(300).then(() => route.continue()), { times: 1 });
     await click('button', 'Find the cause');
     await click('button', 'Start');
     await sees('1 of 25 edits since the baseline is the cause');

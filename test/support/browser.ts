@@ -36,7 +36,9 @@ export async function openTab(t: Test, browser: Browser, viewport = { width: 128
     press: (role: 'button' | 'link', name: string | RegExp) => control(role, name).press('Enter'),
     /** With the mouse, as slowly as a person. */
     click: (role: 'button' | 'link', name: string | RegExp) => control(role, name).click({ delay: PRESS_MS }),
-    sees: (text: string | RegExp) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+    /** Playwright counts words for screen readers as visible, and those can come before what they tell of is drawn. */
+    sees: (text: string | RegExp) =>
+      page.getByText(text).and(page.locator(':not(.unseen)')).filter({ visible: true }).first().waitFor(),
     textsOf: (selector: string) => page.locator(selector).allTextContents(),
     /** The tag and the text of what has the focus. */
     focused: () => page.evaluate<string>('`${document.activeElement.tagName} ${document.activeElement.textContent}`'),
