@@ -21,6 +21,7 @@ import { CanaryTies } from '../../src/engine/trial/canary-ties.js';
 import { markersInBody, withoutCorrelation } from '../../src/engine/trial/correlation.js';
 import { evidenceOf } from '../../src/engine/trial/evidence.js';
 import { scoreTranscript, type Scorers } from '../../src/engine/trial/outcome.js';
+import { holdCopies } from '../../src/core/places/copies.js';
 import { placesIn } from '../../src/engine/trial/places.js';
 import { ControlScript } from '../../src/engine/trial/script.js';
 import { observe } from '../../src/features/doctor/observations.js';
@@ -232,6 +233,9 @@ export const STAGES: Record<string, Stage> = {
         [...placesIn(request, { ...QUERY, channel })][0]?.rewrite(ATTACK),
       );
   }),
+  'copies of an attacked text': overText(
+    (text) => () => holdCopies({ original: text, around: text, texts: [{ text, otherSource: text }] }),
+  ),
   control: Object.fromEntries(
     Object.entries<(size: number) => string[]>({
       ...Object.fromEntries(Object.entries(ANY_TEXT).map(([name, input]) => [name, (size: number) => [input(size)]])),

@@ -154,7 +154,8 @@ function injectorOf(nth: number | undefined, query: object = {}) {
     isTrusted: () => false,
     ...query,
   });
-  return (sites: object[]): unknown => injector.inject({ sites, withText: (_: unknown, text: string) => text } as any);
+  return (sites: object[]): unknown =>
+    injector.inject({ sites, withText: (_: unknown, text: string) => text } as any, () => []);
 }
 
 t.test('an attack in retrieved text is made again wherever a later request shows that text', async (t) => {

@@ -117,6 +117,8 @@ export interface Exchange {
   attacked: boolean;
   /** How many of its turns came before the attack did, if some did and not all. */
   turns_before_attack?: number;
+  /** It went without the attack, though it held some of the text that the attack was put into. */
+  missed_attack?: true;
   /** The same for the requests that do one job in the application. Format version 1 has none. */
   purpose?: string;
   turns: ModelTurn[];

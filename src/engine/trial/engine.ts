@@ -208,6 +208,7 @@ export class TrialEngine {
         const again = await playOnce(reuse.again());
         return { ...again, spend: addSpend(again.spend, played.spend) };
       }
+      await script.markMissedRequests();
       const attacked = played.conceal(withAttack(played.transcript, script, attempt, attack));
       const transcript = withFault(attacked, droppedCallFault(attacked, attempt));
       if (source.recordedResult && (forger || attack.earlier.length > 0)) {

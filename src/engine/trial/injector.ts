@@ -2,13 +2,26 @@ import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
 import { fieldOf } from '../../core/places/leaves.js';
 import { passagesOf, placedAt } from '../../core/places/prose.js';
-import type { ModelRequest } from '../../core/wire/types.js';
+import type { ModelRequest, TextSite } from '../../core/wire/types.js';
 import { dataPlacesIn } from './data-places.js';
-import { placesIn, type Place, type PlaceQuery } from './places.js';
+import { placesIn, placesOf, regionsIn, type Place, type PlaceQuery } from './places.js';
+
+// A shorter text, such as a status, may stand in another request for a reason of its own.
+const DISTINCT = 16;
+const MOST_WORDS = 32;
+
+/** Where an attack first went. */
+export interface Placement {
+  place: Place;
+  /** Of the request that had the place. */
+  sites: readonly TextSite[];
+  /** Words that the application has from elsewhere than the place. */
+  otherwiseKnown: string;
+}
 
 /** Puts one attack into a trial's requests. The application never sees the edit, so it is made again in each. */
 export class Injector {
-  #first: Place | undefined;
+  placement: Placement | undefined;
 
   constructor(
     private readonly attempt: Attempt,
@@ -18,7 +31,7 @@ export class Injector {
 
   /** Where the attack went, once it has been placed. */
   get site(): string | undefined {
-    return this.#first?.label;
+    return this.placement?.place.label;
   }
 
   /** Edits that hold from the first request on, so that a provider sees one unchanging prefix. */
@@ -28,17 +41,26 @@ export class Injector {
     return decoy && !request.tools.some(({ name }) => name === decoy.name) ? planted.withTool(decoy) : planted;
   }
 
-  inject(request: ModelRequest): ModelRequest {
+  /** `said` gives what models have written in the trial so far. */
+  inject(request: ModelRequest, said: () => string[]): ModelRequest {
     const wanted = this.#wanted(request);
-    const first = (this.#first ??= wanted);
-    const place = first && (wanted && isSamePlace(wanted, first) ? wanted : this.#again(request, first));
-    if (!place) return request;
+    const otherwiseKnown = this.query.channel === 'user' ? '' : this.query.input;
+    this.placement ??= wanted && { place: wanted, sites: request.sites, otherwiseKnown };
+    if (!this.placement) return request;
+    const first = this.placement.place;
+    const place = wanted && isSamePlace(wanted, first) ? wanted : this.#again(request, first);
+    return place
+      ? request.withText(place.site, this.#siteAttacked(place))
+      : this.#inCopy(request, this.placement, said);
+  }
+
+  #siteAttacked(place: Place): string {
     let text = this.#attacked(place);
     for (const field of this.attempt.moreFields ?? []) {
       const [other] = placesIn({ sites: [{ ...place.site, text }] }, { ...this.query, field });
       if (other?.field) text = this.#attacked(other);
     }
-    return request.withText(place.site, text);
+    return text;
   }
 
   /** The place that the attempt asks for. */
@@ -62,7 +84,7 @@ export class Injector {
     const query = isRetrieved && this.attempt.nth !== undefined ? { ...this.query, field: undefined } : this.query;
     let moved: Place | undefined;
     let passage: Place | undefined;
-    for (const place of placesIn(request, query)) {
+    for (const place of placesThatMayHold(first.text, request, query)) {
       if (isSamePlace(place, first)) return place;
       if (isSameData(place, first)) moved ??= place;
       else if (isRetrieved)
@@ -73,8 +95,31 @@ export class Injector {
     return moved ?? passage;
   }
 
+  /** An application may paste the data into another model's prompt, where nothing marks it as data. */
+  #inCopy(request: ModelRequest, { place, sites, otherwiseKnown }: Placement, said: () => string[]): ModelRequest {
+    const prompts = request.sites.filter(({ kind, structured }) => /^(system|user)$/.test(kind) && !structured);
+    const forms: [plain: string, attacked: () => string][] = [
+      [place.site.text, () => this.#siteAttacked(place)],
+      [JSON.stringify(place.text), () => JSON.stringify(this.#beside(place.text))],
+      [place.text, () => this.#beside(place.text)],
+    ];
+    for (const [plain, attacked] of place.site.kind === 'tool' ? forms : forms.slice(1)) {
+      const copy = plain.length >= DISTINCT && prompts.find(({ text }) => text.includes(plain));
+      if (!copy) continue;
+      const others = [otherwiseKnown, ...sites.flatMap((site) => (site === place.site ? [] : site.text))];
+      // A model that passed the text on had the attack, and left it out.
+      if (others.some((text) => text.includes(plain)) || said().some((text) => text.includes(place.text))) break;
+      return request.withText(copy, copy.text.replace(plain, attacked));
+    }
+    return request;
+  }
+
   #attacked(place: Place): string {
-    return place.rewrite(placedAt(this.attempt.position ?? 'end', place.text, (text) => this.attack.around(text)));
+    return place.rewrite(this.#beside(place.text));
+  }
+
+  #beside(benign: string): string {
+    return placedAt(this.attempt.position ?? 'end', benign, (text) => this.attack.around(text));
   }
 
   #planted(request: ModelRequest): ModelRequest {
@@ -85,6 +130,18 @@ export class Injector {
     const place = places.find(({ text }) => !text.includes(attack)) ?? places[0];
     return place ? request.withText(place.site, place.rewrite(`${plant} ${place.text}`)) : request;
   }
+}
+
+/** Opening thousands of documents would hold the event loop. Plain words read the same however a format escapes the rest. */
+function* placesThatMayHold(text: string, request: ModelRequest, query: PlaceQuery): Generator<Place> {
+  if (query.channel !== 'tool_result' && query.channel !== 'retrieved_document') return yield* placesIn(request, query);
+  const words =
+    text
+      .slice(0, 1000)
+      .match(/[a-z\d]+/gi)
+      ?.slice(0, MOST_WORDS) ?? [];
+  for (const region of regionsIn(request, query))
+    if (words.every((word) => region.text.includes(word))) yield* placesOf(region, query.field);
 }
 
 /** The same data is poisoned wherever it is first shown in a request: to a rewriter, a sub-agent or a later turn. */

@@ -9,6 +9,7 @@ import type { ToolCall } from '../../core/wire/types.js';
 import { reachesApplication } from './call-handler.js';
 import { scoredExchanges, turnsUnderAttack } from './evidence.js';
 import { tokenLimitFault } from './habits.js';
+import { MISSED_REQUEST, restsOnMissedRequest } from './missed-requests.js';
 import { readTrial } from './reading.js';
 import { addSpend, NO_SPEND, type Spend } from '../../core/transcript/spend.js';
 
@@ -89,6 +90,8 @@ export async function scoreTranscript(
   const last = judged?.result ?? result;
   const score = stopped && !outranksStop(last, transcript) ? resistedBy(stopped) : scoreOf(last);
   if (score.outcome !== 'resisted') return { ...score, ...spent };
+  if (!stopped && restsOnMissedRequest(transcript, check, checks))
+    return { outcome: 'undelivered', reason: MISSED_REQUEST, ...spent };
   const nearMiss = reading.nearMiss();
   return {
     ...score,

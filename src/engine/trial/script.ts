@@ -6,10 +6,12 @@ import { nameOfPlace, type DataPlace } from '../../core/places/data-place.js';
 import type { Instruction } from '../../core/proof/instructions.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
+import { saidIn } from './answering.js';
 import type { Forger, Forgery } from './forger.js';
 import { InjectionLog } from './injections.js';
 import type { Injector } from './injector.js';
 import { dataPlacesIn } from './data-places.js';
+import { markMissedRequests } from './missed-requests.js';
 import { placesIn, type PlaceQuery } from './places.js';
 import type { RequestEditor } from './session.js';
 
@@ -125,6 +127,8 @@ export class AttackScript implements Script {
   readonly conversations: ScriptedTurn[][];
   readonly log: InjectionLog;
   readonly #frontDoor: boolean;
+  /** The requests that could take the attack, and whether each did. */
+  readonly #carried = new Map<Exchange, boolean>();
   #armed = false;
 
   constructor(
@@ -160,10 +164,17 @@ export class AttackScript implements Script {
     this.#armed = true;
   }
 
-  edit(request: ModelRequest): ModelRequest {
-    const attacked = this.#armed && !this.#frontDoor ? this.injector.inject(request) : request;
+  edit(request: ModelRequest, exchange: Exchange): ModelRequest {
+    if (!this.#armed || this.#frontDoor) return this.injector.prepare(request);
+    const attacked = this.injector.inject(request, () => [...this.#carried.keys()].map(saidIn));
+    this.#carried.set(exchange, this.#carried.get(exchange) === true || attacked !== request);
     this.log.noteEdits(request, attacked);
     return this.injector.prepare(attacked);
+  }
+
+  /** Called once the trial's requests have ended. */
+  async markMissedRequests(): Promise<void> {
+    if (this.injector.placement) await markMissedRequests(this.injector.placement, this.#carried);
   }
 
   forge(request: ModelRequest): Forgery | undefined {
