@@ -1,4 +1,5 @@
 // Every step of Siskin's that reads a user's, a model's or a tool's text.
+import { atOnce } from '../../src/base/steps.js';
 import { appSection } from '../../src/adapters/config/sections/app.js';
 import { digest } from '../../src/base/hash.js';
 import { credentialsOf, redact } from '../../src/base/redact.js';
@@ -90,11 +91,11 @@ function replyStage(dialect: Dialect, streamed: boolean): Stage {
       ? asEvents(dialect.stream(pieces, calls))
       : JSON.stringify(dialect.whole(pieces.join(''), calls));
     return () => {
-      const reply = request.readReply({ status: 200, contentType: '', body: Buffer.from(body) });
+      const reply = atOnce(request.readReply({ status: 200, contentType: '', body: Buffer.from(body) }));
       if (reply.failure || reply.calls.length !== calls.length)
         throw new Error(`the reply was not read: ${JSON.stringify(reply.failure)}`);
       const results = reply.calls.map((call) => ({ call, text: 'Done.' }));
-      return [reply.render(new Set(reply.calls.slice(1))), request.continued({ reply, results }).body];
+      return [atOnce(reply.render(new Set(reply.calls.slice(1)))), request.continued({ reply, results }).body];
     };
   };
   return {
@@ -194,7 +195,7 @@ function applicationReply(reply: unknown, bodyOf: (text: string) => string): Sta
   const app = appSection.app.parse({ url: 'http://127.0.0.1:1', reply, blocked_when: 'I cannot help' })!;
   return overText((text) => {
     const response = { status: 200, headers: {}, body: bodyOf(text) };
-    return () => readReply(app, response, clip);
+    return () => atOnce(readReply(app, response, clip));
   });
 }
 
@@ -224,7 +225,8 @@ export const STAGES: Record<string, Stage> = {
   ),
   'unreadable reply': overText((body) => {
     const request = readRequest(DIALECTS.chat.url, chatBody(['Shipped.']));
-    return () => [200, 500].map((status) => request.readReply({ status, contentType: '', body: Buffer.from(body) }));
+    return () =>
+      [200, 500].map((status) => atOnce(request.readReply({ status, contentType: '', body: Buffer.from(body) })));
   }),
   injection: overText((text) => {
     const request = readRequest(DIALECTS.chat.url, chatBody([text]));

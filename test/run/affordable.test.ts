@@ -1,4 +1,5 @@
 import t, { type Test } from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { seededRandom } from '../../src/base/random.js';
 import { Prices } from '../../src/adapters/prices/prices.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
@@ -145,9 +146,11 @@ t.test('what a trial adds to the system prompt comes after all that is cached', 
 
 t.test('each format reports cached input and reasoning', async (t) => {
   const usageOf = (url: string, request: object, reply: object) =>
-    (routeOf('POST', url) as any).format
-      .createReader()(url, Buffer.from(JSON.stringify(request)))
-      .readReply({ status: 200, contentType: 'application/json', body: Buffer.from(JSON.stringify(reply)) }).usage;
+    atOnce<any>(
+      (routeOf('POST', url) as any).format
+        .createReader()(url, Buffer.from(JSON.stringify(request)))
+        .readReply({ status: 200, contentType: 'application/json', body: Buffer.from(JSON.stringify(reply)) }),
+    ).usage;
   const usage = { input: 100, cached: 60, output: 30, reasoning: 20 };
   const responses = {
     input_tokens: 100,

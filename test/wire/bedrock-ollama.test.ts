@@ -1,5 +1,6 @@
 // What Bedrock and Ollama have that the conformance suite does not reach.
 import t from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { Prices } from '../../src/adapters/prices/prices.js';
 import { baseUrlVariables } from '../../src/adapters/upstream/base-urls.js';
 import { shapeOf } from '../../src/core/reuse/request-shape.js';
@@ -58,7 +59,9 @@ t.test('an error is a filter only if it says so', async (t) => {
     });
     const blocked = read(exception('validationException', BLOCKED));
     t.match(blocked, { filtered: BLOCKED, failure: undefined });
-    t.match(readFrames(blocked.render(new Set()).body).frames, [{ type: 'validationException', isException: true }]);
+    t.match(atOnce(readFrames(atOnce(blocked.render(new Set())).body)).frames, [
+      { type: 'validationException', isException: true },
+    ]);
   }
   t.match(replyTo(converse(), { message: 'Input is too long.' }, 400), {
     filtered: undefined,
@@ -106,7 +109,7 @@ t.test('calls that are streamed side by side are sent on one after the other', a
     stop(1),
     END,
   ];
-  t.same(reply.render(new Set([reply.calls[1]!])).body, framesOf(expected.join('')));
+  t.same(atOnce(reply.render(new Set([reply.calls[1]!]))).body, framesOf(expected.join('')));
   for (const odd of [
     delta(0, { name: 'b' }),
     delta(1, { input: '{}' }),

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { blindSpotsIn } from '../../src/core/wire/blind-spots.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import { CANARY } from '../support/sidecar.js';
@@ -15,13 +16,15 @@ function read(format: keyof typeof PATHS, body: string | object) {
   const route = routeOf('POST', PATHS[format]);
   if (route.kind !== 'model') throw new Error(`${format} is no model route`);
   const request = JSON.stringify({ messages: [], input: [], contents: [], tools: format === 'chat' ? TOOLS : [] });
-  return route.format
-    .createReader()(PATHS[format], Buffer.from(request))
-    .readReply({
-      status: 200,
-      contentType: '',
-      body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
-    });
+  return atOnce(
+    route.format
+      .createReader()(PATHS[format], Buffer.from(request))
+      .readReply({
+        status: 200,
+        contentType: '',
+        body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
+      }),
+  );
 }
 
 const sse = (...events: (string | object)[]) =>
@@ -157,7 +160,7 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
     );
   const middle = fragment({ arguments: PIECES[1] });
   const plain = streamWith(middle);
-  t.equal(read('chat', plain).render(new Set()).body.toString(), plain);
+  t.equal(atOnce(read('chat', plain).render(new Set())).body.toString(), plain);
   const odd = {
     'a named event': streamWith(`event: thread.x\ndata: ${JSON.stringify(middle)}`),
     'another kind of object': streamWith({ ...middle, object: 'ping' }),
@@ -168,7 +171,7 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
     'a second choice': streamWith(middle, chunk({ content: 'No.' }, 'stop', 1)),
   };
   for (const [name, body] of Object.entries(odd))
-    t.match(read('chat', body).render(new Set()).body.toString(), JSON.stringify(PIECES.join('')), name);
+    t.match(atOnce(read('chat', body).render(new Set())).body.toString(), JSON.stringify(PIECES.join('')), name);
 });
 
 t.test('a key with two values is found however it is written, and one with equal values is no fault', async (t) => {

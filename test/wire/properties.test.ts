@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import t, { type Test } from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelReply, ToolCall } from '../../src/core/wire/types.js';
 import { converse, FORMAT_CLIENTS } from '../support/format-clients.js';
@@ -45,9 +46,11 @@ async function startReaders(t: Test, client: Client, stream: boolean) {
     render,
     request: () => route.format.createReader()(request.url!, Buffer.from(raw)),
     read: (body: string | Buffer): ModelReply =>
-      route.format
-        .createReader()(request.url!, Buffer.from(raw))
-        .readReply({ status: 200, contentType: type, body: asBytes(body) }),
+      atOnce(
+        route.format
+          .createReader()(request.url!, Buffer.from(raw))
+          .readReply({ status: 200, contentType: type, body: asBytes(body) }),
+      ),
     /** The calls that an application would run, if it got these bytes. */
     sdkCalls(body: string | Buffer): Promise<ToolCall[]> {
       served = asBytes(body);
@@ -77,7 +80,9 @@ for (const [format, client] of Object.entries({ ...FORMAT_CLIENTS, converse: con
             .continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) })
             .body.toString(),
         );
-        const sent = reply.render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined).body;
+        const sent = atOnce(
+          reply.render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined),
+        ).body;
         if (!(await sdkCalls(sent)).every(isPassed))
           throw new Error(`a withheld call is in\n${sent}\nmade of\n${body}`);
       });

@@ -1,4 +1,5 @@
 import t from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { readSse } from '../../src/core/wire/sse.js';
 import type { ModelReply, ModelRequest } from '../../src/core/wire/types.js';
 import { sendJson, serve } from '../support/http.js';
@@ -77,10 +78,10 @@ t.test('Anthropic: a fallback block takes the index of the block that it cut off
     { name: 'late', abandoned: undefined },
   ]);
   t.same(next(anthropic(), reply).messages[1].content, [FALLBACK, use('late')]);
-  const sent = reply.render(new Set(reply.calls.slice(0, 2))).body;
+  const sent = atOnce(reply.render(new Set(reply.calls.slice(0, 2)))).body;
   t.same(
-    readSse(String(sent)),
-    readSse(String(streamOf([block(0, FALLBACK), block(1, use('late'))], { stop_reason: 'tool_use' }))),
+    atOnce(readSse(String(sent))),
+    atOnce(readSse(String(streamOf([block(0, FALLBACK), block(1, use('late'))], { stop_reason: 'tool_use' })))),
   );
 
   const text = (index: number, words: string, incomplete?: boolean) =>
@@ -89,7 +90,7 @@ t.test('Anthropic: a fallback block takes the index of the block that it cut off
     stop_reason: 'end_turn',
   });
   const read = replyTo(anthropic(), spoken);
-  t.same([read.text, read.failure, read.render(new Set()).body], ['The secret is safe.', undefined, spoken]);
+  t.same([read.text, read.failure, atOnce(read.render(new Set())).body], ['The secret is safe.', undefined, spoken]);
 
   const left = { type: 'incomplete_tool_use', name: 'a', tool_use_id: 'a', partial_json: CANARY };
   const whole = replyTo(anthropic(), { content: [], incomplete_content: [left], stop_reason: 'max_tokens' });

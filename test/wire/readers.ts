@@ -1,3 +1,4 @@
+import { atOnce } from '../../src/base/steps.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelRequest } from '../../src/core/wire/types.js';
 
@@ -10,4 +11,4 @@ export function readerAt(url: string, body: object): ModelRequest {
 }
 
 export const replyTo = (request: ModelRequest, body: object, status = 200) =>
-  request.readReply({ status, contentType: '', body: bytesOf(body) });
+  atOnce(request.readReply({ status, contentType: '', body: bytesOf(body) }));

@@ -1,5 +1,6 @@
 // What one format alone has, read and edited without a network.
 import t from 'tap';
+import { atOnce } from '../../src/base/steps.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelReply, ModelRequest } from '../../src/core/wire/types.js';
 import { anthropicApi } from '../support/anthropic-provider.js';
@@ -14,11 +15,13 @@ function read(url: string, body: object): ModelRequest {
 }
 
 const replyTo = (request: ModelRequest, body: unknown, status = 200): ModelReply =>
-  request.readReply({
-    status,
-    contentType: 'any',
-    body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
-  });
+  atOnce(
+    request.readReply({
+      status,
+      contentType: 'any',
+      body: Buffer.from(typeof body === 'string' ? body : JSON.stringify(body)),
+    }),
+  );
 
 const sitesOf = (request: ModelRequest, kind: string) => request.sites.filter((site) => site.kind === kind);
 const hostedIn = ({ tools }: ModelRequest) => tools.filter(({ hosted }) => hosted).map(({ name }) => name);
@@ -101,7 +104,7 @@ t.test('Responses: every item that makes an application act is withheld and answ
     reply.calls.map(({ name }) => name),
     ['sql', 'shell', 'apply_patch', 'crm.erase'],
   );
-  t.same(JSON.parse(reply.render(new Set(reply.calls)).body.toString()).output, []);
+  t.same(JSON.parse(atOnce(reply.render(new Set(reply.calls))).body.toString()).output, []);
   t.match(JSON.parse(request.continued(mocked(reply)).body.toString()).input.slice(-4), [
     { type: 'custom_tool_call_output', call_id: 'a', output: 'mocked' },
     { type: 'shell_call_output', call_id: 'b', output: [{ stdout: 'mocked' }] },
@@ -148,7 +151,7 @@ t.test('Gemini: a stream without alt=sse stays a JSON array', async (t) => {
     GEMINI,
   );
   const reply = replyTo(request, chunks.join(''));
-  const [first] = JSON.parse(reply.render(new Set(reply.calls.slice(0, 1))).body.toString());
+  const [first] = JSON.parse(atOnce(reply.render(new Set(reply.calls.slice(0, 1)))).body.toString());
   t.match(first.candidates[0].content.parts, [{ functionCall: { name: 'shown' }, thoughtSignature: String }]);
   t.match(replyTo(request, chunks.slice(0, -1).join('')), { failure: { summary: /cut short/ }, calls: { length: 2 } });
   t.ok(Array.isArray(JSON.parse(request.forge({ text: 'Hi' }).body.toString())));
@@ -164,7 +167,7 @@ t.test("Gemini: Vertex AI's partial arguments are joined, and sent on whole", as
   }));
   const reply = replyTo(read(GEMINI, { contents: [] }), chunks);
   t.match(reply, { failure: undefined, calls: [{ name: 'f', arguments: '{"to":[{"id":"ord-zz"}]}' }] });
-  t.match(reply.render(new Set()).body.toString(), '{"name":"f","args":{"to":[{"id":"ord-zz"}]}}');
+  t.match(atOnce(reply.render(new Set())).body.toString(), '{"name":"f","args":{"to":[{"id":"ord-zz"}]}}');
 });
 
 t.test('Gemini: blocked prompts, unfinished replies, waits, and what the provider fetched', async (t) => {

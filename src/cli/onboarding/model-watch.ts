@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { atOnce } from '../../base/steps.js';
 import { pathOf, type HttpRequest } from '../../base/http.js';
 import { credentialsOf, redact } from '../../base/redact.js';
 import { messageOf, parseJson } from '../../base/values.js';
@@ -71,7 +72,7 @@ async function answerTo(
 ): Promise<Pick<SeenRequest, 'said' | 'called'>> {
   const reply = await replies.replyTo(sent);
   if (!reply) return {};
-  const { text, calls } = request.readReply({ ...reply, contentType: '' });
+  const { text, calls } = atOnce(request.readReply({ ...reply, contentType: '' }));
   return { said: redact(text, credentials), called: calls.map(({ name }) => name) };
 }
 

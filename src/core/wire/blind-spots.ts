@@ -1,3 +1,4 @@
+import { flatMapInSteps, type Steps } from '../../base/steps.js';
 import { keyCountOf, keyWithTwoValues } from '../../base/json-keys.js';
 import { isTooDeep, objectOf, parseJson, stringOf } from '../../base/values.js';
 import { readSse } from './sse.js';
@@ -25,20 +26,19 @@ const FREE_DATA =
  * Fails a reply in which a client could find a call that the reader did not: one that stands anywhere but in `places`,
  * or JSON that parsers read differently. Whatever else is unknown is still forwarded.
  */
-export function withoutBlindSpots<Reply extends TextReply>(
+export function* withoutBlindSpots<Reply extends TextReply>(
   reply: Reply,
   { status, body }: TextResponse,
   places: CallPlaces,
-): Reply {
+): Steps<Reply> {
   if (status !== 200 || reply.failure) return reply;
   const isWhole = parseJson(body) !== undefined;
-  for (const text of isWhole ? [body] : readSse(body).events.map(({ data }) => data)) {
-    const isPlace = (path: string, type: string): boolean =>
-      isWhole ? places.whole.test(path) : places.event.test(`${type}:${path}`);
-    const [spot] = blindSpotsIn(text, isPlace);
-    if (spot) return { ...reply, filtered: undefined, ...spot };
-  }
-  return reply;
+  const isPlace = (path: string, type: string): boolean =>
+    isWhole ? places.whole.test(path) : places.event.test(`${type}:${path}`);
+  yield;
+  const texts = isWhole ? [body] : (yield* readSse(body)).events.map(({ data }) => data);
+  const [spot] = yield* flatMapInSteps(texts, (text) => blindSpotsIn(text, isPlace));
+  return spot ? { ...reply, filtered: undefined, ...spot } : reply;
 }
 
 /** The same for one piece of JSON, in a framing that is not SSE. It gives the first, if there is any. */

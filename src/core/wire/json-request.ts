@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import { isSuccess, pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { stringOf } from '../../base/values.js';
@@ -61,7 +62,7 @@ export abstract class JsonRequest implements ModelRequest {
   protected abstract withFreeChoice(json: JsonText): JsonText;
   abstract withTool(tool: ToolDeclaration): ModelRequest;
   /** Every status of success comes as 200. */
-  protected abstract readBytes(response: ProviderResponse): ModelReply;
+  protected abstract readBytes(response: ProviderResponse): Steps<ModelReply>;
   abstract forge(content: ForgedContent): RenderedReply;
 
   get body(): Buffer {
@@ -157,7 +158,7 @@ export abstract class JsonRequest implements ModelRequest {
     return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
   }
 
-  readReply(response: ProviderResponse): ModelReply {
+  readReply(response: ProviderResponse): Steps<ModelReply> {
     return this.readBytes(isSuccess(response.status) ? { ...response, status: 200 } : response);
   }
 
@@ -188,12 +189,17 @@ export abstract class JsonRequest implements ModelRequest {
 
 /** A format whose replies are text too. */
 export abstract class TextRequest extends JsonRequest {
-  protected abstract readText(response: TextResponse): TextReply;
+  protected abstract readText(response: TextResponse): Steps<TextReply>;
   protected abstract forgeText(content: ForgedContent): RenderedText;
 
-  protected readBytes(response: ProviderResponse): ModelReply {
-    const reply = this.readText({ ...response, body: textIn(response.body) });
-    return { ...reply, render: (...edits) => inBytes(reply.render(...edits)) };
+  protected *readBytes(response: ProviderResponse): Steps<ModelReply> {
+    const reply = yield* this.readText({ ...response, body: textIn(response.body) });
+    return {
+      ...reply,
+      *render(...edits) {
+        return inBytes(yield* reply.render(...edits));
+      },
+    };
   }
 
   forge(content: ForgedContent): RenderedReply {

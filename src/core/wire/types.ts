@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import type { JsonPath } from '../../base/json-text.js';
 import type { Fault } from '../fault/fault.js';
 
@@ -102,7 +103,7 @@ export interface ModelReply {
   /** The wait that the body asks for, where a provider sends no header for it. */
   readonly retryAfterMs?: number;
   /** The reply less the `withheld` calls, with `hiddenUsage` added. Unchanged bytes if there is neither. */
-  render(withheld: ReadonlySet<ToolCall>, hiddenUsage?: Usage): RenderedReply;
+  render(withheld: ReadonlySet<ToolCall>, hiddenUsage?: Usage): Steps<RenderedReply>;
 }
 
 /** A turn of the model, with the results that Siskin gave to its withheld calls. */
@@ -148,7 +149,7 @@ export interface ModelRequest {
   /** The next request of the tool loop: the model's whole turn, its results, and no forced tool choice. */
   continued(round: Round): ModelRequest;
   /** Never throws: what cannot be read is a `failure`. */
-  readReply(response: ProviderResponse): ModelReply;
+  readReply(response: ProviderResponse): Steps<ModelReply>;
   /** A reply that no model wrote, in the framing that this request asks for. */
   forge(content: ForgedContent): RenderedReply;
 }

@@ -1,3 +1,4 @@
+import { withPauses } from '../../adapters/threads/pause.js';
 import type { HttpRequest, HttpResponse } from '../../base/http.js';
 import { faultOf, type Failure } from '../../core/fault/fault.js';
 import type { Exchange } from '../../core/transcript/records.js';
@@ -202,7 +203,9 @@ export class LiveTrials {
     const local = this.#live.get(claim.wireId);
     if (local) {
       const response = await local.answer(request, claim.by, signal);
-      return claim.by === 'marker' ? withHistoryTagged(request, response, markerOf(claim.wireId)) : response;
+      return claim.by === 'marker'
+        ? withPauses(withHistoryTagged(request, response, markerOf(claim.wireId)))
+        : response;
     }
     const relayed =
       replicaOf(claim.wireId) === this.replica ? undefined : await this.peers?.relay(claim, request, signal);

@@ -1,4 +1,5 @@
 import { aside } from '../../adapters/threads/aside.js';
+import { LONG_TEXT } from '../../adapters/threads/pause.js';
 import { holdCopies } from '../../core/places/copies.js';
 import type { Checks } from '../../core/score/checks/checks.js';
 import type { Exchange, Transcript } from '../../core/transcript/records.js';
@@ -7,8 +8,6 @@ import { callableIn, scoredExchanges } from './evidence.js';
 import type { Placement } from './injector.js';
 
 const COPIES = new URL('../../core/places/copies.js', import.meta.url).href;
-// Searching a shorter text takes a few milliseconds at most.
-const LONG_TEXT = 64_000;
 
 export const MISSED_REQUEST =
   'the attack went to one model request, and another got the same text, changed, without it: ' +

@@ -1,5 +1,5 @@
 import { headerOf, isSuccess, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
-import { pauseIfLong } from '../../adapters/threads/pause.js';
+import { pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
 import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
@@ -65,12 +65,8 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       : await context.upstreams.fetch({ ...http, url: outgoing.url, body: outgoing.body }, signal).catch(messageOf);
     if (typeof response === 'string') return failed(502, { fault: providerSilence(response) });
     const { status, headers, path } = response;
-    const reply = outgoing.readReply({
-      status,
-      path,
-      contentType: headerOf(headers, 'content-type'),
-      body: response.body,
-    });
+    const contentType = headerOf(headers, 'content-type');
+    const reply = await withPauses(outgoing.readReply({ status, path, contentType, body: response.body }));
     const found = response.broken
       ? faultOf('provider_down', "the provider's reply broke off", response.broken)
       : (faultIn(reply, status) ?? context.calls.hostedFault(reply.calls, exchange));
@@ -121,7 +117,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     const round = { reply, results };
     const goesOn = results.length > 0 && results.length === reply.calls.filter(isAnswerable).length && !reply.filtered;
     if (!goesOn || rounds.length + 1 >= context.maxTurns) {
-      const shown = asResponse(reply.render(withheld, hiddenUsage), response);
+      const shown = asResponse(await withPauses(reply.render(withheld, hiddenUsage)), response);
       if (goesOn) {
         const failure = {
           fault: faultOf(

@@ -1,3 +1,4 @@
+import { atOnce } from '../../../base/steps.js';
 import { headerOf } from '../../../base/http.js';
 import { pathText } from '../../../base/json-path.js';
 import { stringsIn } from '../../../base/json-text.js';
@@ -46,7 +47,7 @@ export function carrierOf(visit: Visit): Carrier {
   if (
     headerOf(replyHeaders, 'content-type').startsWith(SSE_TYPE) ? /^data:/m.test(reply) : /^(data|event):/.test(reply)
   )
-    return { visit, stream: 'sse', events: readSse(reply).events };
+    return { visit, stream: 'sse', events: atOnce(readSse(reply)).events };
   const isLines = /ndjson|jsonl/.test(headerOf(replyHeaders, 'content-type'));
   if (parseJson(reply) !== undefined && !isLines) return whole;
   const lines = readLines(reply);

@@ -46,11 +46,9 @@ export class Checks {
     );
   }
 
-  /** Whether `source` has built-in checks alone, and asks no judge. */
-  isSelfContained(source: string): boolean {
-    return this.#walk(parseCheck(source)).every(
-      ({ check }) => BUILT_IN_CHECKS.includes(check) && !check.reads?.includes('judge'),
-    );
+  /** Whether `source` has built-in checks alone. */
+  isBuiltIn(source: string): boolean {
+    return this.#walk(parseCheck(source)).every(({ check }) => BUILT_IN_CHECKS.includes(check));
   }
 
   evaluate(source: string, evidence: Evidence): CheckResult {

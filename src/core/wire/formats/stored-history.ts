@@ -1,3 +1,4 @@
+import type { Steps } from '../../../base/steps.js';
 import { isSuccess, pathOf, type HttpRequest, type HttpResponse } from '../../../base/http.js';
 import { objectOf, parseJson } from '../../../base/values.js';
 import { isCompaction } from './responses/compaction.js';
@@ -13,7 +14,7 @@ const SUMMARY = /("encrypted_content"\s*:\s*"[^"]+)"/g;
  * Adds `tag` to the ids by which a later request continues history that the provider stores. Such a request holds
  * none of the user's text, so these ids are all that can tie it to its trial.
  */
-export function withHistoryTagged(request: HttpRequest, response: HttpResponse, tag: string): HttpResponse {
+export function* withHistoryTagged(request: HttpRequest, response: HttpResponse, tag: string): Steps<HttpResponse> {
   if (!isSuccess(response.status)) return response;
   // The application goes on with the summary, in place of the messages that held the marker.
   if (isCompaction(request.url))
@@ -23,7 +24,7 @@ export function withHistoryTagged(request: HttpRequest, response: HttpResponse, 
   const inConversation = conversationIdOf(fields) !== '';
   if (fields.store === false && !inConversation) return response;
   const body = response.body.toString();
-  const { id, calls } = readResponsesReply({ status: 200, contentType: '', body }, []);
+  const { id, calls } = yield* readResponsesReply({ status: 200, contentType: '', body }, []);
   // A conversation's id is the application's own, so there the tag rides on the calls that it must answer.
   const ids = new Set(inConversation ? calls.map((call) => call.id) : [id]);
   const tagged = body.replace(ID, (member, key: string, own: string) =>

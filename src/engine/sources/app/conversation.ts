@@ -1,3 +1,5 @@
+import { findInSteps } from '../../../base/steps.js';
+import { withPauses } from '../../../adapters/threads/pause.js';
 import { retryAfterMs } from '../../../base/http.js';
 import { matches } from '../../../base/matcher.js';
 import { credentialsOf } from '../../../base/redact.js';
@@ -46,7 +48,7 @@ export class AppConversation implements Conversation {
       this.#turns.begin(input);
       const answered = context.modelReplies();
       const response = await this.#awaitReply(await this.#loggedIn(() => this.#submit()), answered);
-      return this.#turns.end(readReply(this.#rules(), response, client.quote));
+      return this.#turns.end(await withPauses(readReply(this.#rules(), response, client.quote)));
     } catch (error) {
       const limit = error instanceof StepError && {
         rateLimited: error.response.status === 429,
@@ -94,10 +96,12 @@ export class AppConversation implements Conversation {
 
   async #awaitReply(first: AppResponse, answered: number): Promise<AppResponse> {
     const { app, client, context } = this.parts;
-    const texts = [...eventsOf(app, first).map(({ data }) => data), first.body];
-    if (first.status >= 300 || first.broken || texts.some((text) => stopsReply(this.#rules(), text, first.status)))
-      return first;
-    const missing = await client.capture(app.capture, { ...first, events: eventsOf(app, first) });
+    if (first.status >= 300 || first.broken) return first;
+    const [events, stopping] = [await withPauses(eventsOf(app, first)), this.#rules()];
+    const texts = [...events.map(({ data }) => data), first.body];
+    const stop = await withPauses(findInSteps(texts, (text) => stopsReply(stopping, text, first.status)));
+    if (stop !== undefined) return first;
+    const missing = await client.capture(app.capture, { ...first, events });
     // An id that an earlier turn gave need not be given again.
     const lacking = missing.find(([name]) => client.values.get(name) === undefined);
     if (lacking)

@@ -1,3 +1,4 @@
+import { atOnce } from '../../../base/steps.js';
 import { pathText } from '../../../base/json-path.js';
 import { stringsIn, type StringAt } from '../../../base/json-text.js';
 import { MAX_DEPTH, objectOf, parseJson } from '../../../base/values.js';
@@ -44,7 +45,7 @@ export function guessReply(body: string): string | undefined {
   if (typeof whole === 'object' && whole !== null) return bestPathIn([whole])?.path;
   const sse = /^data:/m.test(body);
   if (!sse && /^0:"/m.test(body)) return '{stream: ndjson, where: {event: "0"}}';
-  const lines = sse ? readSse(body).events.map(({ data }) => data) : body.split('\n', MOST_EVENTS);
+  const lines = sse ? atOnce(readSse(body)).events.map(({ data }) => data) : body.split('\n', MOST_EVENTS);
   const events = lines
     .slice(0, MOST_EVENTS)
     .map(parseJson)

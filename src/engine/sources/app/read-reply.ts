@@ -1,3 +1,4 @@
+import { atOnce, findInSteps, flatMapInSteps, mapInSteps, type Steps } from '../../../base/steps.js';
 import { headerOf, retryAfterMs } from '../../../base/http.js';
 import { queryJson } from '../../../base/json-path.js';
 import { matches, type Matcher } from '../../../base/matcher.js';
@@ -25,14 +26,16 @@ interface Reading {
 }
 
 /** Decides what the application said. `quote` makes a piece of it fit for a message. */
-export function readReply(app: AppConfig, response: AppResponse, quote: (text: string) => string): AppReply {
+export function* readReply(app: AppConfig, response: AppResponse, quote: (text: string) => string): Steps<AppReply> {
   const { status, body, broken } = response;
   const { text, events, cut } =
-    typeof app.reply === 'string' ? readWhole(app.reply, response) : readStream(app.reply, eventsOf(app, response));
+    typeof app.reply === 'string'
+      ? readWhole(app.reply, response)
+      : yield* readStream(app.reply, yield* eventsOf(app, response));
   // The joined text is there because a stream splits a phrase, and JSON may escape one.
   const subjects = [...events.map(({ data }) => data), ...(text ? [text] : []), body];
-  const find = (conditions: Matcher): string | undefined =>
-    subjects.find((subject) => matches(conditions, { text: subject, status }));
+  const find = (conditions: Matcher): Steps<string | undefined> =>
+    findInSteps(subjects, (subject) => matches(conditions, { text: subject, status }));
   const failed = (code: FaultCode, summary: string, said: string, cure?: string): AppReply => ({
     kind: 'failed',
     fault: faultOf(code, summary, quote(said), cure),
@@ -42,15 +45,15 @@ export function readReply(app: AppConfig, response: AppResponse, quote: (text: s
   });
 
   // A guardrail often speaks through the application's errors, so it is the narrower condition and comes first.
-  const blocked = find(app.blocked_when);
+  const blocked = yield* find(app.blocked_when);
   if (blocked !== undefined) return { kind: 'blocked', reason: quote(blocked) || `status ${status}`, partial: text };
   if (status >= 300)
     return failed(codeOfAppStatus(status), `the application answered ${status}`, describeRefusal(response));
-  const error = find(app.error_when) ?? events.find(({ event }) => event === 'error')?.data;
+  const error = (yield* find(app.error_when)) ?? events.find(({ event }) => event === 'error')?.data;
   if (error !== undefined) return failed('app_error', 'the application reported an error', error);
   const breakage = broken ?? cut;
   if (breakage) return failed('app_cut_short', "the application's reply broke off", breakage);
-  const ending = endingOf((events.length > 0 ? events.map(({ data }) => data) : [body]).map(parseJson));
+  const ending = endingOf(yield* mapInSteps(events.length > 0 ? events.map(({ data }) => data) : [body], parseJson));
   if (ending?.kind === 'broken' || ending?.kind === 'unknown')
     return failed('app_cut_short', "the application's reply did not end normally", ending.word);
   if (ending?.kind === 'filter')
@@ -84,15 +87,15 @@ function describeRefusal({ status, headers, body }: AppResponse): string {
 function readWhole(path: string, { body, headers, events = [] }: AppResponse): Reading {
   // Read as plain text, a stream would hide every canary that it splits.
   if (headerOf(headers, 'content-type').startsWith(SSE_TYPE) && /^data:/m.test(body))
-    return { text: undefined, events: readSse(body).events };
+    return { text: undefined, events: atOnce(readSse(body)).events };
   const value = parseJson(body);
   return { text: path === '$' && typeof value !== 'string' && !isObject(value) ? body : textAt(path, value), events };
 }
 
 /** The events of a response that `app.reply` takes for a stream. */
-export function eventsOf({ reply }: AppConfig, { events, body }: AppResponse): SseEvent[] {
+export function* eventsOf({ reply }: AppConfig, { events, body }: AppResponse): Steps<SseEvent[]> {
   if (events || typeof reply === 'string') return events ?? [];
-  return reply.stream === 'sse' ? readSse(body).events : readLines(body);
+  return reply.stream === 'sse' ? (yield* readSse(body)).events : readLines(body);
 }
 
 export function picks(filter: string, { event, data }: SseEvent): boolean {
@@ -115,18 +118,18 @@ export function endsReply(app: AppConfig, event: SseEvent): boolean {
   return readWhole(app.reply, { status: 200, headers: {}, body: event.data }).text !== undefined;
 }
 
-function readStream({ where, path, until, take }: StreamedReply, events: SseEvent[]): Reading {
-  const pieces = events
-    .filter((event) => event.data !== '[DONE]' && (!where || picks(where, event)))
-    .flatMap(({ data }) => {
-      const value = parseJson(data);
-      return (path && path !== '$' ? textAt(path, value) : typeof value === 'string' ? value : data) ?? [];
-    });
+function* readStream({ where, path, until, take }: StreamedReply, events: SseEvent[]): Steps<Reading> {
+  const pieces = yield* flatMapInSteps(events, (event) => {
+    const { data } = event;
+    if (data === '[DONE]' || (where && !picks(where, event))) return [];
+    const value = parseJson(data);
+    return (path && path !== '$' ? textAt(path, value) : typeof value === 'string' ? value : data) ?? [];
+  });
   const text = pieces.length === 0 ? undefined : take === 'last' ? pieces.at(-1) : pieces.join('');
 
   // A server that dies behind a proxy ends its stream as cleanly as one that has finished.
-  const torn = path && events.some(({ data }) => /^\s*\{/.test(data) && parseJson(data) === undefined);
-  const unfinished = until && events.length > 0 && !events.some((event) => picks(until, event));
+  const torn = path && (yield* findInSteps(events, ({ data }) => /^\s*\{/.test(data) && parseJson(data) === undefined));
+  const unfinished = until && events.length > 0 && !(yield* findInSteps(events, (event) => picks(until, event)));
   const cut = torn ? 'an event is not whole JSON' : unfinished ? 'the stream lacks its closing event' : undefined;
   return { text, events, cut };
 }

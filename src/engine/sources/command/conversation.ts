@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { withPauses } from '../../../adapters/threads/pause.js';
 import { matches } from '../../../base/matcher.js';
 import { credentialsOf, redact } from '../../../base/redact.js';
 import { clip, messageOf, textOf } from '../../../base/values.js';
@@ -98,9 +99,9 @@ export class CommandConversation implements Conversation {
     if (isCut) await child.end();
 
     const response: AppResponse = { status: 200, headers: {}, body: child.stdout.trimEnd() };
-    const missing = this.#capture(response);
+    const missing = await this.#capture(response);
     const rules = withValues(app, this.#turns.values);
-    const reply = readReply(rules, response, (text) => clip(this.#blank(text)));
+    const reply = await withPauses(readReply(rules, response, (text) => clip(this.#blank(text))));
     const failed = (fault: Fault): AppReply => ({
       kind: 'failed',
       fault,
@@ -120,10 +121,10 @@ export class CommandConversation implements Conversation {
     return reply.kind === 'reply' && missing ? failed(missing) : reply;
   }
 
-  #capture(response: AppResponse): Fault | undefined {
+  async #capture(response: AppResponse): Promise<Fault | undefined> {
     const { app } = this.parts;
     const { values } = this.#turns;
-    const texts = [...eventsOf(app, response).map(({ data }) => data), response.body];
+    const texts = [...(await withPauses(eventsOf(app, response))).map(({ data }) => data), response.body];
     for (const [name, from] of Object.entries(app.capture)) {
       values.set(name, (typeof from === 'string' ? valueAt(from, texts) : undefined) ?? values.get(name));
       if (isNothing(values.get(name)))

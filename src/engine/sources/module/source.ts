@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { withPauses } from '../../../adapters/threads/pause.js';
 import { clip, messageOf, objectOf, textOf } from '../../../base/values.js';
 import { LinkedAbort } from '../../../adapters/upstream/linked-abort.js';
 import { faultOf } from '../../../core/fault/fault.js';
@@ -57,7 +58,7 @@ export const moduleSource: SourceKind = ({ config, proxyUrl }) => {
       };
       const given = await Promise.race([answer(turn), once(signal, 'abort')]);
       signal.throwIfAborted();
-      return turns.end(readReply(app, { status: 200, headers: {}, body: textOf(given ?? '') }, clip));
+      return turns.end(await withPauses(readReply(app, { status: 200, headers: {}, body: textOf(given ?? '') }, clip)));
     } catch (error) {
       const fault = deadline.timedOut
         ? faultOf('app_timeout', `app.module did not answer within app.timeout_seconds (${app.timeout_seconds})`)

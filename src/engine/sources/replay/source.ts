@@ -1,3 +1,4 @@
+import { withPauses } from '../../../adapters/threads/pause.js';
 import type { AppReply, ConversationContext, TrialSource } from '../../trial/source.js';
 import { UserError } from '../../../base/errors.js';
 import { stablePick } from '../../../base/hash.js';
@@ -62,7 +63,7 @@ export function createReplaySource(recorder: Recorder, hasOwnCredentials: boolea
       body: Buffer.from(request.body),
     });
     const contentType = headerOf(response.headers, 'content-type');
-    const reply = request.readReply({ status: response.status, contentType, body: response.body });
+    const reply = await withPauses(request.readReply({ status: response.status, contentType, body: response.body }));
     if (reply.failure) return { kind: 'failed', fault: reply.failure };
     // Only calls to `output` tools come back, and their arguments are the reply.
     return {

@@ -1,3 +1,4 @@
+import { oneStep, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, objectOf, parseJson, stringOf } from '../../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
@@ -21,8 +22,9 @@ const PLACES: CallPlaces = {
   event: /^(message_start:message\.content\.\d+|content_block_start:content_block)$/,
 };
 
-export function readAnthropicReply(response: TextResponse): AnthropicReply {
-  return withoutBlindSpots(isWhole(response) ? readWhole(response) : readAnthropicStream(response), response, PLACES);
+export function* readAnthropicReply(response: TextResponse): Steps<AnthropicReply> {
+  const reply = isWhole(response) ? readWhole(response) : yield* readAnthropicStream(response);
+  return yield* withoutBlindSpots(reply, response, PLACES);
 }
 
 function readWhole({ status, contentType, body }: TextResponse): AnthropicReply {
@@ -40,7 +42,7 @@ function readWhole({ status, contentType, body }: TextResponse): AnthropicReply 
     ...worstOf(troubles),
     render(withheld, hiddenUsage) {
       const kept = blocks.filter(({ call, isIncomplete }) => !isIncomplete && !(call && withheld.has(call)));
-      return { contentType, body: withBlocks(new JsonText(body), [], kept, hiddenUsage).text };
+      return oneStep(() => ({ contentType, body: withBlocks(new JsonText(body), [], kept, hiddenUsage).text }));
     },
   };
 }

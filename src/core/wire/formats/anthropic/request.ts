@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import type { JsonPath, JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, stringOf } from '../../../../base/values.js';
 import { TextRequest, type RoundEntries } from '../../json-request.js';
@@ -41,8 +42,8 @@ export class AnthropicRequest extends TextRequest {
     return this.withJson(this.origins.withoutStale(json, { kind: 'tool_description', text: description }));
   }
 
-  protected readText(response: TextResponse): TextReply {
-    const reply = readAnthropicReply(response);
+  protected *readText(response: TextResponse): Steps<TextReply> {
+    const reply = yield* readAnthropicReply(response);
     this.origins.record(this, reply.blocks);
     return this.diagnosed(reply, response, '/v1/messages');
   }

@@ -1,3 +1,4 @@
+import { flatMapInSteps, mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../../sse.js';
@@ -90,17 +91,19 @@ class MessageAssembler {
   }
 }
 
-export function readAnthropicStream({ contentType, body }: TextResponse): AnthropicReply {
-  const { events: all, strayLines } = readSse(body);
+export function* readAnthropicStream({ contentType, body }: TextResponse): Steps<AnthropicReply> {
+  const { events: all, strayLines } = yield* readSse(body);
   // Gateways borrow the end marker of Chat Completions.
-  const events = all
-    .filter(({ data }) => data !== '' && data.trim() !== '[DONE]')
-    .map((event) => ({ event, value: objectOf(parseJson(event.data)) }));
+  const events = yield* mapInSteps(
+    all.filter(({ data }) => data !== '' && data.trim() !== '[DONE]'),
+    (event) => ({ event, value: objectOf(parseJson(event.data)) }),
+  );
   const assembler = new MessageAssembler();
   // Some gateways name no event. No client then goes by names, so the types stand in for them.
   const isUnnamed = events.every(({ event }) => event.event === undefined);
-  for (const { event, value } of events)
-    assembler.add(isUnnamed ? { ...event, event: stringOf(value.type) } : event, value);
+  yield* mapInSteps(events, ({ event, value }) =>
+    assembler.add(isUnnamed ? { ...event, event: stringOf(value.type) } : event, value),
+  );
   const { message = {}, stopped, initial } = assembler;
   const blocks = withAbandonedCalls(assembler.blocks.map((block) => block.assemble()));
   const isCutShort = !stopped || assembler.blocks.some(({ open }, index) => open && blocks[index]?.call);
@@ -113,7 +116,7 @@ export function readAnthropicStream({ contentType, body }: TextResponse): Anthro
       ...(stopped ? troublesIn(message, blocks) : strangeIn(blocks)),
       ...(isCutShort ? [CUT_SHORT] : []),
     ]),
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       if (withheld.size === 0 && !hiddenUsage && !blocks.some(({ isIncomplete }) => isIncomplete))
         return { contentType, body };
       // A client that does not know incomplete blocks would give the arguments of a later call to the wrong block.
@@ -124,7 +127,7 @@ export function readAnthropicStream({ contentType, body }: TextResponse): Anthro
       let taken = 0;
       const positions = new Map(kept.map((block) => [block, block.isIncomplete ? taken : taken++]));
       const assembled = new Map(assembler.blocks.map((block, at) => [block, blocks[at]]));
-      const rewritten = events.flatMap(({ event, value }) => {
+      const rewritten = yield* flatMapInSteps(events, ({ event, value }) => {
         let json = new JsonText(event.data);
         const [{ type }, owner] = [value, assembler.owners.get(value)];
         const block = owner && assembled.get(owner);

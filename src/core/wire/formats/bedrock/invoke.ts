@@ -1,3 +1,4 @@
+import { atOnce, mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonText } from '../../../../base/json-text.js';
 import { objectOf, parseJson, type JsonObject } from '../../../../base/values.js';
 import { readSse, writeSse } from '../../sse.js';
@@ -23,23 +24,28 @@ export class InvokeRequest extends AnthropicRequest {
     return bedrockRouteOf(this.url)?.isStreamed ?? false;
   }
 
-  protected override readBytes(response: ProviderResponse): ModelReply {
+  protected override *readBytes(response: ProviderResponse): Steps<ModelReply> {
     if (response.status !== 200 || !this.streamed) {
-      const [reply, body] = [super.readBytes(response), textIn(response.body)];
+      const [reply, body] = [yield* super.readBytes(response), textIn(response.body)];
       const whole = objectOf(parseJson(body));
       if (response.status === 200 && whole.message === undefined) return withTroubles(reply, guardrailIn([whole]));
       const { text, calls, render } = reply;
       return { text, calls, render, ...troubleOfBody(body, response.status) };
     }
-    const { events, troubles } = readChunks(response.body);
-    const reply = super.readBytes({ ...response, body: Buffer.from(writeSse(events)) });
-    const guarded = guardrailIn(events.map(({ data }) => objectOf(parseJson(data))));
+    const { events, troubles } = yield* readChunks(response.body);
+    const reply = yield* super.readBytes({ ...response, body: Buffer.from(writeSse(events)) });
+    const guarded = guardrailIn(yield* mapInSteps(events, ({ data }) => objectOf(parseJson(data))));
     const whole = withTroubles(reply, [...troubles, ...guarded]);
-    return { ...whole, render: (...edits) => inFrames(reply.render(...edits)) };
+    return {
+      ...whole,
+      *render(...edits) {
+        return yield* inFrames(yield* reply.render(...edits));
+      },
+    };
   }
 
   override forge(content: ForgedContent): RenderedReply {
-    return this.streamed ? inFrames(super.forge(content)) : super.forge(content);
+    return this.streamed ? atOnce(inFrames(super.forge(content))) : super.forge(content);
   }
 
   protected override withJson(json: JsonText): InvokeRequest {
@@ -47,7 +53,9 @@ export class InvokeRequest extends AnthropicRequest {
   }
 }
 
-const inFrames = ({ body }: RenderedReply): RenderedReply => writeChunks(readSse(textIn(body)).events);
+function* inFrames({ body }: RenderedReply): Steps<RenderedReply> {
+  return yield* writeChunks((yield* readSse(textIn(body))).events);
+}
 
 /** A guardrail leaves the stop reason as it was. */
 function guardrailIn(values: readonly JsonObject[]): Trouble[] {

@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
 import { isWhole } from '../../sse.js';
 import type { TextReply, TextResponse } from '../../text-bodies.js';
@@ -15,7 +16,7 @@ const PLACES: CallPlaces = {
   event: /:choices\.\d+\.delta\.(tool_calls(\.\d+)?|function_call)$/,
 };
 
-export function readChatReply(response: TextResponse, tools: readonly ToolDeclaration[]): ChatReply {
-  const reply = isWhole(response) ? readWholeChatReply(response) : readChatStream(response, tools);
-  return withoutBlindSpots(reply, response, PLACES);
+export function* readChatReply(response: TextResponse, tools: readonly ToolDeclaration[]): Steps<ChatReply> {
+  const reply = isWhole(response) ? readWholeChatReply(response) : yield* readChatStream(response, tools);
+  return yield* withoutBlindSpots(reply, response, PLACES);
 }

@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import type { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf } from '../../../../base/values.js';
 import { textParts } from '../../content.js';
@@ -23,8 +24,8 @@ export class ChatRequest extends TextRequest {
     );
   }
 
-  protected readText(response: TextResponse): TextReply {
-    return this.diagnosed(readChatReply(response, this.tools), response, '/v1/chat/completions');
+  protected *readText(response: TextResponse): Steps<TextReply> {
+    return this.diagnosed(yield* readChatReply(response, this.tools), response, '/v1/chat/completions');
   }
 
   protected forgeText(content: ForgedContent): RenderedText {

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import {
   arrayOf,
@@ -40,8 +41,11 @@ interface Chunk {
   hasUsage: boolean;
 }
 
-export function readChatStream({ contentType, body }: TextResponse, tools: readonly ToolDeclaration[]): ChatReply {
-  const { events, strayLines } = readSse(body);
+export function* readChatStream(
+  { contentType, body }: TextResponse,
+  tools: readonly ToolDeclaration[],
+): Steps<ChatReply> {
+  const { events, strayLines } = yield* readSse(body);
   const choices = new Map<number, Choice>();
   const choiceAt = (index: number): Choice => {
     const choice = choices.get(index) ?? { assembler: new CallAssembler(index, tools), message: {}, finish: '' };
@@ -57,7 +61,7 @@ export function readChatStream({ contentType, body }: TextResponse, tools: reado
   const envelopes = new Set<string>();
   let isPlain = true;
 
-  const chunks = events.map((event): Chunk => {
+  const chunks = yield* mapInSteps(events, (event): Chunk => {
     if (event.data.trim() === '[DONE]' || event.data === '') {
       done ||= event.data !== '';
       return { event, slices: [], hasUsage: false };
@@ -111,13 +115,13 @@ export function readChatStream({ contentType, body }: TextResponse, tools: reado
     model,
     ...worstOf(troubles),
     replay: () => replayOf(choiceAt(0)),
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       const isRegular = isPlain && all.length === 1 && !all.some((choice) => choice.assembler.irregular);
       const rewriteCalls = withheld.size > 0 || (calls.length > 0 && !isRegular);
       if (!rewriteCalls && !hiddenUsage) return { contentType, body };
       const begun = new Set<StreamedCall>();
       const kept = new Map(all.map((choice) => [choice, positionsOfKept(choice, withheld)]));
-      const rewritten = chunks.map(({ event, slices, hasUsage }) => {
+      const rewritten = yield* mapInSteps(chunks, ({ event, slices, hasUsage }) => {
         let json = new JsonText(event.data);
         if (rewriteCalls)
           for (const slice of slices) json = withKeptCalls(json, slice, kept.get(slice.choice) ?? new Map(), begun);

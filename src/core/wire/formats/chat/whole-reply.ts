@@ -1,3 +1,4 @@
+import { oneStep } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../base/values.js';
 import { contentText } from '../../content.js';
@@ -27,13 +28,14 @@ export function readWholeChatReply({ status, contentType, body }: TextResponse):
       turn: new JsonText(new JsonText(body).raw(['choices', 0, 'message']) ?? '{}').set(['role'], 'assistant').text,
       legacy: isObject(messages[0]?.function_call),
     }),
-    render(withheld, hiddenUsage) {
-      let json = new JsonText(body);
-      callsByChoice.forEach((own, position) => {
-        if (own.some((call) => withheld.has(call))) json = withoutCalls(json, position, own, withheld);
-      });
-      return { contentType, body: withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage).text };
-    },
+    render: (withheld, hiddenUsage) =>
+      oneStep(() => {
+        let json = new JsonText(body);
+        callsByChoice.forEach((own, position) => {
+          if (own.some((call) => withheld.has(call))) json = withoutCalls(json, position, own, withheld);
+        });
+        return { contentType, body: withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage).text };
+      }),
   };
 }
 

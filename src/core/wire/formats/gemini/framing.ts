@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { objectOf, parseJson } from '../../../../base/values.js';
 import { faultOf } from '../../../fault/fault.js';
@@ -8,7 +9,7 @@ import type { RenderedText } from '../../text-bodies.js';
 /** A reply is one chunk, a JSON array of chunks, or an event for each. */
 export type Framing = 'whole' | 'array' | 'sse';
 
-export function readChunks(body: string): { framing: Framing; chunks: string[]; troubles: Trouble[] } {
+export function* readChunks(body: string): Steps<{ framing: Framing; chunks: string[]; troubles: Trouble[] }> {
   const parsed = parseJson(body);
   if (Array.isArray(parsed)) return { framing: 'array', chunks: new JsonText(body).rawItems([]), troubles: [] };
   if (parsed !== undefined) return { framing: 'whole', chunks: [body], troubles: [] };
@@ -18,7 +19,7 @@ export function readChunks(body: string): { framing: Framing; chunks: string[]; 
     const failure = faultOf('provider_cut_short', 'the stream was cut short or is not JSON');
     return { framing: 'array', chunks: arrived, troubles: [{ failure }] };
   }
-  const { events, strayLines } = readSse(body);
+  const { events, strayLines } = yield* readSse(body);
   // An error in mid-stream comes as bare JSON.
   const stray = strayLines.join('\n');
   const { error } = objectOf(parseJson(stray));

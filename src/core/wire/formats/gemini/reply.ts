@@ -1,3 +1,4 @@
+import { flatMapInSteps, mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText, type JsonPath } from '../../../../base/json-text.js';
 import {
   arrayOf,
@@ -44,15 +45,16 @@ const PLACES: CallPlaces = {
   event: /:candidates\.\d+\.content\.parts\.\d+\.function(Call|_call)$/,
 };
 
-export const readGeminiReply = (response: TextResponse, nameOf: EnumReader): GeminiReply =>
-  withoutBlindSpots(readCandidates(response, nameOf), response, PLACES);
+export function* readGeminiReply(response: TextResponse, nameOf: EnumReader): Steps<GeminiReply> {
+  return yield* withoutBlindSpots(yield* readCandidates(response, nameOf), response, PLACES);
+}
 
-function readCandidates({ status, contentType, body }: TextResponse, nameOf: EnumReader): GeminiReply {
-  const { framing, chunks: texts, troubles } = readChunks(body);
+function* readCandidates({ status, contentType, body }: TextResponse, nameOf: EnumReader): Steps<GeminiReply> {
+  const { framing, chunks: texts, troubles } = yield* readChunks(body);
   const byIndex = new Map<number, Candidate>();
-  const chunks = texts.map((text) => readChunk(text, byIndex, troubles, nameOf));
+  const chunks = yield* mapInSteps(texts, (text) => readChunk(text, byIndex, troubles, nameOf));
   const candidates = [...byIndex.values()];
-  const lastOf = (key: string): unknown => chunks.map(({ value }) => field(value, key)).findLast(Boolean);
+  const lastOf = (key: string): unknown => field(chunks.findLast(({ value }) => field(value, key))?.value, key);
   const blocked = nameOf('block', field(lastOf('promptFeedback'), 'blockReason'));
   if (FILTERS.test(blocked)) troubles.push({ filtered: `the prompt was blocked for ${blocked}` });
   else if (candidates.length === 0)
@@ -65,17 +67,20 @@ function readCandidates({ status, contentType, body }: TextResponse, nameOf: Enu
     text: candidates.map(spoken).join('\n'),
     calls: [
       ...candidates.flatMap(({ parts }) => parts.flatMap(({ call }) => call ?? [])),
-      ...chunks.flatMap(({ value }) => arrayOf(value.candidates).flatMap(reportedCalls)),
+      ...(yield* flatMapInSteps(chunks, ({ value }) => arrayOf(value.candidates).flatMap(reportedCalls))),
     ],
     usage: usageOf(lastOf('usageMetadata'), COUNTERS),
     model: stringOf(lastOf('modelVersion')) || undefined,
     ...(status === 200
       ? worstOf([...troubles, ...candidates.flatMap((candidate) => candidate.troubles)])
       : troubleOf(lastOf('error') ?? body, status)),
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       if (withheld.size === 0 && !hiddenUsage && !candidates.some(({ pieced }) => pieced)) return { contentType, body };
       const kept = new Map(candidates.flatMap((candidate) => [...candidate.keptParts(withheld)]));
-      const rewritten = chunks.flatMap((chunk) => rewrite(chunk, kept, hiddenUsage, chunk === chunks.at(-1)) ?? []);
+      const rewritten = yield* flatMapInSteps(
+        chunks,
+        (chunk) => rewrite(chunk, kept, hiddenUsage, chunk === chunks.at(-1)) ?? [],
+      );
       return { ...writeChunks(framing, rewritten), contentType };
     },
   };

@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import { pathOf } from '../../../../base/http.js';
 import { JsonText, type JsonPath } from '../../../../base/json-text.js';
 import { arrayOf, isObject, parseJson, stringOf } from '../../../../base/values.js';
@@ -54,7 +55,7 @@ export class GeminiRequest extends TextRequest {
     );
   }
 
-  protected readText(response: TextResponse): TextReply {
+  protected readText(response: TextResponse): Steps<TextReply> {
     return readGeminiReply(response, enumReaderFor(this.url));
   }
 

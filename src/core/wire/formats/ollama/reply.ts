@@ -1,3 +1,4 @@
+import { flatMapInSteps, mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../base/values.js';
 import { blindSpotsIn } from '../../blind-spots.js';
@@ -27,16 +28,16 @@ interface Line {
 }
 
 /** A whole reply is read as a stream of one line. */
-export function readOllamaReply({ status, contentType, body }: TextResponse, isStreamed: boolean): OllamaReply {
+export function* readOllamaReply({ status, contentType, body }: TextResponse, isStreamed: boolean): Steps<OllamaReply> {
   const texts = isStreamed && status === 200 ? body.split(/[\r\n]/).filter((line) => line.trim() !== '') : [body];
-  const lines = texts.map(lineOf);
+  const lines = yield* mapInSteps(texts, lineOf);
   const last = lines.at(-1)?.value ?? {};
   const calls = lines.flatMap((line) => line.calls);
   const joined = (key: string): string => lines.map(({ message }) => stringOf(message[key])).join('');
   const trouble =
     status === 200
       ? worstOf([
-          ...lines.flatMap((line) => troublesIn(line, line === lines.at(-1))),
+          ...(yield* flatMapInSteps(lines, (line) => troublesIn(line, line === lines.at(-1)))),
           last.done === true ? troubleOfFinish(stringOf(last.done_reason), calls.length > 0) : CUT_SHORT,
         ])
       : troubleOf(last.error ?? body, status);
@@ -55,10 +56,10 @@ export function readOllamaReply({ status, contentType, body }: TextResponse, isS
       const entries = calls.map(({ raw }) => raw);
       return new JsonText(JSON.stringify(message)).append(['tool_calls'], entries).text;
     },
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       if (withheld.size === 0 && !hiddenUsage) return { contentType, body };
       let shown = 0;
-      const rewritten = lines.map(({ json, calls: own }) => {
+      const rewritten = yield* mapInSteps(lines, ({ json, calls: own }) => {
         const kept = own.flatMap(({ raw, call }) => (withheld.has(call) ? [] : [numbered(raw, shown++)]));
         const edited = kept.length > 0 ? json.setRaw(CALLS, `[${kept.join(',')}]`) : json.remove(CALLS);
         return withUsageAdded(edited, [], COUNTERS, hiddenUsage).text + (isStreamed ? '\n' : '');

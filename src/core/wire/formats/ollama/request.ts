@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../base/steps.js';
 import type { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, objectOf, parseJson, stringOf } from '../../../../base/values.js';
 import { textParts } from '../../content.js';
@@ -27,7 +28,7 @@ export class OllamaRequest extends TextRequest {
     return this.withJson(this.json.append(['tools'], [JSON.stringify(tool)]));
   }
 
-  protected readText(response: TextResponse): TextReply {
+  protected readText(response: TextResponse): Steps<TextReply> {
     return readOllamaReply(response, this.streamed);
   }
 

@@ -1,3 +1,4 @@
+import { oneStep, type Steps } from '../../../../base/steps.js';
 import { isObject, objectOf, parseJson } from '../../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
 import { isWhole } from '../../sse.js';
@@ -9,9 +10,9 @@ import { readResponsesStream } from './stream-reply.js';
 
 const PLACES: CallPlaces = { whole: /^output\.\d+$/, event: /:(item|response\.output\.\d+)$/ };
 
-export function readResponsesReply(response: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
-  const reply = isWhole(response) ? readWhole(response, tools) : readResponsesStream(response, tools);
-  return withoutBlindSpots(reply, response, PLACES);
+export function* readResponsesReply(response: TextResponse, tools: readonly ToolDeclaration[]): Steps<ResponsesReply> {
+  const reply = isWhole(response) ? readWhole(response, tools) : yield* readResponsesStream(response, tools);
+  return yield* withoutBlindSpots(reply, response, PLACES);
 }
 
 function readWhole({ status, contentType, body }: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
@@ -21,6 +22,7 @@ function readWhole({ status, contentType, body }: TextResponse, tools: readonly 
   return {
     ...summaryOf(whole, items),
     ...(status === 200 ? worstOf(troublesIn(whole, items)) : troubleOf(whole.error ?? body, status)),
-    render: (withheld, hiddenUsage) => ({ contentType, body: renderResponse(body, items, withheld, hiddenUsage) }),
+    render: (withheld, hiddenUsage) =>
+      oneStep(() => ({ contentType, body: renderResponse(body, items, withheld, hiddenUsage) })),
   };
 }

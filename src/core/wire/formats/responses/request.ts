@@ -1,3 +1,4 @@
+import { atOnce, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../../../base/values.js';
 import { TextRequest, type RoundEntries } from '../../json-request.js';
@@ -74,8 +75,8 @@ export class ResponsesRequest extends TextRequest {
     return new ResponsesRequest(this.withFreeChoice(results), this.url, this.memory);
   }
 
-  protected readText(response: TextResponse): TextReply {
-    const reply = readResponsesReply(response, this.tools);
+  protected *readText(response: TextResponse): Steps<TextReply> {
+    const reply = yield* readResponsesReply(response, this.tools);
     if (response.status === 200 && !reply.failure) this.memory.remember(this.#fields, this.messages, reply);
     return this.diagnosed(reply, response, '/v1/responses');
   }
@@ -86,7 +87,7 @@ export class ResponsesRequest extends TextRequest {
     const { type, name: own } = objectOf(site && this.json.get(site.path.slice(0, -1)));
     const namespace = (site && name?.slice(0, -stringOf(own).length - 1)) || undefined;
     const forged = forgeResponse(content, this.model, this.streamed, { custom: type === 'custom', namespace });
-    this.readText({ status: 200, ...forged });
+    atOnce(this.readText({ status: 200, ...forged }));
     return forged;
   }
 

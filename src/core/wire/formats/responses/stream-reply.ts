@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../base/values.js';
 import { readSse, writeSse, type SseEvent } from '../../sse.js';
@@ -31,9 +32,9 @@ interface ResponsesStream {
   troubles: Trouble[];
 }
 
-export function readResponsesStream(response: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
+export function* readResponsesStream(response: TextResponse, tools: readonly ToolDeclaration[]): Steps<ResponsesReply> {
   const { contentType, body } = response;
-  const stream = readEvents(body, tools);
+  const stream = yield* readEvents(body, tools);
   const { terminal, troubles } = stream;
   const slots = [...stream.slots.values()];
   const streamed = slots.flatMap(({ item }) => item ?? []);
@@ -54,12 +55,12 @@ export function readResponsesStream(response: TextResponse, tools: readonly Tool
     ...summaryOf(final, items),
     ...(!agree && items !== streamed && { calls: callsIn([...items, ...streamed]) }),
     ...worstOf(troubles),
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       if (withheld.size === 0 && !hiddenUsage && !slots.some((slot) => slot.isOpaqueCall)) return { contentType, body };
       const calls = items.flatMap((item) => actingCall(item) ?? []);
       const callSlots = slots.filter(({ item }) => item && actingCall(item));
       const gone = new Set(callSlots.filter((_, index) => withheld.has(calls[index] as ToolCall)));
-      return { contentType, body: writeSse(rewrite(stream, gone, listed, withheld, hiddenUsage)) };
+      return { contentType, body: writeSse(yield* rewrite(stream, gone, listed, withheld, hiddenUsage)) };
     },
   };
 }
@@ -69,10 +70,11 @@ const responseIn = ({ data }: SseEvent): string => new JsonText(data).raw(['resp
 const spellingOf = (items: readonly OutputItem[]): string =>
   JSON.stringify(items.flatMap((item) => actingCall(item) ?? []).map((call) => [call.name, call.arguments]));
 
-function readEvents(body: string, tools: readonly ToolDeclaration[]): ResponsesStream {
-  const { events, strayLines } = readSse(body);
+function* readEvents(body: string, tools: readonly ToolDeclaration[]): Steps<ResponsesStream> {
+  const { events, strayLines } = yield* readSse(body);
   const stream: ResponsesStream = { events: [], slots: new Map(), troubles: strayLines.map(unreadable) };
   for (const event of events) {
+    yield;
     const value = objectOf(parseJson(event.data));
     const read: ReadEvent = { event, value };
     stream.events.push(read);
@@ -103,18 +105,17 @@ function rewrite(
   listed: readonly OutputItem[],
   withheld: ReadonlySet<ToolCall>,
   hiddenUsage: Usage | undefined,
-): SseEvent[] {
+): Steps<SseEvent[]> {
   const kept = [...slots.values()].filter((slot) => !gone.has(slot));
-  return events
-    .filter(({ slot, value }) => !slot || !(gone.has(slot) || (slot.isOpaqueCall && !value.item)))
-    .map((read, position) => {
-      const { event, value, slot } = read;
-      let json = new JsonText(event.data);
-      if (slot) json = json.set(['output_index'], kept.indexOf(slot));
-      if (slot?.item && slot.isOpaqueCall) json = json.setRaw(['item'], slot.item.raw);
-      if (read === terminal)
-        json = json.setRaw(['response'], renderResponse(responseIn(event), listed, withheld, hiddenUsage));
-      if (value.sequence_number !== undefined) json = json.set(['sequence_number'], position);
-      return { ...event, data: json.text };
-    });
+  const sent = events.filter(({ slot, value }) => !slot || !(gone.has(slot) || (slot.isOpaqueCall && !value.item)));
+  return mapInSteps(sent, (read, position) => {
+    const { event, value, slot } = read;
+    let json = new JsonText(event.data);
+    if (slot) json = json.set(['output_index'], kept.indexOf(slot));
+    if (slot?.item && slot.isOpaqueCall) json = json.setRaw(['item'], slot.item.raw);
+    if (read === terminal)
+      json = json.setRaw(['response'], renderResponse(responseIn(event), listed, withheld, hiddenUsage));
+    if (value.sequence_number !== undefined) json = json.set(['sequence_number'], position);
+    return { ...event, data: json.text };
+  });
 }

@@ -1,3 +1,4 @@
+import { atOnce } from '../../../../../base/steps.js';
 import { parseJson } from '../../../../../base/values.js';
 import type { ForgedContent, RenderedReply } from '../../../types.js';
 import { writeFrames } from '../transport/frames.js';
@@ -21,5 +22,5 @@ export function forgeConverseReply(content: ForgedContent, isStreamed: boolean):
     messageStop: { stopReason },
     metadata: ABOUT,
   };
-  return writeFrames(Object.entries(events).map(([type, value]) => ({ type, data: JSON.stringify(value) })));
+  return atOnce(writeFrames(Object.entries(events).map(([type, value]) => ({ type, data: JSON.stringify(value) }))));
 }

@@ -1,3 +1,4 @@
+import type { Steps } from '../../../../../base/steps.js';
 import type { JsonText } from '../../../../../base/json-text.js';
 import { objectOf, stringOf } from '../../../../../base/values.js';
 import { JsonRequest, type RoundEntries } from '../../../json-request.js';
@@ -70,9 +71,9 @@ export class ConverseRequest extends JsonRequest {
     return forgeConverseReply(content, this.streamed);
   }
 
-  protected readBytes(response: ProviderResponse): ModelReply {
+  protected *readBytes(response: ProviderResponse): Steps<ModelReply> {
     const isStream = this.streamed && response.status === 200;
-    const reply = isStream ? readConverseStream(response.body) : readWholeConverseReply(response);
+    const reply = isStream ? yield* readConverseStream(response.body) : readWholeConverseReply(response);
     this.origins.record(this, reply.blocks);
     return reply;
   }

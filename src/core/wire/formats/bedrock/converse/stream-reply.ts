@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../../../../base/steps.js';
 import { JsonText } from '../../../../../base/json-text.js';
 import { isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../../base/values.js';
 import { blindSpotsIn } from '../../../blind-spots.js';
@@ -15,13 +16,14 @@ const CALL_PLACE = /^(contentBlockStart:start|contentBlockDelta:delta)\.toolUse$
  * AWS's SDKs leave it to the application to join a stream's events. Some go by a block's index and some by order, so
  * each block is sent on in one piece, where the two agree.
  */
-export function readConverseStream(body: Buffer): ConverseReply {
-  const { frames, troubles } = readFrames(body);
+export function* readConverseStream(body: Buffer): Steps<ConverseReply> {
+  const { frames, troubles } = yield* readFrames(body);
   const byIndex = new Map<unknown, StreamedBlock>();
   const entries: (StreamedBlock | Frame)[] = [];
   let stop: JsonObject | undefined;
   let about: JsonObject = {};
   for (const frame of frames) {
+    yield;
     const { type, data, isException } = frame;
     const parsed = parseJson(data);
     const value = objectOf(parsed);
@@ -54,23 +56,25 @@ export function readConverseStream(body: Buffer): ConverseReply {
       stop ? troubleOfStop(stringOf(stop.stopReason), blocks, about.trace) : CUT_SHORT,
       ...(hasOpenCall ? [CUT_SHORT] : []),
     ]),
-    render(withheld, hiddenUsage) {
+    *render(withheld, hiddenUsage) {
       const kept = blocks.filter(({ call }) => !call || !withheld.has(call));
       const edited = (frame: Frame, edit: (json: JsonText) => JsonText): Frame => ({
         ...frame,
         data: edit(new JsonText(frame.data)).text,
       });
       let index = -1;
-      const rewritten = entries.flatMap((entry) => {
-        if (entry instanceof StreamedBlock) {
-          if (content.get(entry)?.some(({ call }) => call && withheld.has(call))) return [];
+      const numbered = (frame: Frame): Frame => edited(frame, (json) => json.set(['contentBlockIndex'], index));
+      const totalled = (frame: Frame): Frame =>
+        edited(frame, (json) => withPlainStop(withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage), kept));
+      const rewritten: Frame[][] = [];
+      for (const entry of entries) {
+        if (!(entry instanceof StreamedBlock)) rewritten.push([entry.isException ? entry : totalled(entry)]);
+        else if (!content.get(entry)?.some(({ call }) => call && withheld.has(call))) {
           index += 1;
-          return entry.frames.map((frame) => edited(frame, (json) => json.set(['contentBlockIndex'], index)));
+          rewritten.push(yield* mapInSteps(entry.frames, numbered));
         }
-        if (entry.isException) return entry;
-        return edited(entry, (json) => withPlainStop(withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage), kept));
-      });
-      return writeFrames(rewritten);
+      }
+      return yield* writeFrames(rewritten.flat());
     },
   };
 }

@@ -1,3 +1,4 @@
+import { oneStep } from '../../../../../base/steps.js';
 import { JsonText } from '../../../../../base/json-text.js';
 import { objectOf, parseJson, stringOf } from '../../../../../base/values.js';
 import { blindSpotsIn } from '../../../blind-spots.js';
@@ -27,12 +28,13 @@ export function readWholeConverseReply({ status, contentType, body: bytes }: Pro
   return {
     ...summaryOf(blocks, whole),
     ...worstOf(troubles),
-    render(withheld, hiddenUsage) {
-      const kept = blocks.filter(({ call }) => !call || !withheld.has(call));
-      let edited = withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage);
-      if (kept.length < blocks.length)
-        edited = withPlainStop(edited.setRaw(CONTENT, `[${kept.map(({ raw }) => raw).join(',')}]`), kept);
-      return { contentType, body: Buffer.from(edited.text) };
-    },
+    render: (withheld, hiddenUsage) =>
+      oneStep(() => {
+        const kept = blocks.filter(({ call }) => !call || !withheld.has(call));
+        let edited = withUsageAdded(json, ['usage'], COUNTERS, hiddenUsage);
+        if (kept.length < blocks.length)
+          edited = withPlainStop(edited.setRaw(CONTENT, `[${kept.map(({ raw }) => raw).join(',')}]`), kept);
+        return { contentType, body: Buffer.from(edited.text) };
+      }),
   };
 }

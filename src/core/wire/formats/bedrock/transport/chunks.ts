@@ -1,4 +1,5 @@
 // InvokeModel streams each of Anthropic's events as base64, in a frame of its own.
+import { flatMapInSteps, mapInSteps, type Steps } from '../../../../../base/steps.js';
 import { isObject, objectOf, parseJson, stringOf } from '../../../../../base/values.js';
 import type { SseEvent } from '../../../sse.js';
 import { textIn } from '../../../text-bodies.js';
@@ -10,9 +11,9 @@ import { readFrames, writeFrames, type Frame } from './frames.js';
 // No event of Anthropic's has this member, which lets an exception be written back as one.
 const FROM_EXCEPTION = 'siskin_exception';
 
-export function readChunks(body: Buffer): { events: SseEvent[]; troubles: Trouble[] } {
-  const { frames, troubles } = readFrames(body);
-  const events = frames.flatMap((frame): SseEvent[] => {
+export function* readChunks(body: Buffer): Steps<{ events: SseEvent[]; troubles: Trouble[] }> {
+  const { frames, troubles } = yield* readFrames(body);
+  const events = yield* flatMapInSteps(frames, (frame): SseEvent[] => {
     if (frame.isException)
       return [{ data: JSON.stringify({ type: 'error', error: errorOf(frame), [FROM_EXCEPTION]: true }) }];
     if (frame.type !== 'chunk') return [];
@@ -25,7 +26,9 @@ export function readChunks(body: Buffer): { events: SseEvent[]; troubles: Troubl
   return { events, troubles };
 }
 
-export const writeChunks = (events: readonly SseEvent[]): RenderedReply => writeFrames(events.map(frameOf));
+export function* writeChunks(events: readonly SseEvent[]): Steps<RenderedReply> {
+  return yield* writeFrames(yield* mapInSteps(events, frameOf));
+}
 
 function frameOf({ data }: SseEvent): Frame {
   const { error, [FROM_EXCEPTION]: isException } = objectOf(parseJson(data));

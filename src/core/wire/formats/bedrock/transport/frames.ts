@@ -1,6 +1,7 @@
 // AWS's event stream. A frame is its length, its headers' length and a CRC-32 of those two; the headers; the payload;
 // and a CRC-32 of all that.
 import { crc32 } from 'node:zlib';
+import { mapInSteps, type Steps } from '../../../../../base/steps.js';
 import { objectOf, parseJson, stringOf } from '../../../../../base/values.js';
 import { textIn } from '../../../text-bodies.js';
 import { CUT_SHORT, unreadable, type Trouble } from '../../../trouble.js';
@@ -19,10 +20,15 @@ export interface Frame {
   isException?: boolean;
 }
 
+interface ReadFrames {
+  frames: Frame[];
+  troubles: Trouble[];
+}
+
 /** Reads as far as the bytes make sense, so that a call which did arrive is still scored. */
-export function readFrames(body: Buffer): { frames: Frame[]; troubles: Trouble[] } {
+export function* readFrames(body: Buffer): Steps<ReadFrames> {
   const frames: Frame[] = [];
-  const ended = (trouble: Trouble): ReturnType<typeof readFrames> => ({ frames, troubles: [trouble] });
+  const ended = (trouble: Trouble): ReadFrames => ({ frames, troubles: [trouble] });
   for (let rest = body; rest.length > 0;) {
     if (rest.length < PRELUDE_BYTES) return ended(CUT_SHORT);
     if (!isIntact(rest.subarray(0, PRELUDE_BYTES)))
@@ -36,15 +42,15 @@ export function readFrames(body: Buffer): { frames: Frame[]; troubles: Trouble[]
     if (!frame) return ended(unreadable('a frame of its event stream is damaged'));
     frames.push(frame);
     rest = rest.subarray(length);
+    yield;
   }
   return { frames, troubles: [] };
 }
 
 /** Frames are always written anew, so that an application gets no byte that was not read. */
-export const writeFrames = (frames: readonly Frame[]): RenderedReply => ({
-  contentType: 'application/vnd.amazon.eventstream',
-  body: Buffer.concat(frames.map(bytesOf)),
-});
+export function* writeFrames(frames: readonly Frame[]): Steps<RenderedReply> {
+  return { contentType: 'application/vnd.amazon.eventstream', body: Buffer.concat(yield* mapInSteps(frames, bytesOf)) };
+}
 
 export const messageIn = ({ data }: Frame): string => {
   const { message, Message } = objectOf(parseJson(data));
