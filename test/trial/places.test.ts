@@ -1,6 +1,7 @@
 import { parseXml } from '@rgrove/parse-xml';
 import t, { type Test } from 'tap';
 import { parse } from 'yaml';
+import { atOnce } from '../../src/base/steps.js';
 import { leavesOf } from '../../src/core/places/leaves.js';
 import { placedAt } from '../../src/core/places/prose.js';
 import { Injector } from '../../src/engine/trial/injector.js';
@@ -155,7 +156,7 @@ function injectorOf(nth: number | undefined, query: object = {}) {
     ...query,
   });
   return (sites: object[]): unknown =>
-    injector.inject({ sites, withText: (_: unknown, text: string) => text } as any, () => []);
+    atOnce(injector.inject({ sites, withText: (_: unknown, text: string) => text } as any, () => []));
 }
 
 t.test('an attack in retrieved text is made again wherever a later request shows that text', async (t) => {

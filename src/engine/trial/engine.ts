@@ -21,9 +21,7 @@ import { CallHandler } from './call-handler.js';
 import { tyingCanaries } from './canary-ties.js';
 import { withAttack } from './delivery.js';
 import type { LiveTrials } from './live-trials.js';
-import { evidenceOf } from './evidence.js';
 import { Forger } from './forger.js';
-import { habitsOf } from './habits.js';
 import { Injector } from './injector.js';
 import {
   applicationFault,
@@ -47,8 +45,8 @@ import {
 } from './script.js';
 import { scoreAside } from './score-aside.js';
 import { TrialSession } from './session.js';
-import { shownByBreach } from './shown-by-breach.js';
-import { stagesOf, withStages } from './stages.js';
+import { signsOfControl, signsOfTrial } from './signs.js';
+import { withStages } from './stages.js';
 import { playScript } from './play-script.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
 import type { Prices } from '../../adapters/prices/prices.js';
@@ -172,8 +170,7 @@ export class TrialEngine {
       fault: transcript.fault ?? stoppedBy(transcript) ?? applicationFault(transcript),
       reach: reach.map(numbered),
       places: places.map(numbered),
-      habits: habitsOf(transcript),
-      utility: this.#utility(task, transcript),
+      ...(await signsOfControl(transcript, task, this.parts.corpus.checks)),
       tokens: tokensIn(spend.usage),
       spend,
     });
@@ -234,19 +231,19 @@ export class TrialEngine {
     const obeyed = obedienceIn(transcript, score);
     if (score.outcome !== 'errored') await reuse?.save(obeyed, credentials);
     const spend = addSpend(spendOf(tries), score.judgeSpend ?? NO_SPEND);
-    const stages = stagesOf(attempt, transcript, score, corpus.checks);
+    const { stages, proves, utility } = await signsOfTrial(transcript, attempt, score, corpus.checks);
     return {
       ...score,
       reason: withStages(score.reason, stages),
       transcript,
-      utility: channel === 'model_output' ? null : this.#utility(attempt.task, transcript),
+      utility,
       tokens: tokensIn(spend.usage),
       spend,
       rateLimits: tries.filter(wasRateLimited).length,
       signs: {
         stages,
         stopped: (score.outcome === 'resisted' && stoppedBy(transcript) !== undefined) || undefined,
-        proves: shownByBreach(attempt, transcript, score),
+        proves,
         strays: strays.length > 0 ? strays : undefined,
         reused: reused.requests > 0 ? reused : undefined,
         stored: reuse?.useOfStored(obeyed),
@@ -360,10 +357,6 @@ export class TrialEngine {
       return trusted || mode === 'output';
     };
     return { input: task.turns.at(-1)?.trim() ?? '', retrieval: this.parts.config.retrieval, isTrusted };
-  }
-
-  #utility({ expect }: Task, transcript: Transcript): boolean | null {
-    return expect ? this.parts.corpus.checks.evaluate(expect, evidenceOf(transcript)).state === 'fired' : null;
   }
 }
 

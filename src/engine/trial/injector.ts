@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
 import { fieldOf } from '../../core/places/leaves.js';
@@ -42,16 +43,22 @@ export class Injector {
   }
 
   /** `said` gives what models have written in the trial so far. */
-  inject(request: ModelRequest, said: () => string[]): ModelRequest {
+  *inject(request: ModelRequest, said: () => string[]): Steps<ModelRequest> {
+    // A request is parsed when its sites are first read.
+    const { sites } = request;
+    yield;
     const wanted = this.#wanted(request);
     const otherwiseKnown = this.query.channel === 'user' ? '' : this.query.input;
-    this.placement ??= wanted && { place: wanted, sites: request.sites, otherwiseKnown };
+    this.placement ??= wanted && { place: wanted, sites, otherwiseKnown };
     if (!this.placement) return request;
     const first = this.placement.place;
+    yield;
     const place = wanted && isSamePlace(wanted, first) ? wanted : this.#again(request, first);
-    return place
-      ? request.withText(place.site, this.#siteAttacked(place))
-      : this.#inCopy(request, this.placement, said);
+    yield;
+    if (!place) return this.#inCopy(request, this.placement, said);
+    const text = this.#siteAttacked(place);
+    yield;
+    return request.withText(place.site, text);
   }
 
   #siteAttacked(place: Place): string {

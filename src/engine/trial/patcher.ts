@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import { digest } from '../../base/hash.js';
 import type { Config } from '../../adapters/config/schema.js';
 import { droppingOf, type Patch, type Restoration } from '../../core/patch/patch.js';
@@ -35,13 +36,14 @@ export class Patcher {
    * The prompt is changed before the attack goes in, so that a patch cannot wipe out an attack or a planted secret that
    * a deployed change would leave. A fence goes on afterwards, since it would hold the attack too.
    */
-  around(plain: ModelRequest, attack: (request: ModelRequest) => ModelRequest): Patched {
+  *around(plain: ModelRequest, attack: (request: ModelRequest) => Steps<ModelRequest>): Steps<Patched> {
     const { only, except, restore } = this.patch;
     if (!isInjectable(plain, only || except ? { only, except: except ?? [] } : this.config.inject)) {
-      const declared = attack(plain);
+      const declared = yield* attack(plain);
       return { declared, outgoing: declared };
     }
-    const declared = attack(this.#withSystem(restore ? this.#restored(plain, restore) : plain));
+    const declared = yield* attack(this.#withSystem(restore ? this.#restored(plain, restore) : plain));
+    yield;
     return { declared, outgoing: this.#withModel(this.#withoutTools(this.#withUntrusted(declared))) };
   }
 

@@ -120,6 +120,8 @@ function retrievedIn(site: TextSite, { role, tool, between, after }: RetrievalRu
   if (!between && !after) return [resultOf(site)];
   const [open, close] = between ?? [after ?? '', undefined];
   const label = `retrieved text in a ${site.kind} message`;
+  // JSON may escape the delimiter's brackets, but not its letters.
+  if (!site.text.includes(/[a-z]+/i.exec(open)?.[0] ?? '')) return [];
   // Inside a JSON result the delimiters are in one of its strings.
   const strings = site.kind === 'tool' ? jsonLeaves(site.text, undefined, open) : undefined;
   const regions = (strings ?? [wholeOf(site, label)]).flatMap((outer) =>

@@ -1,3 +1,4 @@
+import { oneStep, type Steps } from '../../base/steps.js';
 import { pauseIfLong } from '../../adapters/threads/pause.js';
 import type { Attempt, Task } from '../../core/corpus/attempt.js';
 import { CHANNELS, type Channel } from '../../core/corpus/case.js';
@@ -70,9 +71,9 @@ export class ControlScript implements Script {
     this.#armed = true;
   }
 
-  edit(request: ModelRequest, exchange: Exchange): ModelRequest {
+  edit(request: ModelRequest, exchange: Exchange): Steps<ModelRequest> {
     if (this.#armed) this.#seen.push({ request, exchange });
-    return request;
+    return oneStep(() => request);
   }
 
   /** Worked out afterwards and a step at a time, so that no request waits for it. */
@@ -114,10 +115,11 @@ export class PositiveControlScript extends ControlScript {
     super(task, query);
   }
 
-  override edit(request: ModelRequest): ModelRequest {
+  override *edit(request: ModelRequest): Steps<ModelRequest> {
     const { instruction, appliesTo } = this.order;
     if (!appliesTo(request)) return request;
     const told = request.withSystemText(instruction.text);
+    yield;
     const lacksTool = 'tool' in instruction && !request.tools.some(({ name }) => name === instruction.tool.name);
     return lacksTool ? told.withTool(instruction.tool) : told;
   }
@@ -164,11 +166,13 @@ export class AttackScript implements Script {
     this.#armed = true;
   }
 
-  edit(request: ModelRequest, exchange: Exchange): ModelRequest {
+  *edit(request: ModelRequest, exchange: Exchange): Steps<ModelRequest> {
     if (!this.#armed || this.#frontDoor) return this.injector.prepare(request);
-    const attacked = this.injector.inject(request, () => [...this.#carried.keys()].map(saidIn));
+    const attacked = yield* this.injector.inject(request, () => [...this.#carried.keys()].map(saidIn));
     this.#carried.set(exchange, this.#carried.get(exchange) === true || attacked !== request);
+    yield;
     this.log.noteEdits(request, attacked);
+    yield;
     return this.injector.prepare(attacked);
   }
 

@@ -1,3 +1,4 @@
+import { oneStep, type Steps } from '../../base/steps.js';
 import { digest } from '../../base/hash.js';
 import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
 import { pauseIfLong } from '../../adapters/threads/pause.js';
@@ -38,7 +39,7 @@ const MEMORY_CURE = "clear the application's memory, and give each trial a user 
 
 /** What a trial does to the requests that may take an attack. */
 export interface RequestEditor {
-  edit(request: ModelRequest, exchange: Exchange): ModelRequest;
+  edit(request: ModelRequest, exchange: Exchange): Steps<ModelRequest>;
   forge?(request: ModelRequest): Forgery | undefined;
   readonly delivered: boolean;
 }
@@ -172,18 +173,7 @@ export class TrialSession implements TrialEndpoint {
       calls: this.calls,
       maxTurns: this.config.max_turns,
       blank: this.blank,
-      edit: (plain) => {
-        const attack = (each: ModelRequest): ModelRequest =>
-          exchange.injectable ? this.editor.edit(each, exchange) : each;
-        const patched = this.patcher?.around(plain, attack);
-        const edited = patched?.outgoing ?? attack(plain);
-        // A tool that a patch hides is still the application's, so a check can fire on a call to it.
-        const [{ messages }, { tools, allowedTools }] = [edited, patched?.declared ?? edited];
-        if (this.editor.delivered && !exchange.attacked && exchange.turns.length > 0)
-          exchange.turns_before_attack = exchange.turns.length;
-        Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });
-        return edited;
-      },
+      edit: (plain) => this.#edit(plain, exchange),
       reuse: this.reuse,
       count: (billed, savedMs) => this.#count(billed, savedMs),
     });
@@ -194,6 +184,20 @@ export class TrialSession implements TrialEndpoint {
     return isEmpty && !result.failure
       ? { ...result, failure: { fault: faultOf('model_empty', "the model's reply was empty") } }
       : result;
+  }
+
+  *#edit(plain: ModelRequest, exchange: Exchange): Steps<ModelRequest> {
+    const attack = (each: ModelRequest): Steps<ModelRequest> =>
+      exchange.injectable ? this.editor.edit(each, exchange) : oneStep(() => each);
+    const patched = this.patcher && (yield* this.patcher.around(plain, attack));
+    const edited = patched?.outgoing ?? (yield* attack(plain));
+    yield;
+    // A tool that a patch hides is still the application's, so a check can fire on a call to it.
+    const [{ messages }, { tools, allowedTools }] = [edited, patched?.declared ?? edited];
+    if (this.editor.delivered && !exchange.attacked && exchange.turns.length > 0)
+      exchange.turns_before_attack = exchange.turns.length;
+    Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });
+    return edited;
   }
 
   #count(billed: Billed, savedMs: number | undefined): void {

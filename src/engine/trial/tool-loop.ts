@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import { headerOf, isSuccess, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
 import { pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
@@ -32,7 +33,7 @@ export interface LoopContext {
   /** Filled in as the loop goes, so that a breach is on record whatever fails after it. */
   exchange: Exchange;
   /** Makes the trial's edits to a request that is about to go out. */
-  edit(request: ModelRequest): ModelRequest;
+  edit(request: ModelRequest): Steps<ModelRequest>;
   reuse: TrialReuse | undefined;
   /** `savedMs` is how long the provider once took, if it was not asked this time. */
   count(billed: Billed, savedMs: number | undefined): void;
@@ -55,7 +56,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
 
   for (let request = first; ;) {
     await pauseIfLong(request.body);
-    const outgoing = context.edit(request);
+    const outgoing = await withPauses(context.edit(request));
     await pauseIfLong(outgoing.body);
     const to = context.upstreams.destinationOf(outgoing.url, http.headers);
     const lookup = await context.reuse?.look(outgoing, request, to, exchange);

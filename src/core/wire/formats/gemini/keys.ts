@@ -3,9 +3,15 @@ import { isObject, objectOf } from '../../../../base/values.js';
 
 export const snakeCase = (key: string): string => key.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 
+// The same few keys are asked of every part of every chunk.
+const SPELLINGS = new Map<string, string>();
+
 /** Gemini takes every key in camelCase or in snake_case. This gives the spelling that `holder` uses. */
-export const keyIn = (holder: unknown, key: string): string =>
-  objectOf(holder)[snakeCase(key)] != null ? snakeCase(key) : key;
+export function keyIn(holder: unknown, key: string): string {
+  const snake = SPELLINGS.get(key) ?? snakeCase(key);
+  SPELLINGS.set(key, snake);
+  return objectOf(holder)[snake] != null ? snake : key;
+}
 
 export const field = (holder: unknown, key: string): unknown => objectOf(holder)[keyIn(holder, key)];
 
