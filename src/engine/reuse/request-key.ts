@@ -22,6 +22,7 @@ export interface RequestKey {
 export async function keyOf(request: ModelRequest, to: Destination): Promise<RequestKey | undefined> {
   const shape = shapeOf(request, to.headers);
   if (!shape) return undefined;
+  await pauseIfLong(request.body);
   // The port is left out: a CI job's gateway may get a new one each time.
   const { hostname, pathname, searchParams } = new URL(to.origin + to.path);
   const query = [...searchParams].filter(([name]) => !isCredentialName(name));

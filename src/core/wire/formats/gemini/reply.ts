@@ -34,7 +34,7 @@ export interface GeminiReply extends TextReply {
 }
 
 interface Chunk {
-  json: JsonText;
+  text: string;
   value: JsonObject;
   /** What each of the chunk's candidates holds. A gap is a piece of an earlier part. */
   slices: { path: JsonPath; parts: (Part | undefined)[]; finishes: boolean }[];
@@ -55,6 +55,7 @@ function* readCandidates({ status, contentType, body }: TextResponse, nameOf: En
   const chunks = yield* mapInSteps(texts, (text) => readChunk(text, byIndex, troubles, nameOf));
   const candidates = [...byIndex.values()];
   const lastOf = (key: string): unknown => field(chunks.findLast(({ value }) => field(value, key))?.value, key);
+  yield;
   const blocked = nameOf('block', field(lastOf('promptFeedback'), 'blockReason'));
   if (FILTERS.test(blocked)) troubles.push({ filtered: `the prompt was blocked for ${blocked}` });
   else if (candidates.length === 0)
@@ -103,7 +104,7 @@ function readChunk(text: string, candidates: Map<number, Candidate>, troubles: T
     const path = ['candidates', position, 'content', 'parts'];
     return { path, parts: json.rawItems(path).map((raw) => candidate.add(raw)), finishes: finish !== '' };
   });
-  return { json, value, slices };
+  return { text, value, slices };
 }
 
 /** The SDK's chat forgets a whole exchange if one chunk has no parts, so an emptied chunk is dropped or padded. */
@@ -113,7 +114,7 @@ function rewrite(
   hiddenUsage: Usage | undefined,
   isLast: boolean,
 ): string | undefined {
-  let json = withUsageAdded(chunk.json, ['usageMetadata'], COUNTERS, hiddenUsage);
+  let json = withUsageAdded(new JsonText(chunk.text), ['usageMetadata'], COUNTERS, hiddenUsage);
   let matters = isLast || chunk.slices.length === 0;
   for (const { path, parts, finishes } of chunk.slices) {
     const left = parts.flatMap((part) => (part && kept.get(part)) ?? []);
