@@ -36,8 +36,8 @@ export interface JobKind<Input, Output> {
   name: string;
   /** Jobs of such kinds wait for each other, in order. The rest start at once, and share the scheduler's slots. */
   inTurn?: boolean;
-  /** How many a revision may have live, and what the next caller is told of the others. */
-  limit: { most: number; kind: RefusalKind; message(others: readonly Job[]): string };
+  /** How many a revision may have live, and what the next caller is told of the others: as `busy`, by default. */
+  limit: { most: number; kind?: RefusalKind; message(others: readonly Job[]): string };
   /** Called again, in any process of the revision, if it was interrupted. It should go on from what it has stored. */
   work(job: Job<Input>, signal: AbortSignal): Promise<Output>;
   /** For a kind that keeps a record of its own, which must not go on reading as live. It may be called twice. */

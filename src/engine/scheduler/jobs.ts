@@ -131,7 +131,7 @@ export class Jobs {
     const others = (await this.store.live(name)).filter((each) => each.revision === revision && each.id !== id);
     if (others.length < limit.most) return true;
     await this.store.end(id);
-    throw new RequestError(limit.kind, limit.message(others));
+    throw new RequestError(limit.kind ?? 'busy', limit.message(others));
   }
 
   async #outputOf(id: string, signal: AbortSignal | undefined): Promise<unknown> {

@@ -13,11 +13,7 @@ import { MOST_EXAMPLES } from './sighting.js';
 
 // A reported record may expand to hundreds of attempts.
 const MOST_VARIANTS = 5;
-const LIMIT = {
-  most: 256,
-  kind: 'busy',
-  message: () => 'too many findings are being played again already; wait for one',
-} as const;
+const LIMIT = { most: 256, message: () => 'too many findings are being played again already; wait for one' };
 
 /** Plays findings against the application again, to confirm and to promote them. */
 export class FindingJobs {

@@ -15,7 +15,7 @@ export function defineCalibrations(
 ): JobStarter<string, number> {
   return jobs.define({
     name: 'calibration',
-    limit: { most: MOST_AT_ONCE, kind: 'busy', message: () => 'the judges are being calibrated already' },
+    limit: { most: MOST_AT_ONCE, message: () => 'the judges are being calibrated already' },
     async work({ input: run }, signal) {
       let tokens = 0;
       for (const grader of graders) {

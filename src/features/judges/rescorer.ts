@@ -31,7 +31,7 @@ export class Rescorer {
     const message = (): string => `${MOST_AT_ONCE} runs are being scored again already; wait for one, or cancel it`;
     this.#jobs = parts.jobs.define({
       name: 'rescoring',
-      limit: { most: MOST_AT_ONCE, kind: 'busy', message },
+      limit: { most: MOST_AT_ONCE, message },
       work: ({ id, input }, signal) => this.#rescore(id, input, signal),
       abandon: (id, why) => runs.abandon(id, why),
     });

@@ -24,7 +24,7 @@ export function defineReruns(context: RunContext, runStore: RunStore): JobStarte
   const { concurrency: most, revision } = context.config;
   return context.jobs.define({
     name: 'rerun',
-    limit: { most, kind: 'busy', message: () => `${most} trials are being played again already; wait for one` },
+    limit: { most, message: () => `${most} trials are being played again already; wait for one` },
     async work({ input: trial }, signal) {
       const run = await runStore.get(trial.run);
       const attempt = await plannedAttempt(runStore, trial);

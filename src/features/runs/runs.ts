@@ -41,7 +41,7 @@ export class Runs {
     this.#jobs = jobs.define({
       name: 'run',
       inTurn: true,
-      limit: { most: MAX_QUEUED_RUNS, kind: 'busy', message },
+      limit: { most: MAX_QUEUED_RUNS, message },
       work: ({ id }, signal) => playGateRun(context, this, id, signal),
       abandon: (id, why) => this.abandon(id, why),
     });
