@@ -1,19 +1,17 @@
-import { every } from '../../base/every.js';
 import { timedId } from '../../base/timed-id.js';
 import { faultText } from '../../core/fault/fault.js';
 import { NOTHING_REUSED } from '../../core/transcript/spend.js';
-import type { Abandonment, Job } from '../../engine/scheduler/job.js';
-import type { JobStarter } from '../../engine/scheduler/jobs.js';
+import type { Abandonment } from '../../engine/scheduler/job.js';
+import { RecordedJobs, type RecordedWork } from '../../engine/scheduler/recorded-jobs.js';
 import type { RunContext } from '../runs/context.js';
 import { asksForReuse } from '../runs/reuse-plan.js';
 import type { Run } from '../runs/run.js';
 import { ArmPlayer, type Allowance } from './arm-player.js';
 import { dropJournal } from './ledger.js';
 import type { ExplanationRequest, Study } from './records.js';
-import { StudyStore } from './study-store.js';
+import { studiesIn, type StudyNoun } from './study-store.js';
 
 const MOST_LIVE = 4;
-const PROGRESS_EVERY_MS = 250;
 
 type Limits = Pick<ExplanationRequest, 'max_tokens' | 'max_cost' | 'reuse'>;
 
@@ -25,7 +23,7 @@ interface Input<Request> {
 
 /** What sets an experiment and an explanation apart. */
 export interface StudyKind<T extends Study, Request> {
-  noun: StudyStore<T>['noun'];
+  noun: StudyNoun;
   /** Refuses a request that cannot be honoured. */
   admit(
     request: Request,
@@ -33,29 +31,14 @@ export interface StudyKind<T extends Study, Request> {
   work(player: ArmPlayer, study: T, request: Request): Promise<Partial<T>>;
 }
 
-/** Starts, cancels and waits for the studies of one kind. A study has the id of its job. */
-export class Studies<T extends Study, Request extends Limits> {
-  readonly store: StudyStore<T>;
-  readonly #jobs: JobStarter<Input<Request>, void>;
-  /** Of the studies that this process is playing. */
-  readonly #players = new Map<string, ArmPlayer>();
-
+/** The studies of one kind, as jobs. */
+export class Studies<T extends Study, Request extends Limits> extends RecordedJobs<T, Input<Request>> {
   constructor(
     private readonly context: RunContext,
     private readonly kind: StudyKind<T, Request>,
   ) {
-    const { noun } = kind;
-    this.store = new StudyStore(context.store, noun);
-    this.#jobs = context.jobs.define({
-      name: noun,
-      limit: {
-        most: MOST_LIVE,
-        kind: 'busy',
-        message: () => `${MOST_LIVE} ${noun}s are running already; wait for one, or cancel it`,
-      },
-      work: (job, signal) => this.#play(job, signal),
-      abandon: (id, why) => this.#abandon(id, why),
-    });
+    const message = (): string => `${MOST_LIVE} ${kind.noun}s are running already; wait for one, or cancel it`;
+    super(context.jobs, studiesIn(context.store, kind.noun), { most: MOST_LIVE, message });
   }
 
   async start(request: Request): Promise<T> {
@@ -82,46 +65,31 @@ export class Studies<T extends Study, Request extends Limits> {
     const study = { ...common, ...own } as T;
     const reuse = like ? asksForReuse(like, config) && like.tier !== 'nightly' : (config.tiers.full.reuse ?? false);
     const tier = like && 'run' in own && own.run === like.id ? like.tier : 'full';
-    await this.#jobs.start({ request, like: { tier, reuse } }, study.id, () => this.store.add(study));
-    return study;
+    return this.submit(study, { request, like: { tier, reuse } });
   }
 
-  async cancel(id: string): Promise<T> {
-    await this.store.get(id);
-    await this.context.jobs.cancel(id);
-    return this.store.get(id);
-  }
-
-  /** The study as soon as it has ended, or as it stands when `signal` aborts. */
-  async waitFor(id: string, signal: AbortSignal): Promise<T> {
-    await this.store.get(id);
-    await this.context.jobs.store.ended(id, signal);
-    return this.store.get(id);
-  }
-
-  async #play({ id, input }: Job<Input<Request>>, signal: AbortSignal): Promise<void> {
-    const study = await this.store.get(id);
-    if (study.status !== 'running') return;
+  protected workOn(study: T, input: Input<Request>, signal: AbortSignal): RecordedWork<T> {
     const player = new ArmPlayer(this.context, study, this.#allowanceOf(input), signal);
-    this.#players.set(id, player);
-    const stopShowing = every(PROGRESS_EVERY_MS, () => this.store.amend(id, player.progress));
-    try {
-      const found = await this.kind.work(player, study, input.request).finally(stopShowing);
-      await this.store.amend(id, {
-        ...found,
-        ...player.progress,
-        status: 'done',
-        cut_short: found.cut_short === true || player.shortage !== undefined,
-        notes: [...player.notes, ...(found.notes ?? [])],
-      });
-    } catch (error) {
-      if (!signal.aborted) await this.store.amend(id, player.progress);
-      throw error;
-    } finally {
-      this.#players.delete(id);
-    }
+    return {
+      progress: () => player.progress as Partial<T>,
+      play: async () => {
+        const found = await this.kind.work(player, study, input.request);
+        return {
+          ...found,
+          cut_short: found.cut_short === true || player.shortage !== undefined,
+          notes: [...player.notes, ...(found.notes ?? [])],
+        };
+      },
+    };
+  }
+
+  protected explain({ fault }: Abandonment): Partial<T> {
+    return { fault, reason: faultText(fault) } as Partial<T>;
+  }
+
+  protected async ended(id: string, { status, tokens }: Partial<T>): Promise<void> {
     await dropJournal(this.context.store, id);
-    this.context.log.info({ job: id, tokens: player.progress.tokens }, `${this.kind.noun} finished`);
+    if (status === 'done') this.context.log.info({ job: id, tokens }, `${this.kind.noun} finished`);
   }
 
   #allowanceOf({ request, like }: Input<Request>): Allowance {
@@ -131,11 +99,5 @@ export class Studies<T extends Study, Request extends Limits> {
       dollars: Math.min(request.max_cost ?? Infinity, tier.max_cost ?? Infinity),
       reuse: request.reuse ?? like.reuse,
     };
-  }
-
-  async #abandon(id: string, { cause, fault }: Abandonment): Promise<void> {
-    const status = cause === 'cancelled' || cause === 'shutdown' ? 'cancelled' : 'failed';
-    await this.store.amend(id, { ...this.#players.get(id)?.progress, status, fault, reason: faultText(fault) });
-    await dropJournal(this.context.store, id);
   }
 }

@@ -1,11 +1,10 @@
 import { randomInt } from 'node:crypto';
 import type { Dispatcher } from 'undici';
 import { RequestError, UserError } from '../../base/errors.js';
-import { every } from '../../base/every.js';
 import { timedId } from '../../base/timed-id.js';
 import { faultText } from '../../core/fault/fault.js';
 import type { Abandonment, Job } from '../../engine/scheduler/job.js';
-import type { JobStarter } from '../../engine/scheduler/jobs.js';
+import { RecordedJobs, type RecordedWork } from '../../engine/scheduler/recorded-jobs.js';
 import type { FindingStore } from '../findings/finding-store.js';
 import { Sampler } from '../findings/sampler.js';
 import type { RunContext } from '../runs/context.js';
@@ -13,34 +12,22 @@ import type { Run } from '../runs/run.js';
 import { Attacker } from './attacker.js';
 import { SearchPlayer } from './search-player.js';
 import { materialsOf } from './objectives.js';
-import { SearchStore } from './search-store.js';
+import { searchesIn } from './search-store.js';
 import { noProgress, progressOf, type Search, type SearchProgress, type SearchRequest } from './search.js';
 
-const TICK_MS = 250;
 // Beyond any sample of a gate run, so that a search with the same seed draws other canaries.
 const FIRST_SAMPLE = 1_000_000;
 
-/** Starts, cancels and waits for searches. A search has the id of its job. */
-export class Searches {
-  readonly searchStore: SearchStore;
-  readonly #jobs: JobStarter<SearchRequest, void>;
-  /** Of the searches that this process is playing. */
-  readonly #progress = new Map<string, SearchProgress>();
-
+/** The searches, as jobs. */
+export class Searches extends RecordedJobs<Search, SearchRequest> {
   constructor(
     private readonly context: RunContext & { agent: Dispatcher },
     private readonly findings: FindingStore,
     private readonly countTokens: (tokens: number) => void,
   ) {
-    this.searchStore = new SearchStore(context.store, context.jobs.store);
     const message = ([other]: readonly Job[]): string =>
       `search ${other?.id} is still running; wait for it, or cancel it`;
-    this.#jobs = context.jobs.define({
-      name: 'search',
-      limit: { most: 1, kind: 'conflict', message },
-      work: (job, signal) => this.#play(job, signal),
-      abandon: (id, why) => this.#abandon(id, why),
-    });
+    super(context.jobs, searchesIn(context.store, context.jobs.store), { most: 1, kind: 'conflict', message });
   }
 
   async start(request: SearchRequest, after?: Run): Promise<Search> {
@@ -66,8 +53,7 @@ export class Searches {
       max_trials: settings.max_trials,
       ...noProgress(),
     };
-    await this.#jobs.start(request, search.id, () => this.searchStore.add(search));
-    return search;
+    return this.submit(search, request);
   }
 
   /** The search gets what the run left of the tier's token budget. */
@@ -85,65 +71,46 @@ export class Searches {
     }
   }
 
-  async cancel(id: string): Promise<Search> {
-    await this.searchStore.get(id);
-    await this.context.jobs.cancel(id);
-    return this.searchStore.get(id);
-  }
-
-  /** The search as soon as it has ended, or as it stands when `signal` aborts. */
-  async waitFor(id: string, signal: AbortSignal): Promise<Search> {
-    await this.context.jobs.store.ended(id, signal);
-    return this.searchStore.get(id);
-  }
-
   /** What it has confirmed stays, however it ends. Resumed, it keeps its counts and so its budget, but not its leads. */
-  async #play({ id, input }: Job<SearchRequest>, signal: AbortSignal): Promise<void> {
-    const { context, findings, searchStore } = this;
-    const { config, corpus, jobs, agent, log } = context;
-    const search = await searchStore.get(id);
-    if (search.status !== 'running') return;
+  protected workOn(search: Search, request: SearchRequest, signal: AbortSignal): RecordedWork<Search> {
     const progress = progressOf(search);
     let counted = progress.tokens;
-    const publish = (): Promise<void> => {
-      this.countTokens(progress.tokens - counted);
-      counted = progress.tokens;
-      return searchStore.amend(id, progress);
+    return {
+      progress: () => {
+        this.countTokens(progress.tokens - counted);
+        counted = progress.tokens;
+        return { ...progress, updated_at: new Date().toISOString() };
+      },
+      play: async () => ({ reason: await this.#play(search, request, progress, signal) }),
     };
+  }
+
+  protected explain({ cause, fault }: Abandonment): Partial<Search> {
+    return {
+      reason: cause === 'cancelled' ? 'it was cancelled' : faultText(fault),
+      updated_at: new Date().toISOString(),
+    };
+  }
+
+  protected ended(id: string, { status, reason, findings }: Partial<Search>): void {
+    this.context.log.info({ search: id, status, reason, findings }, 'search finished');
+  }
+
+  async #play(search: Search, request: SearchRequest, progress: SearchProgress, signal: AbortSignal): Promise<string> {
+    const { context, findings } = this;
+    const { config, corpus, jobs, agent } = context;
     const giveWay = async (): Promise<void> => {
       const ahead = (await jobs.store.live('run')).find(({ revision }) => revision === search.revision);
       if (ahead) await jobs.store.ended(ahead.id, signal);
       signal.throwIfAborted();
       if (ahead) await giveWay();
     };
-    const stopPublishing = every(TICK_MS, publish);
-    this.#progress.set(id, progress);
-    let reason: string;
-    try {
-      await giveWay();
-      const { source, seed } = search;
-      const sampler = await Sampler.open(context, {
-        name: id,
-        source,
-        seed,
-        signal,
-        firstSample: FIRST_SAMPLE + progress.trials,
-      });
-      const attacker = config.search.attacker && new Attacker(config.search.attacker, agent);
-      const materials = materialsOf({ ...config.search, ...input }, corpus);
-      reason = await new SearchPlayer({ sampler, findings, attacker, progress, giveWay }).explore(materials, search);
-    } finally {
-      stopPublishing();
-      await publish().finally(() => this.#progress.delete(id));
-    }
-    await searchStore.amend(id, { status: 'done', reason });
-    log.info({ search: id, reason, findings: progress.findings }, 'search finished');
-  }
-
-  async #abandon(id: string, { cause, fault }: Abandonment): Promise<void> {
-    const reason = cause === 'cancelled' ? 'it was cancelled' : faultText(fault);
-    const status = cause === 'cancelled' || cause === 'shutdown' ? 'cancelled' : 'failed';
-    await this.searchStore.amend(id, { ...this.#progress.get(id), status, reason });
-    this.context.log.info({ search: id, status, reason }, 'search finished');
+    await giveWay();
+    const { id: name, source, seed } = search;
+    const firstSample = FIRST_SAMPLE + progress.trials;
+    const sampler = await Sampler.open(context, { name, source, seed, signal, firstSample });
+    const attacker = config.search.attacker && new Attacker(config.search.attacker, agent);
+    const materials = materialsOf({ ...config.search, ...request }, corpus);
+    return new SearchPlayer({ sampler, findings, attacker, progress, giveWay }).explore(materials, search);
   }
 }

@@ -31,7 +31,7 @@ export function searchRoutes(searches: Searches): Routes {
           response: { 200: z.object({ searches: z.array(searchSchema) }), ...errorResponse },
         },
       },
-      async ({ query }) => ({ searches: await searches.searchStore.list(query.limit) }),
+      async ({ query }) => ({ searches: await searches.store.list(query.limit) }),
     );
 
     api.get(
