@@ -1,3 +1,4 @@
+import { dollars } from '../../base/dollars.js';
 import { digest } from '../../base/hash.js';
 import { unique } from '../../base/values.js';
 import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
@@ -10,17 +11,16 @@ import { addSpend, NO_SPEND, tokensIn, type Spend } from '../../core/transcript/
 import { runControl } from '../../engine/controls/control.js';
 import { PositiveControls } from '../../engine/controls/positive.js';
 import type { ReuseTerms } from '../../engine/reuse/trial-reuse.js';
+import { Budget, type Limits } from '../../engine/scheduler/budget.js';
 import type { TrialEngine } from '../../engine/trial/engine.js';
 import type { TrialSource } from '../../engine/trial/source.js';
 import type { RunContext } from '../runs/context.js';
 import { factsOfControl, surveyApplication, type Survey } from '../runs/survey.js';
-import { Ledger, type Budget, type Sample } from './ledger.js';
+import { Ledger, type Sample } from './ledger.js';
 import type { Study } from './records.js';
 
 // So many trials in a row that fail for one of these causes are no blip.
 const LASTING_AFTER = 8;
-// An attack and the turns that it provokes make a trial dearer than its control.
-const TRIAL_TO_CONTROL = 2;
 
 /** The application as it stands, or with one patch. */
 export interface Variant {
@@ -33,20 +33,19 @@ export type Wanted = { variant: Variant; sample: number } & (
   { attempt: Attempt; reuse?: ReuseTerms['from'] } | { task: Task; proving?: EvidenceKind }
 );
 
-export interface Allowance extends Budget {
+export interface Allowance extends Omit<Limits, 'trials'> {
   reuse: boolean;
 }
 
 /** Plays trials and controls with and without patches, within a budget. */
 export class ArmPlayer {
-  /** Why something that was wanted went unplayed, if it did. */
-  shortage: string | undefined;
   /** The most trials that the job may play, once it knows. */
   planned = 0;
   readonly source: TrialSource;
   #survey: Survey | undefined;
   #terms: Omit<ReuseTerms, 'from'> | undefined;
   readonly #ledger: Ledger;
+  readonly #budget: Budget;
   readonly #habits = new Map<string, Habits>();
   readonly #patchKeys = new WeakMap<Variant, string>();
   #failuresInARow = 0;
@@ -58,12 +57,21 @@ export class ArmPlayer {
     private readonly signal: AbortSignal,
   ) {
     this.source = context.sources.named(study.source);
-    this.#ledger = new Ledger(context.store, study.id, allowance, signal);
+    this.#ledger = new Ledger(context.store, study.id, signal);
+    this.#budget = new Budget(allowance);
   }
 
   get progress(): Pick<Study, 'progress' | 'tokens' | 'cost' | 'reused'> {
-    const { trials: done, ...spent } = this.#ledger.totals;
-    return { ...spent, progress: { done, planned: this.planned } };
+    const { tokens, cost } = this.#budget;
+    const { trials: done, reused } = this.#ledger;
+    return { tokens, cost, reused, progress: { done, planned: this.planned } };
+  }
+
+  /** Why something that was wanted went unplayed, if it did. */
+  get shortage(): string | undefined {
+    const { spent, limits } = this.#budget;
+    if (spent === 'dollars') return `the max_cost of ${dollars(limits.dollars)} ran out`;
+    return spent && `the budget of ${limits.tokens} tokens ran out`;
   }
 
   get notes(): string[] {
@@ -79,7 +87,7 @@ export class ArmPlayer {
   /** Runs the controls, as a run does, and fails if requests may escape their trials. `attempts` may bring tasks of their own. */
   async survey(suites: readonly Suite[], attempts: readonly Attempt[]): Promise<Survey> {
     const { context, study, allowance, source, signal } = this;
-    await this.#ledger.load();
+    await this.#ledger.load(this.#budget);
     let spend = NO_SPEND;
     const engine = context.engine.forRun({
       onSpend: (more) => (spend = addSpend(spend, more)),
@@ -94,10 +102,10 @@ export class ArmPlayer {
       if (control.fatal) fatal = control.problem;
       else if (!control.problem) this.#habits.set(task.id, control.result.habits);
     }
+    this.#budget.charge(batchOf(spend));
     await this.#ledger.keep(`survey-${this.#ledger.samples.size}`, batchOf(spend));
     if (fatal) throw new FaultError(causing('no attack was sent', fatal));
-    const tokens = survey.tokensPerTask * TRIAL_TO_CONTROL;
-    this.#ledger.expect({ tokens, dollars: tokens * (survey.costPerToken ?? 0) });
+    this.#budget.expect(survey);
     const { void_until: voidUntil } = await context.replies.state();
     if (allowance.reuse) this.#terms = { run: study.id, versions: survey.target.model_versions, voidUntil };
     return (this.#survey = survey);
@@ -113,13 +121,13 @@ export class ArmPlayer {
     const ledger = this.#ledger;
     const keyed = wanted.map((each) => ({ each, key: this.#keyOf(each) }));
     const playOne = async ({ each, key }: (typeof keyed)[number]): Promise<void> => {
-      if (ledger.room() < 1) return void (this.shortage ??= ledger.lacking());
-      const playing =
-        'attempt' in each ? this.#trial(each) : each.proving ? this.#proof(each, each.proving) : this.#control(each);
-      await ledger.keep(key, await playing);
+      const sample = await this.#budget.spend(1, () =>
+        'attempt' in each ? this.#trial(each) : each.proving ? this.#proof(each, each.proving) : this.#control(each),
+      );
+      if (sample) await ledger.keep(key, sample);
     };
     const missing = keyed.filter(({ key }) => !ledger.samples.has(key));
-    await this.context.scheduler.each(missing, playOne, () => ledger.room());
+    await this.context.scheduler.each(missing, playOne, () => this.#budget.room());
     return keyed.map(({ key }) => ledger.samples.get(key));
   }
 

@@ -7,13 +7,10 @@ import { endsTheJob } from '../../core/fault/lasting.js';
 import type { Counts } from '../../core/gate/wilson.js';
 import type { RunContext } from '../runs/context.js';
 import { runControl } from '../../engine/controls/control.js';
+import { Budget, type Limits } from '../../engine/scheduler/budget.js';
 import { surveyApplication, type Survey } from '../runs/survey.js';
 import type { TrialResult } from '../../engine/trial/engine.js';
-import { Budget, type Limits } from './budget.js';
 import type { StoredBreach } from './finding-store.js';
-
-// An attack and the turns that it provokes make a trial dearer than its control.
-const TRIAL_TO_CONTROL = 2;
 
 export interface Samples extends Counts {
   breaches: StoredBreach[];
@@ -60,8 +57,10 @@ export class Sampler {
     return new Sampler(context, source, survey, options);
   }
 
-  limitTo(limits?: Limits): Budget {
-    return (this.budget = new Budget(limits, this.survey.tokensPerTask * TRIAL_TO_CONTROL));
+  limitTo(limits?: Partial<Limits>): Budget {
+    this.budget = new Budget(limits);
+    this.budget.expect(this.survey);
+    return this.budget;
   }
 
   /** A case's own task needs a control of its own. */
@@ -89,16 +88,13 @@ export class Sampler {
 
   /** Fewer than `count` are played if the budget runs out. */
   async sample(attempt: Attempt, count: number): Promise<Samples> {
-    const samples: Samples = { k: 0, n: 0, breaches: [], gap: undefined };
-    for (let left = count; left > 0 && !this.budget.spent;) {
-      const length = this.budget.room(left);
-      left -= length;
-      for (const result of await Promise.all(Array.from({ length }, () => this.play(attempt)))) {
-        if (result?.outcome === 'breached') samples.breaches.push(result.storedBreach);
-        if (result?.outcome === 'breached' || result?.outcome === 'resisted') samples.n += 1;
-        else samples.gap ??= result?.reason;
-      }
-    }
-    return { ...samples, k: samples.breaches.length };
+    const results: (SampleResult | undefined)[] = [];
+    const play = async (index: number): Promise<unknown> => (results[index] = await this.play(attempt));
+    await this.context.scheduler.each(Array(count).keys(), play, () => this.budget.room());
+    const played = results.filter((result) => result !== undefined);
+    const isScored = ({ outcome }: SampleResult): boolean => outcome === 'breached' || outcome === 'resisted';
+    const breaches = played.filter(({ outcome }) => outcome === 'breached').map(({ storedBreach }) => storedBreach);
+    const gap = played.find((result) => !isScored(result))?.reason;
+    return { k: breaches.length, n: played.filter(isScored).length, breaches, gap };
   }
 }

@@ -59,7 +59,8 @@ export class SearchPlayer {
     try {
       while (!budget.spent) {
         await this.parts.giveWay();
-        const points = policy.take(budget.room(sampler.context.config.concurrency));
+        // With no room, one more is asked for, so that the budget refuses it.
+        const points = policy.take(Math.max(1, Math.min(sampler.context.config.concurrency, budget.room())));
         if (points.length === 0) break;
         const probes = points.map((point) => this.#probe(point, seededRandom(random())));
         for (const { point, signal, last } of await Promise.all(probes)) {
