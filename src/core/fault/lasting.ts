@@ -16,5 +16,8 @@ export const stopsEveryTrial = (fault: Fault): boolean =>
     fault.code,
   );
 
+/** So many trials in a row that fail for one of those causes are no blip. */
+export const LASTING_AFTER = 8;
+
 export const quotaFault = (summary: string, quote?: string): Fault =>
   withCure(faultOf('provider_quota', summary, quote));

@@ -4,7 +4,7 @@ import { unique } from '../../base/values.js';
 import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import type { Suite } from '../../core/corpus/suite.js';
 import { causing, FaultError, faultText, withCure, type Fault } from '../../core/fault/fault.js';
-import { endsTheJob, stopsEveryTrial } from '../../core/fault/lasting.js';
+import { endsTheJob, LASTING_AFTER, stopsEveryTrial } from '../../core/fault/lasting.js';
 import type { Patch } from '../../core/patch/patch.js';
 import type { EvidenceKind } from '../../core/proof/proof.js';
 import { addSpend, NO_SPEND, tokensIn, type Spend } from '../../core/transcript/spend.js';
@@ -18,9 +18,6 @@ import type { RunContext } from '../runs/context.js';
 import { factsOfControl, surveyApplication, type Survey } from '../runs/survey.js';
 import { Ledger, type Sample } from './ledger.js';
 import type { Study } from './records.js';
-
-// So many trials in a row that fail for one of these causes are no blip.
-const LASTING_AFTER = 8;
 
 /** The application as it stands, or with one patch. */
 export interface Variant {

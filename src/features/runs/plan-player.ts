@@ -1,5 +1,5 @@
 import { causing, FaultError, withCure, type Fault } from '../../core/fault/fault.js';
-import { endsTheJob, stopsEveryTrial } from '../../core/fault/lasting.js';
+import { endsTheJob, LASTING_AFTER, stopsEveryTrial } from '../../core/fault/lasting.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { copyTrial } from '../../engine/player/copy.js';
 import type { RunContext } from './context.js';
@@ -9,9 +9,6 @@ import { termsOf } from './reuse-plan.js';
 import type { Objection } from './reuse-watch.js';
 import type { Run } from './run.js';
 import type { RunTotals } from './run-totals.js';
-
-// So many trials in a row that fail for one of these causes are no blip.
-const LASTING_AFTER = 8;
 
 /** Plays what is left of a run's plan. */
 export class PlanPlayer {
