@@ -26,7 +26,7 @@ export class Budget {
   spent: keyof Limits | undefined;
   readonly limits: Limits;
   readonly #dearest = { tokens: 1, dollars: Number.EPSILON };
-  #inFlight = 0;
+  readonly #inFlight = new Set<Promise<unknown>>();
 
   constructor(limits: Partial<Limits> = {}) {
     this.limits = { trials: Infinity, tokens: Infinity, dollars: Infinity, ...limits };
@@ -40,14 +40,17 @@ export class Budget {
 
   /** Undefined if the work did not fit. `trials` is how many it counts as. */
   async spend<T extends Charge>(trials: number, work: () => Promise<T>): Promise<T | undefined> {
+    // What is in flight may cost less than is set aside for it.
+    while (this.#inFlight.size > 0 && this.#inFlight.size >= this.room()) await Promise.race(this.#inFlight);
     if (this.trials + trials > this.limits.trials) this.spent ??= 'trials';
-    else if (this.#inFlight >= this.room()) this.spent ??= this.#inFlight >= this.#tokenRoom() ? 'tokens' : 'dollars';
+    else if (this.room() < 1) this.spent ??= this.#tokenRoom() < 1 ? 'tokens' : 'dollars';
     if (this.spent) return undefined;
     this.trials += trials;
-    this.#inFlight += 1;
-    const result = await work().finally(() => (this.#inFlight -= 1));
-    this.charge(result);
-    return result;
+    const charged = work().then((result) => (this.charge(result), result));
+    const land = (): boolean => this.#inFlight.delete(ended);
+    const ended = charged.then(land, land);
+    this.#inFlight.add(ended);
+    return charged;
   }
 
   charge({ tokens, cost = 0, isBatch }: Charge): void {
