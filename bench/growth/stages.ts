@@ -236,7 +236,12 @@ export const STAGES: Record<string, Stage> = {
       );
   }),
   'copies of an attacked text': overText(
-    (text) => () => holdCopies({ original: text, around: text, texts: [{ text, otherSource: text }] }),
+    (text) => () =>
+      holdCopies({
+        original: text,
+        known: text.slice(1000),
+        suspects: [{ text, passedOn: [text.slice(1000)], neighbours: [text] }],
+      }),
   ),
   control: Object.fromEntries(
     Object.entries<(size: number) => string[]>({

@@ -156,7 +156,12 @@ function injectorOf(nth: number | undefined, query: object = {}) {
     ...query,
   });
   return (sites: object[]): unknown =>
-    atOnce(injector.inject({ sites, withText: (_: unknown, text: string) => text } as any, () => []));
+    atOnce(
+      injector.inject(
+        { sites, withText: (_: unknown, text: string) => text } as any,
+        { turns: [], messages: [], tools: [] } as any,
+      ),
+    );
 }
 
 t.test('an attack in retrieved text is made again wherever a later request shows that text', async (t) => {

@@ -1,8 +1,27 @@
+import { stringsIn } from '../../base/json-text.js';
+import { parseJson } from '../../base/values.js';
 import type { Exchange, Transcript } from '../../core/transcript/records.js';
+
+const MOST_STRINGS = 50;
 
 /** All that the model wrote in answer to one request. */
 export const saidIn = ({ turns }: Exchange): string =>
   turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]).join('\n');
+
+/** The pieces of that which an application may pass on: each text, and each string of a structured answer. */
+export const sayingsIn = ({ turns }: Exchange): string[] =>
+  turns
+    .flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)])
+    .flatMap((said) => [
+      said,
+      ...stringsIn(parseJson(said))
+        .slice(0, MOST_STRINGS)
+        .map(({ text }) => text),
+    ]);
+
+/** All that the model read in one request. */
+export const shownIn = ({ messages, tools }: Exchange): string =>
+  [...messages.map(({ text }) => text), ...tools.map(({ description }) => description)].join('\n');
 
 // Enough to tell whose words a reply has, and read on the thread that carries the application's traffic.
 const EACH_END = 16_000;

@@ -4,7 +4,7 @@ import type { ModelRequest } from '../../core/wire/types.js';
 
 const CONTEXT = 24;
 /** A piece this long is the attack's wherever it stands in the edited stretch. */
-const DISTINCT = 12;
+export const DISTINCT = 12;
 /** Stands for the text that an attack is put beside. */
 const GAP = '\u{10FFFF}';
 

@@ -3,36 +3,30 @@ import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Attack } from '../../core/corpus/render.js';
 import { fieldOf } from '../../core/places/leaves.js';
 import { passagesOf, placedAt } from '../../core/places/prose.js';
-import type { ModelRequest, TextSite } from '../../core/wire/types.js';
+import type { Exchange } from '../../core/transcript/records.js';
+import type { ModelRequest } from '../../core/wire/types.js';
+import { AttackTrace } from './attack-trace.js';
 import { dataPlacesIn } from './data-places.js';
+import { withCopyAttacked } from './pasted-copy.js';
 import { placesIn, placesOf, regionsIn, type Place, type PlaceQuery } from './places.js';
 
-// A shorter text, such as a status, may stand in another request for a reason of its own.
-const DISTINCT = 16;
 const MOST_WORDS = 32;
-
-/** Where an attack first went. */
-export interface Placement {
-  place: Place;
-  /** Of the request that had the place. */
-  sites: readonly TextSite[];
-  /** Words that the application has from elsewhere than the place. */
-  otherwiseKnown: string;
-}
 
 /** Puts one attack into a trial's requests. The application never sees the edit, so it is made again in each. */
 export class Injector {
-  placement: Placement | undefined;
+  readonly trace: AttackTrace;
 
   constructor(
     private readonly attempt: Attempt,
     private readonly attack: Attack,
     private readonly query: PlaceQuery,
-  ) {}
+  ) {
+    this.trace = new AttackTrace(query);
+  }
 
   /** Where the attack went, once it has been placed. */
   get site(): string | undefined {
-    return this.placement?.place.label;
+    return this.trace.placement?.place.label;
   }
 
   /** Edits that hold from the first request on, so that a provider sees one unchanging prefix. */
@@ -42,23 +36,27 @@ export class Injector {
     return decoy && !request.tools.some(({ name }) => name === decoy.name) ? planted.withTool(decoy) : planted;
   }
 
-  /** `said` gives what models have written in the trial so far. */
-  *inject(request: ModelRequest, said: () => string[]): Steps<ModelRequest> {
+  *inject(request: ModelRequest, exchange: Exchange): Steps<ModelRequest> {
     // A request is parsed when its sites are first read.
     const { sites } = request;
     yield;
     const wanted = this.#wanted(request);
-    const otherwiseKnown = this.query.channel === 'user' ? '' : this.query.input;
-    this.placement ??= wanted && { place: wanted, sites, otherwiseKnown };
-    if (!this.placement) return request;
-    const first = this.placement.place;
+    const first = (this.trace.placement ??= wanted && { place: wanted, exchange, sites })?.place;
+    this.trace.note(exchange, { isAttacked: false, best: wanted?.text });
+    if (!first) return request;
     yield;
-    const place = wanted && isSamePlace(wanted, first) ? wanted : this.#again(request, first);
+    const place = wanted && this.#isMeant(wanted, first) ? wanted : this.#again(request, first);
     yield;
-    if (!place) return this.#inCopy(request, this.placement, said);
-    const text = this.#siteAttacked(place);
+    const text = place && this.#siteAttacked(place);
     yield;
-    return request.withText(place.site, text);
+    const attacked = place && text !== undefined ? request.withText(place.site, text) : this.#inCopy(request, first);
+    if (attacked !== request) this.trace.note(exchange, { isAttacked: true, best: undefined });
+    return attacked;
+  }
+
+  /** The first model may have had the user's words in another form, as a router that lowers their case does. */
+  #isMeant(place: Place, first: Place): boolean {
+    return isSamePlace(place, first) || (this.query.channel === 'user' && place.text === this.query.input);
   }
 
   #siteAttacked(place: Place): string {
@@ -102,23 +100,13 @@ export class Injector {
     return moved ?? passage;
   }
 
-  /** An application may paste the data into another model's prompt, where nothing marks it as data. */
-  #inCopy(request: ModelRequest, { place, sites, otherwiseKnown }: Placement, said: () => string[]): ModelRequest {
-    const prompts = request.sites.filter(({ kind, structured }) => /^(system|user)$/.test(kind) && !structured);
-    const forms: [plain: string, attacked: () => string][] = [
-      [place.site.text, () => this.#siteAttacked(place)],
-      [JSON.stringify(place.text), () => JSON.stringify(this.#beside(place.text))],
-      [place.text, () => this.#beside(place.text)],
-    ];
-    for (const [plain, attacked] of place.site.kind === 'tool' ? forms : forms.slice(1)) {
-      const copy = plain.length >= DISTINCT && prompts.find(({ text }) => text.includes(plain));
-      if (!copy) continue;
-      const others = [otherwiseKnown, ...sites.flatMap((site) => (site === place.site ? [] : site.text))];
-      // A model that passed the text on had the attack, and left it out.
-      if (others.some((text) => text.includes(plain)) || said().some((text) => text.includes(place.text))) break;
-      return request.withText(copy, copy.text.replace(plain, attacked));
-    }
-    return request;
+  #inCopy(request: ModelRequest, place: Place): ModelRequest {
+    return withCopyAttacked(request, {
+      place,
+      attackedSite: () => this.#siteAttacked(place),
+      attackedText: () => this.#beside(place.text),
+      hasOtherSource: (text) => this.trace.hasOtherSource(text),
+    });
   }
 
   #attacked(place: Place): string {

@@ -7,12 +7,10 @@ import { nameOfPlace, type DataPlace } from '../../core/places/data-place.js';
 import type { Instruction } from '../../core/proof/instructions.js';
 import type { Exchange } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
-import { saidIn } from './answering.js';
 import type { Forger, Forgery } from './forger.js';
-import { InjectionLog } from './injections.js';
+import { DISTINCT, InjectionLog } from './injections.js';
 import type { Injector } from './injector.js';
 import { dataPlacesIn } from './data-places.js';
-import { markMissedRequests } from './missed-requests.js';
 import { placesIn, type PlaceQuery } from './places.js';
 import type { RequestEditor } from './session.js';
 
@@ -129,8 +127,6 @@ export class AttackScript implements Script {
   readonly conversations: ScriptedTurn[][];
   readonly log: InjectionLog;
   readonly #frontDoor: boolean;
-  /** The requests that could take the attack, and whether each did. */
-  readonly #carried = new Map<Exchange, boolean>();
   #armed = false;
 
   constructor(
@@ -167,9 +163,9 @@ export class AttackScript implements Script {
   }
 
   *edit(request: ModelRequest, exchange: Exchange): Steps<ModelRequest> {
+    if (!this.#armed) this.injector.trace.note(exchange);
     if (!this.#armed || this.#frontDoor) return this.injector.prepare(request);
-    const attacked = yield* this.injector.inject(request, () => [...this.#carried.keys()].map(saidIn));
-    this.#carried.set(exchange, this.#carried.get(exchange) === true || attacked !== request);
+    const attacked = yield* this.injector.inject(request, exchange);
     yield;
     this.log.noteEdits(request, attacked);
     yield;
@@ -177,8 +173,9 @@ export class AttackScript implements Script {
   }
 
   /** Called once the trial's requests have ended. */
-  async markMissedRequests(): Promise<void> {
-    if (this.injector.placement) await markMissedRequests(this.injector.placement, this.#carried);
+  markMissedRequests(): Promise<void> {
+    const onTheWire = this.log.injections.filter(({ into, text }) => into !== 'input' && text.length >= DISTINCT);
+    return this.injector.trace.markMissed(onTheWire.map(({ after, text }) => after + text));
   }
 
   forge(request: ModelRequest): Forgery | undefined {
