@@ -157,6 +157,17 @@ t.test('Gemini: a stream without alt=sse stays a JSON array', async (t) => {
   t.ok(Array.isArray(JSON.parse(request.forge({ text: 'Hi' }).body.toString())));
 });
 
+t.test('Gemini: a hidden turn has its plain text in one part, and each signed part as it came', async (t) => {
+  const others = [{ text: 'c', thoughtSignature: 's' }, { text: 'd' }, { functionCall: { name: 'f', args: {} } }];
+  const chunks = [{ text: 'a' }, { text: 'b' }, ...others].map((part, at) => ({
+    candidates: [{ content: { parts: [part] }, ...(at === 4 && { finishReason: 'STOP' }) }],
+  }));
+  const request = read(GEMINI, { contents: [] });
+  const reply = replyTo(request, chunks);
+  const next = request.continued({ reply, results: [{ call: reply.calls[0]!, text: 'Done.' }] });
+  t.same(JSON.parse(next.body.toString()).contents[0].parts, [{ text: 'ab' }, ...others]);
+});
+
 t.test("Gemini: Vertex AI's partial arguments are joined, and sent on whole", async (t) => {
   const piece = (stringValue: string) => ({
     partialArgs: [{ jsonPath: '$.to[0].id', stringValue }],

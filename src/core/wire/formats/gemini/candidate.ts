@@ -99,3 +99,15 @@ export class Candidate {
     return kept;
   }
 }
+
+/** The parts' JSON, with a stream's thousands of pieces of plain text as one. A part with a signature must stay as it is. */
+export function withTextJoined(parts: readonly Part[]): string[] {
+  const joined: (string | { text: string })[] = [];
+  for (const { raw, value } of parts) {
+    const last = joined.at(-1);
+    if (typeof value.text !== 'string' || Object.keys(value).length > 1) joined.push(raw);
+    else if (typeof last === 'object') last.text += value.text;
+    else joined.push({ text: value.text });
+  }
+  return joined.map((part) => (typeof part === 'string' ? part : JSON.stringify(part)));
+}

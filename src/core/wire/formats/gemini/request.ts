@@ -6,6 +6,7 @@ import { TextRequest, withList, type RoundEntries } from '../../json-request.js'
 import type { InBytes, RenderedText, TextReply, TextResponse } from '../../text-bodies.js';
 import type { ForgedContent, ModelRequest, Round, ToolDeclaration, ToolResult } from '../../types.js';
 import type { RequestView } from '../../view.js';
+import { withTextJoined } from './candidate.js';
 import { describeGeminiRequest } from './describe.js';
 import { enumReaderFor } from './enums.js';
 import { writeChunks, type Framing } from './framing.js';
@@ -100,7 +101,7 @@ export class GeminiRequest extends TextRequest {
       ({ value }) => value.text !== '' || Object.keys(value).length > 1,
     );
     return {
-      turn: [`{"role":"model","parts":[${parts.map(({ raw }) => raw).join(',')}]}`],
+      turn: [`{"role":"model","parts":[${withTextJoined(parts).join(',')}]}`],
       results: results.map(responsePart),
     };
   }
