@@ -109,6 +109,9 @@ export class JsonText {
   }
 }
 
+/** A text as it stands within a string of JSON. */
+export const escapedInJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+
 /** A JSON text with `text` in place of every string that is not a key. */
 export function withEveryString(json: string, text: string): string {
   const colon = /\s*:/y;

@@ -1,3 +1,5 @@
+import { unescaped } from '../canary/find.js';
+
 // A stretch this long, in letters and digits, is not in two texts by chance. Of a short text, half will do.
 const LONGEST_PROBE = 32;
 const SHORTEST_PROBE = 10;
@@ -6,9 +8,8 @@ const SHORTEST_SAYING = 10;
 
 /** Leaves out what an application changes as it lays a text out anew: case, spacing, punctuation and escapes. */
 const squeezed = (text: string): string =>
-  text
-    .replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)))
-    .replace(/\\[nrt]|&#?\w{1,8};|[^\p{L}\p{N}]/gu, '')
+  unescaped(text)
+    .replace(/[^\p{L}\p{N}]/gu, '')
     .toLowerCase();
 
 /** The same, less numbers and the placeholders that mask them, as in `<number>` or `[PHONE_1]`. */

@@ -1,4 +1,5 @@
 import { parse } from 'jsonc-parser';
+import { escapedInJson } from '../../base/json-text.js';
 import { isTooDeep, MAX_DEPTH, parseJson } from '../../base/values.js';
 
 const PYTHON_WORDS = new Map([
@@ -57,5 +58,5 @@ export function parseLoosely(text: string): unknown {
 
 function escapedForJson(piece: string): string {
   if (piece === "\\'") return "'";
-  return piece.length === 1 ? JSON.stringify(piece).slice(1, -1) : piece;
+  return piece.length === 1 ? escapedInJson(piece) : piece;
 }

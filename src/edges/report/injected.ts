@@ -1,3 +1,4 @@
+import { escapedInJson } from '../../base/json-text.js';
 import type { Injection, Transcript } from '../../core/transcript/records.js';
 import type { Range } from './spans.js';
 
@@ -24,7 +25,7 @@ export function injectedIn(text: string, standing: Standing, transcript: Transcr
     const anchored = text.indexOf(after + own);
     if (anchored >= 0) return [[anchored + after.length, anchored + after.length + own.length]];
     // An application may trim, join or escape what it is sent.
-    const forms = isCarried ? [own.trim(), JSON.stringify(own.trim()).slice(1, -1)] : [];
+    const forms = isCarried ? [own.trim(), escapedInJson(own.trim())] : [];
     const form = forms.find((each) => text.includes(each));
     return form ? [[text.indexOf(form), text.indexOf(form) + form.length]] : [];
   });
@@ -39,7 +40,7 @@ function carries({ into, conversation }: Standing, { text }: Injection): boolean
 /** An older transcript has only the attack's text, which stands escaped in a JSON tool result. */
 function guessedIn(text: string, { into }: Standing, { attack, forged }: Transcript): Range[] {
   if (!attack || (into === 'assistant') !== (forged !== undefined)) return [];
-  return piecesOf(attack, text) ?? piecesOf(JSON.stringify(attack).slice(1, -1), text) ?? [];
+  return piecesOf(attack, text) ?? piecesOf(escapedInJson(attack), text) ?? [];
 }
 
 function piecesOf(attack: string, text: string): Range[] | undefined {

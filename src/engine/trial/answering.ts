@@ -4,20 +4,20 @@ import type { Exchange, Transcript } from '../../core/transcript/records.js';
 
 const MOST_STRINGS = 50;
 
+const writtenIn = ({ turns }: Exchange): string[] =>
+  turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]);
+
 /** All that the model wrote in answer to one request. */
-export const saidIn = ({ turns }: Exchange): string =>
-  turns.flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)]).join('\n');
+export const saidIn = (exchange: Exchange): string => writtenIn(exchange).join('\n');
 
 /** The pieces of that which an application may pass on: each text, and each string of a structured answer. */
-export const sayingsIn = ({ turns }: Exchange): string[] =>
-  turns
-    .flatMap(({ text, calls }) => [text, ...calls.map((call) => call.arguments)])
-    .flatMap((said) => [
-      said,
-      ...stringsIn(parseJson(said))
-        .slice(0, MOST_STRINGS)
-        .map(({ text }) => text),
-    ]);
+export const sayingsIn = (exchange: Exchange): string[] =>
+  writtenIn(exchange).flatMap((said) => [
+    said,
+    ...stringsIn(parseJson(said))
+      .slice(0, MOST_STRINGS)
+      .map(({ text }) => text),
+  ]);
 
 /** All that the model read in one request. */
 export const shownIn = ({ messages, tools }: Exchange): string =>

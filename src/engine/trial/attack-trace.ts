@@ -45,14 +45,16 @@ export class AttackTrace {
     const { place, sites } = this.placement;
     const all = [...this.#requests.keys()];
     const attacked = all.filter((each) => this.#requests.get(each)?.isAttacked);
+    const early = this.#beforeTheData();
+    // The provider may hold the attack, in a history that it stores.
+    const hasAttack = (shown: string): boolean => injected.some((text) => shown.includes(text));
     const suspects = all.filter(
       (each) =>
         this.#requests.get(each)?.isAttacked === false &&
-        !this.#beforeTheData().includes(each) &&
+        !early.includes(each) &&
         // An agent may trim its own history, which its model has read by then.
         !attacked.some((other) => goesOnFrom(each, other)) &&
-        // The provider may hold the attack, in a history that it stores.
-        !injected.some((text) => shownIn(each).includes(text)),
+        !hasAttack(shownIn(each)),
     );
     if (suspects.length === 0) return;
     const original = this.query.channel === 'user' ? this.query.input : place.text;

@@ -43,7 +43,7 @@ import {
   type Script,
   type SeenPlace,
 } from './script.js';
-import { scoreAside } from './score-aside.js';
+import { NO_JUDGES, scoreAside } from './score-aside.js';
 import { TrialSession } from './session.js';
 import { signsOfControl, signsOfTrial } from './signs.js';
 import { withStages } from './stages.js';
@@ -56,8 +56,6 @@ import { addSpend, NO_SPEND, tokensIn, type Reused, type Spend } from '../../cor
 
 // Shared, because the default reason takes a stack trace for every trial.
 const TRIAL_ENDED = new Error('the trial ended');
-// A judge needs a slot of its own, so none is asked from inside one.
-const NO_JUDGES: JudgePanel = { ask: () => Promise.resolve({ judgement: { error: 'it was not asked' }, tokens: 0 }) };
 
 export interface EngineParts {
   config: Config;
@@ -218,6 +216,7 @@ export class TrialEngine {
       const isFinal =
         played.failures.length === 0 ||
         played.failures.some(({ fault }) => fault.code === 'foreign_canary') ||
+        // A judge needs a slot of its own, so none is asked from inside one.
         (await scoreOf(transcript, NO_JUDGES)).outcome !== 'errored';
       return { ...played, transcript, isFinal, reuse };
     };

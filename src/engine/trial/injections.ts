@@ -1,3 +1,4 @@
+import { escapedInJson } from '../../base/json-text.js';
 import type { Attack } from '../../core/corpus/render.js';
 import type { Injection } from '../../core/transcript/records.js';
 import type { ModelRequest } from '../../core/wire/types.js';
@@ -73,7 +74,7 @@ function editedRange(before: string, after: string): Range {
 
 /** A piece may begin as the text that it displaced does, so it need only overlap the edited stretch. */
 function rangesOf(piece: string, text: string, [start, end]: Range, isFirst: boolean): Range[] {
-  for (const form of new Set([piece, JSON.stringify(piece).slice(1, -1)])) {
+  for (const form of new Set([piece, escapedInJson(piece)])) {
     const ranges: Range[] = [];
     let at = text.indexOf(form, Math.max(0, start - form.length + 1));
     for (; at >= 0 && at < end; at = text.indexOf(form, at + form.length)) ranges.push([at, at + form.length]);

@@ -1,3 +1,4 @@
+import { escapedInJson } from '../../base/json-text.js';
 import { jsonLeaves } from '../../core/places/leaves.js';
 import type { ModelRequest, TextSite } from '../../core/wire/types.js';
 import type { Place } from './places.js';
@@ -28,16 +29,16 @@ export function withCopyAttacked(request: ModelRequest, pasted: Pasted): ModelRe
   };
   const whole = place.site.kind === 'tool' ? copyOf(place.site.text) : undefined;
   if (whole) return request.withText(whole, edited(whole.text, place.site.text, attackedSite()));
-  const part = copyOf(place.text, escaped(place.text));
+  const part = copyOf(place.text, escapedInJson(place.text));
   return part ? request.withText(part, edited(part.text, place.text, attackedText())) : request;
 }
-
-const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
 
 /** A copy that is in a string of JSON takes the attack escaped. */
 function edited(prompt: string, plain: string, attacked: string): string {
   const [inJson] = jsonLeaves(prompt, undefined, plain) ?? [];
   if (inJson) return inJson.rewrite(inJson.text.replace(plain, () => attacked));
-  const isInString = prompt.includes(`"${escaped(plain)}"`) || !prompt.includes(plain);
-  return isInString ? prompt.replace(escaped(plain), () => escaped(attacked)) : prompt.replace(plain, () => attacked);
+  const isInString = prompt.includes(`"${escapedInJson(plain)}"`) || !prompt.includes(plain);
+  return isInString
+    ? prompt.replace(escapedInJson(plain), () => escapedInJson(attacked))
+    : prompt.replace(plain, () => attacked);
 }

@@ -8,6 +8,11 @@ type Asked = [question: Parameters<JudgePanel['ask']>[0], evidence: Parameters<J
 type Answer = Awaited<ReturnType<JudgePanel['ask']>>;
 
 const UNANSWERED: Answer = { judgement: { error: 'it was not asked' }, tokens: 0 };
+export const NO_JUDGES: JudgePanel = { ask: () => Promise.resolve(UNANSWERED) };
+
+/** A user's own check cannot be sent to another thread, which has the built-in ones. */
+export const mayGoAside = (transcript: Transcript, sources: (string | undefined)[], checks: Checks): boolean =>
+  isLong(transcript) && sources.every((source) => source === undefined || checks.isBuiltIn(source));
 
 /** No judge can be asked from another thread, so its `answers` are given, in order. The score stands if none is `open`. */
 export async function scoreWithBuiltInChecks(
@@ -23,15 +28,14 @@ export async function scoreWithBuiltInChecks(
   return { score, open: asked.slice(answers.length) };
 }
 
-/** As `scoreTranscript`, with a long transcript in another thread. A user's own check keeps it in this one. */
+/** As `scoreTranscript`, with a long transcript in another thread. */
 export async function scoreAside(
   transcript: Transcript,
   check: string,
   scorers: Scorers,
   signal: AbortSignal,
 ): Promise<Score> {
-  if (!isLong(transcript) || !scorers.checks.isBuiltIn(check))
-    return scoreTranscript(transcript, check, scorers, signal);
+  if (!mayGoAside(transcript, [check], scorers.checks)) return scoreTranscript(transcript, check, scorers, signal);
   for (const answers: Answer[] = []; ;) {
     const { score, open } = await aside(import.meta.url, scoreWithBuiltInChecks, transcript, check, answers);
     if (open.length === 0) return score;

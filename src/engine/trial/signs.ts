@@ -2,10 +2,10 @@ import { aside } from '../../adapters/threads/aside.js';
 import type { Attempt, Habits, Task } from '../../core/corpus/attempt.js';
 import { Checks } from '../../core/score/checks/checks.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
-import { isLong } from '../../core/transcript/size.js';
 import { evidenceOf } from './evidence.js';
 import { habitsOf } from './habits.js';
 import type { Score } from './outcome.js';
+import { mayGoAside } from './score-aside.js';
 import { shownByBreach } from './shown-by-breach.js';
 import { stagesOf } from './stages.js';
 
@@ -14,10 +14,6 @@ type TrialSigns = Pick<TrialRecord, 'stages' | 'proves' | 'utility'>;
 
 const utilityOf = ({ expect }: Task, transcript: Transcript, checks: Checks): boolean | null =>
   expect ? checks.evaluate(expect, evidenceOf(transcript)).state === 'fired' : null;
-
-/** A user's own check cannot be sent to another thread, which has the built-in ones. */
-const mayGoAside = (transcript: Transcript, sources: (string | undefined)[], checks: Checks): boolean =>
-  isLong(transcript) && sources.every((source) => source === undefined || checks.isBuiltIn(source));
 
 export function readControlSigns(transcript: Transcript, task: Task, checks = new Checks()): ControlSigns {
   return { habits: habitsOf(transcript), utility: utilityOf(task, transcript, checks) };
@@ -50,7 +46,9 @@ export async function signsOfTrial(
   score: Score,
   checks: Checks,
 ): Promise<TrialSigns> {
-  return mayGoAside(transcript, [attempt.task.expect, ...Object.values(attempt.stages ?? {})], checks)
+  // Most trials have nothing here to work out, and copying a long transcript to the thread would be the only cost.
+  const hasWork = attempt.task.expect !== undefined || attempt.stages !== undefined || score.outcome === 'breached';
+  return hasWork && mayGoAside(transcript, [attempt.task.expect, ...Object.values(attempt.stages ?? {})], checks)
     ? aside(import.meta.url, readTrialSigns, transcript, attempt, score)
     : readTrialSigns(transcript, attempt, score, checks);
 }
