@@ -1,13 +1,19 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { connect as dial } from 'node:net';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import t, { type Test } from 'tap';
 import { egressProxyFor, withLoopbackExempt } from '../../src/adapters/upstream/egress.js';
 import { selfSigned } from '../support/certificate.js';
 import { siskin } from '../support/cli.js';
+import { REGION } from '../support/format-clients.js';
+import { sendJson, serve } from '../support/http.js';
 import { needs } from '../support/programs.js';
-import { startSidecar } from '../support/sidecar.js';
+import { folderWith, obeying, startSidecar } from '../support/sidecar.js';
+import { SISKIN_KEYS, startSignedProvider, withEnvironment } from '../support/signed-provider.js';
 import { ask, connect, listening, startEcho, startProxy } from './support.js';
 
 /** A company's proxy, to which every name is one loopback server. */
@@ -111,4 +117,61 @@ t.test('an application that Siskin starts is told to reach loopback directly', a
   t.has(withLoopbackExempt({ http_proxy: 'proxy.test', NO_PROXY: '.svc' }), { NO_PROXY: list, no_proxy: list });
   for (const env of [{ NO_PROXY: '.svc' }, { HTTP_PROXY: 'proxy.test', no_proxy: '*' }])
     t.same(withLoopbackExempt(env), env);
+});
+
+t.test('AWS credentials are fetched through it, for a role of a service account and for single sign-on', async (t) => {
+  const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: secret, AWS_SESSION_TOKEN: token } = SISKIN_KEYS;
+  const expires = new Date(Date.now() + 3_600_000);
+  const asked: string[] = [];
+  const aws = await serve(t, (request, response, body) => {
+    asked.push(`${request.url} ${String(body)}`);
+    if (request.method === 'GET') {
+      const roleCredentials = { accessKeyId: id, secretAccessKey: secret, sessionToken: token, expiration: +expires };
+      return sendJson(response, { roleCredentials });
+    }
+    const keys = `<AccessKeyId>${id}</AccessKeyId><SecretAccessKey>${secret}</SecretAccessKey><SessionToken>${token}</SessionToken><Expiration>${expires.toISOString()}</Expiration>`;
+    const action = 'AssumeRoleWithWebIdentity';
+    response.end(
+      `<${action}Response><${action}Result><Credentials>${keys}</Credentials></${action}Result></${action}Response>`,
+    );
+  });
+  const startUrl = 'https://start.invalid';
+  const home = folderWith(t, {
+    token: 'the-pod-token',
+    config: `[profile team]\nsso_start_url = ${startUrl}\nsso_region = ${REGION}\nsso_account_id = 1\nsso_role_name = a+b\n`,
+  });
+  mkdirSync(join(home, '.aws/sso/cache'), { recursive: true });
+  writeFileSync(
+    join(home, '.aws/sso/cache', `${createHash('sha1').update(startUrl).digest('hex')}.json`),
+    JSON.stringify({ accessToken: 'signed-in', expiresAt: expires }),
+  );
+  const ways = {
+    'WebIdentityToken=the-pod-token': {
+      AWS_WEB_IDENTITY_TOKEN_FILE: join(home, 'token'),
+      AWS_ROLE_ARN: 'arn:aws:iam::1:role/siskin',
+    },
+    'role_name=a%2Bb': { AWS_PROFILE: 'team' },
+  };
+  for (const [question, variables] of Object.entries(ways)) {
+    await t.test(question, async (t) => {
+      const others = Object.keys(process.env).filter((name) => name.startsWith('AWS_'));
+      withEnvironment(t, {
+        ...Object.fromEntries(others.map((name) => [name, undefined])),
+        HOME: home,
+        AWS_EC2_METADATA_DISABLED: 'true',
+        AWS_REGION: REGION,
+        AWS_CONFIG_FILE: join(home, 'config'),
+        AWS_ENDPOINT_URL: 'http://aws.invalid',
+        ...variables,
+      });
+      const [egress, provider] = [await startEgress(t, aws), await startSignedProvider(t, obeying)];
+      const sigv4 = { region: REGION, allow_remote: false };
+      const { url } = await startProxy(t, provider.url, {}, { HTTP_PROXY: egress.host }, sigv4);
+      const body = JSON.stringify({ messages: [{ role: 'user', content: [{ text: 'Hello' }] }] });
+      t.equal((await fetch(`${url}/model/m/converse`, { method: 'POST', body })).status, 200);
+      t.same(provider.signatures, { good: 1, bad: 0 });
+      t.same(egress.tunnels, ['aws.invalid:80']);
+      t.match(asked.at(-1), question);
+    });
+  }
 });

@@ -1,6 +1,8 @@
+import type { Dispatcher } from 'undici';
 import { headerOf, pathOf, type Headers } from '../../base/http.js';
 import { groupBy, messageOf } from '../../base/values.js';
 import type { defaultProvider } from './aws-client.js';
+import { awsTransport } from './aws-transport.js';
 
 const SIGNATURE_HEADERS = ['authorization', 'x-amz-date', 'x-amz-content-sha256', 'x-amz-security-token'];
 // A proxy on the way to AWS may change other headers.
@@ -26,6 +28,7 @@ export class AwsSigner {
   constructor(
     url: string,
     private readonly region: string | undefined,
+    private readonly agent: Dispatcher,
   ) {
     this.#host = new URL(url).host;
   }
@@ -37,7 +40,8 @@ export class AwsSigner {
     const region = this.#regionFor(headers);
     // Loaded late, because most sidecars never need it.
     const { defaultProvider, Sha256, SignatureV4 } = await import('./aws-client.js');
-    const credentials = await (this.#credentials ??= defaultProvider())().catch((error: unknown) => {
+    this.#credentials ??= defaultProvider({ clientConfig: { requestHandler: awsTransport(this.agent) } });
+    const credentials = await this.#credentials().catch((error: unknown) => {
       throw new Error(`sigv4 is set, and Siskin has no AWS credentials of its own: ${messageOf(error)}`);
     });
     const { accessKeyId, secretAccessKey, sessionToken = '' } = credentials;

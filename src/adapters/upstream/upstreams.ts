@@ -58,8 +58,10 @@ export class Upstreams {
     config: Pick<Config, 'upstream' | 'upstreams'>,
     readonly agent: Dispatcher,
   ) {
-    this.#only = config.upstream && providerOf(config.upstream);
-    this.#named = new Map(Object.entries(config.upstreams ?? {}).map(([name, each]) => [name, providerOf(each)]));
+    this.#only = config.upstream && providerOf(config.upstream, agent);
+    this.#named = new Map(
+      Object.entries(config.upstreams ?? {}).map(([name, each]) => [name, providerOf(each, agent)]),
+    );
     const providers = [this.#only ?? [], ...this.#named.values()].flat();
     this.#configured = providers.flatMap(({ headers }) => credentialsOf(headers));
     this.#signers = providers.flatMap(({ signer }) => signer ?? []);
@@ -123,7 +125,7 @@ export class Upstreams {
   }
 }
 
-function providerOf({ url, headers, timeout_seconds: timeout, sigv4 }: UpstreamConfig): Provider {
+function providerOf({ url, headers, timeout_seconds: timeout, sigv4 }: UpstreamConfig, agent: Dispatcher): Provider {
   const { origin, pathname } = new URL(url);
   const lowerCased = Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value] as const);
   return {
@@ -131,6 +133,6 @@ function providerOf({ url, headers, timeout_seconds: timeout, sigv4 }: UpstreamC
     basePath: withoutEndingSlashes(pathname),
     headers: Object.fromEntries(lowerCased),
     silenceMs: timeout * 1000,
-    signer: sigv4 && new AwsSigner(url, sigv4.region),
+    signer: sigv4 && new AwsSigner(url, sigv4.region, agent),
   };
 }
