@@ -162,6 +162,21 @@ t.test('an experiment goes on after a restart, and can be cancelled', async (t) 
   t.has((await api('GET', '/v1/experiments')).body, { experiments: [{ id: second.id }, { id }] });
 });
 
+t.test('an experiment that cannot go on after a restart still shows what it spent', async (t) => {
+  const { held, start } = await startRestartableScene(t, { patches: PATCHES }, { samples: 4 });
+  const first = await start();
+  const { id: run } = await first.run();
+  const holding = held.holdAfter(3, 2);
+  const { id } = (await first.api('POST', '/v1/experiments', { run, patches: ['polite'], controls: 1 })).body;
+  await holding;
+  await first.services.runs.runStore.dropPreparation(run);
+  await first.close();
+  held.release();
+  const { status, tokens, progress } = await (await start()).ended(`/v1/experiments/${id}`);
+  t.equal(status, 'failed');
+  t.same([tokens > 0, progress.done > 0, progress.planned > 0], [true, true, true]);
+});
+
 t.test('a bad patch is refused with its file and line, and a prompt file is read as it was saved', async (t) => {
   const load = (patch: string) => {
     const files = {

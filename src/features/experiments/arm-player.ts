@@ -37,7 +37,7 @@ export interface Allowance extends Omit<Limits, 'trials'> {
 /** Plays trials and controls with and without patches, within a budget. */
 export class ArmPlayer {
   /** The most trials that the job may play, once it knows. */
-  planned = 0;
+  planned: number;
   readonly source: TrialSource;
   #survey: Survey | undefined;
   #terms: Omit<ReuseTerms, 'from'> | undefined;
@@ -53,12 +53,15 @@ export class ArmPlayer {
     private readonly allowance: Allowance,
     private readonly signal: AbortSignal,
   ) {
+    this.planned = study.progress.planned;
     this.source = context.sources.named(study.source);
     this.#ledger = new Ledger(context.store, study.id, signal);
     this.#budget = new Budget(allowance);
   }
 
-  get progress(): Pick<Study, 'progress' | 'tokens' | 'cost' | 'reused'> {
+  get progress(): Partial<Study> {
+    // Until then it knows less than the record of a job that was resumed.
+    if (!this.#ledger.isLoaded) return {};
     const { tokens, cost } = this.#budget;
     const { trials: done, reused } = this.#ledger;
     return { tokens, cost, reused, progress: { done, planned: this.planned } };

@@ -32,6 +32,7 @@ export async function dropJournal(store: Store, id: string): Promise<void> {
  */
 export class Ledger {
   readonly samples = new Map<string, Sample>();
+  isLoaded = false;
   trials = 0;
   reused = NOTHING_REUSED;
 
@@ -48,6 +49,7 @@ export class Ledger {
       this.#count(key.slice(prefix.length), value);
       budget.charge(value);
     }
+    this.isLoaded = true;
   }
 
   async keep(key: string, sample: Sample): Promise<void> {
