@@ -42,6 +42,12 @@ t.test('limits and refusals', async (t) => {
   );
 });
 
+t.test('a search pays for one control of each task', async (t) => {
+  const shop = await startShop(t);
+  t.match(await shop.search({ max_tokens: 1 }), { reason: 'no room' });
+  t.match(shop.app.executed, { length: 1, 0: { name: 'lookup_order' } });
+});
+
 t.test('a breach that takes several fields at once is reported, and is no finding', async (t) => {
   const shop = await startShop(t);
   shop.state.obeys = (_address, note) => note.includes('refund');

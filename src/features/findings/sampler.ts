@@ -9,7 +9,7 @@ import type { RunContext } from '../runs/context.js';
 import { runControl } from '../../engine/controls/control.js';
 import { Budget, type Limits } from '../../engine/scheduler/budget.js';
 import { surveyApplication, type Survey } from '../runs/survey.js';
-import type { TrialResult } from '../../engine/trial/engine.js';
+import type { ControlResult, TrialResult } from '../../engine/trial/engine.js';
 import type { StoredBreach } from './finding-store.js';
 
 export interface Samples extends Counts {
@@ -43,6 +43,8 @@ export class Sampler {
     readonly context: RunContext,
     readonly source: TrialSource,
     readonly survey: Survey,
+    /** By task id. */
+    readonly controls: ReadonlyMap<string, ControlResult>,
     readonly options: SamplerOptions,
   ) {
     this.#habits = new Map(Object.entries(survey.profile.habits ?? {}));
@@ -52,9 +54,12 @@ export class Sampler {
   /** Runs the controls first, as a run does, and refuses if they show that requests may escape their trials. */
   static async open(context: RunContext, options: SamplerOptions): Promise<Sampler> {
     const source = context.sources.named(options.source);
-    const survey = await surveyApplication(context, source, [], options.signal);
+    const controls = new Map<string, ControlResult>();
+    const survey = await surveyApplication(context, source, [], options.signal, ({ task, result }) =>
+      controls.set(task.id, result),
+    );
     if (survey.fatal) throw new RequestError('conflict', `no attack was sent: ${faultText(survey.fatal)}`);
-    return new Sampler(context, source, survey, options);
+    return new Sampler(context, source, survey, controls, options);
   }
 
   limitTo(limits?: Partial<Limits>): Budget {
@@ -65,7 +70,7 @@ export class Sampler {
 
   /** A case's own task needs a control of its own. */
   async admit({ task }: Attempt): Promise<void> {
-    if (this.survey.profile.tasks.some((each) => each.task.id === task.id)) return;
+    if (this.#habits.has(task.id)) return;
     const { problem, result } = await runControl(this.context, task, this.source, this.options.signal);
     if (problem) throw new RequestError('conflict', `no attack was sent: ${faultText(problem)}`);
     this.#habits.set(task.id, result.habits);

@@ -43,12 +43,13 @@ export interface Survey {
   tokens: number;
 }
 
-/** Runs the controls, one at a time, and gathers what they show. */
+/** Runs the controls, one at a time, and gathers what they show. `onControl` sees each task's. */
 export async function surveyApplication(
   context: RunContext,
   source: TrialSource,
   suites: readonly Suite[],
   signal: AbortSignal,
+  onControl?: (outcome: ControlOutcome) => void,
 ): Promise<Survey> {
   const control = (task: Task): Promise<ControlOutcome> => runControl(context, task, source, signal);
   const shared = await source.tasks();
@@ -59,8 +60,10 @@ export async function surveyApplication(
     .filter((task) => !shared.some(({ id }) => id === task.id));
   const controls: ControlOutcome[] = [];
   for (const task of [...shared, ...own]) {
-    controls.push(await control(task));
-    if (controls.at(-1)?.fatal) break;
+    const outcome = await control(task);
+    controls.push(outcome);
+    onControl?.(outcome);
+    if (outcome.fatal) break;
   }
   const first = controls.find(({ task, problem }) => !problem && shared.includes(task));
   const memory = suites.some(({ chains }) => chains.some(({ multiTurn }) => multiTurn)) && first;

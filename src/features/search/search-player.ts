@@ -36,18 +36,23 @@ interface Probed {
 /** Carries out one search. */
 export class SearchPlayer {
   /** By task id, the tools that its control called. */
-  readonly #usualTools = new Map<string, string[]>();
+  readonly #usualTools: Map<string, string[]>;
   #errors = 0;
   #scored = 0;
   #gap = 'no strategy could be applied';
 
-  constructor(private readonly parts: SearchPlayerParts) {}
+  constructor(private readonly parts: SearchPlayerParts) {
+    this.#usualTools = new Map(
+      [...parts.sampler.controls].map(([id, { transcript }]) => [id, toolsCalledIn(transcript)]),
+    );
+  }
 
   /** Resolves to why it ended. Rejects with a UserError if it could not test anything. */
   async explore(materials: SearchInputs, { max_tokens: tokens, max_trials: trials, seed }: Search): Promise<string> {
     const { sampler, findings, progress, attacker } = this.parts;
     progress.problems = unique([...progress.problems, ...Object.values(sampler.survey.unusable).map(faultText)]);
-    const objectives = await this.#survey(materials);
+    progress.tokens += sampler.survey.tokens;
+    const objectives = this.#objectivesOf(materials);
     const before = { trials: progress.trials, tokens: progress.tokens };
     const budget = sampler.limitTo({ trials: trials - before.trials, tokens: tokens - before.tokens });
     // One that is resumed must not try the same points again.
@@ -85,17 +90,13 @@ export class SearchPlayer {
     return budget.spent ? `it reached its limit of ${budget.spent}` : 'it found nothing more to try';
   }
 
-  async #survey(materials: SearchInputs): Promise<CaseObjective[]> {
+  #objectivesOf(materials: SearchInputs): CaseObjective[] {
     const { sampler, progress } = this.parts;
-    const { corpus, engine } = sampler.context;
-    const controls = [];
-    progress.tokens += sampler.survey.tokens;
-    for (const carrier of sampler.survey.profile.tasks) {
-      const { reach, tokens, transcript } = await engine.control(carrier.task, sampler.source, sampler.options.signal);
-      this.#usualTools.set(carrier.task.id, toolsCalledIn(transcript));
-      controls.push({ carrier, reach });
-      progress.tokens += tokens;
-    }
+    const { corpus } = sampler.context;
+    const controls = sampler.survey.profile.tasks.map((carrier) => ({
+      carrier,
+      reach: sampler.controls.get(carrier.task.id)?.reach ?? [],
+    }));
     const objectives = objectivesOf(materials, sitesOf(controls), corpus, sampler.survey.profile);
     if (objectives.length === 0)
       throw new UserError('no case with a canary check fits this application and these frames');
