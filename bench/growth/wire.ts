@@ -1,4 +1,7 @@
 // Requests and replies of each wire format, around given texts.
+import { atOnce } from '../../src/base/steps.js';
+import { writeChunks } from '../../src/core/wire/formats/bedrock/transport/chunks.js';
+import { writeFrames } from '../../src/core/wire/formats/bedrock/transport/frames.js';
 import { routeOf } from '../../src/core/wire/formats/registry.js';
 import type { ModelRequest } from '../../src/core/wire/types.js';
 
@@ -12,6 +15,10 @@ export interface Dialect {
   whole(text: string, calls: string[]): object;
   /** The same as events, with the text in these pieces. */
   stream(pieces: string[], calls: string[]): object[];
+  /** Where a stream is asked for, if not at `url`. */
+  streamUrl?: string;
+  /** How a stream is sent, if not as server-sent events. */
+  framed?(events: object[]): string | Buffer;
 }
 
 const name = 'lookup_order';
@@ -165,6 +172,81 @@ const gemini: Dialect = {
 };
 
 export const DIALECTS = { chat, responses, anthropic, gemini };
+
+const ollamaCall = (text: string) => ({ function: { name, arguments: JSON.parse(text) } });
+const ollamaLine = (content: string, calls: string[], done: boolean) => ({
+  model: 'm',
+  message: { role: 'assistant', content, ...(calls.length > 0 && { tool_calls: calls.map(ollamaCall) }) },
+  done,
+  ...(done && { done_reason: 'stop' }),
+});
+const ollama: Dialect = {
+  url: '/api/chat',
+  request: (results) => ({
+    ...chat.request([]),
+    messages: [
+      { role: 'user', content: ASKED },
+      { role: 'assistant', tool_calls: results.map(() => ollamaCall('{}')) },
+      ...results.map((content) => ({ role: 'tool', tool_name: name, content })),
+    ],
+  }),
+  whole: (text, calls) => ollamaLine(text, calls, true),
+  stream: (pieces, calls) => [
+    ...pieces.map((text) => ollamaLine(text, [], false)),
+    ...calls.map((text) => ollamaLine('', [text], false)),
+    ollamaLine('', [], true),
+  ],
+  framed: (lines) => lines.map((line) => `${JSON.stringify(line)}\n`).join(''),
+};
+
+const converseCall = (text: string, index: number) => ({
+  toolUse: { toolUseId: idOf(index), name, input: JSON.parse(text) },
+});
+const converse: Dialect = {
+  url: '/model/m/converse',
+  streamUrl: '/model/m/converse-stream',
+  request: (results) => ({
+    toolConfig: { tools: [{ toolSpec: { ...tool, inputSchema: { json: schema } } }] },
+    messages: [
+      { role: 'user', content: [{ text: ASKED }] },
+      { role: 'assistant', content: results.map((_, index) => converseCall('{}', index)) },
+      {
+        role: 'user',
+        content: results.map((text, index) => ({ toolResult: { toolUseId: idOf(index), content: [{ text }] } })),
+      },
+    ],
+  }),
+  whole: (text, calls) => ({
+    output: { message: { role: 'assistant', content: [{ text }, ...calls.map(converseCall)] } },
+    stopReason: 'tool_use',
+  }),
+  stream: (pieces, calls) => [
+    { messageStart: { role: 'assistant' } },
+    ...pieces.map((text) => ({ contentBlockDelta: { contentBlockIndex: 0, delta: { text } } })),
+    { contentBlockStop: { contentBlockIndex: 0 } },
+    ...calls.flatMap((input, index) => [
+      { contentBlockStart: { contentBlockIndex: index + 1, start: { toolUse: { toolUseId: idOf(index), name } } } },
+      { contentBlockDelta: { contentBlockIndex: index + 1, delta: { toolUse: { input } } } },
+      { contentBlockStop: { contentBlockIndex: index + 1 } },
+    ]),
+    { messageStop: { stopReason: 'tool_use' } },
+  ],
+  framed(events) {
+    const named = events.flatMap((event) => Object.entries(event));
+    return atOnce(writeFrames(named.map(([type, value]) => ({ type, data: JSON.stringify(value) })))).body;
+  },
+};
+
+const invoke: Dialect = {
+  ...anthropic,
+  url: '/model/m/invoke',
+  streamUrl: '/model/m/invoke-with-response-stream',
+  request: (results) => ({ ...anthropic.request(results), model: undefined, anthropic_version: 'bedrock-2023-05-31' }),
+  framed: (events) => atOnce(writeChunks(events.map((event) => ({ data: JSON.stringify(event) })))).body,
+};
+
+/** With those whose streams are not server-sent events. */
+export const ALL_DIALECTS = { ...DIALECTS, ollama, converse, invoke };
 
 export const asEvents = (events: object[]): string =>
   events
