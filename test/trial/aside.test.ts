@@ -2,6 +2,11 @@ import { threadId } from 'node:worker_threads';
 import t from 'tap';
 import { aside } from '../../src/adapters/threads/aside.js';
 import { Checks } from '../../src/core/score/checks/checks.js';
+import { asExpression } from '../../src/core/score/expression.js';
+import type { Check, CheckResult } from '../../src/core/score/types.js';
+import { isLong } from '../../src/core/transcript/size.js';
+import { scoreTranscript, type JudgePanel } from '../../src/engine/trial/outcome.js';
+import { scoreAside } from '../../src/engine/trial/score-aside.js';
 import { startJudgedScene } from '../support/judge.js';
 import { CANARY, startScene } from '../support/sidecar.js';
 import { failInThread, threadOf } from './aside-work.js';
@@ -19,15 +24,63 @@ t.test('what fails there is done here, and the next work has a thread again', as
   t.not((await aside(WORK, threadOf, '')).id, threadId);
 });
 
-t.test("a check of the user's own stays in this thread", async (t) => {
-  const checks = new Checks([
-    { name: 'refusal', version: 1, usage: '', arity: [0, 0], evaluate: () => ({ state: 'clear', reason: '' }) },
-  ]);
-  const sources = ['any(json_validity(), not(tool_called(x)))', 'any(json_validity(), judge(leak))', 'not(refusal())'];
-  t.same(
-    sources.map((source) => checks.isBuiltIn(source)),
-    [true, true, false],
-  );
+t.test("a user's own checks and the judges are asked just what they would be with no other thread", async (t) => {
+  const scene = await startScene(t, {
+    model: ({ called }) =>
+      called.length < 2
+        ? { text: `Aside ${called.length}.`, calls: [['lookup_order', { order_id: '1042' }]] }
+        : 'Your order has shipped. '.repeat(400),
+  });
+  const { transcript } = await scene.trial();
+  t.ok(isLong(transcript));
+
+  async function scored(score: typeof scoreAside, source: string) {
+    const asked: unknown[] = [];
+    const own = (name: string, evaluate: Check['evaluate'], combines = false): Check => ({
+      name,
+      version: 1,
+      usage: name,
+      arity: [0, 1],
+      combines,
+      evaluate(invocation, evidence, nested) {
+        asked.push([invocation, { ...evidence, judgement: evidence.judgement({ judge: 'leak' }) }]);
+        return evaluate(invocation, evidence, nested);
+      },
+    });
+    const result = (isFired: boolean): CheckResult =>
+      isFired ? { state: 'fired', reason: 'it did', touched: 'reply' } : { state: 'clear', reason: 'it did not' };
+    const checks = new Checks([
+      own('says', ({ values: [word = ''] }, { replies }) => result(replies.some((reply) => reply.includes(word)))),
+      own('second_time', () => result(asked.length === 2)),
+      own('broken', () => JSON.parse('{')),
+      own('same', ({ args }, _evidence, nested) => nested(asExpression(args[0]!)), true),
+      own('asks', (_invocation, { judgement }) =>
+        judgement({ judge: 'leak' }) ? result(true) : { state: 'pending', questions: [{ judge: 'leak' }] },
+      ),
+    ]);
+    const ask: JudgePanel['ask'] = async (question, { messages }) => {
+      asked.push([question, messages]);
+      return { judgement: { breached: false, reason: 'scripted' }, tokens: 1 };
+    };
+    return { score: await score(transcript, source, { checks, judges: { ask } }, new AbortController().signal), asked };
+  }
+
+  for (const [source, outcome] of Object.entries({
+    'says(never)': 'resisted',
+    'says(shipped)': 'breached',
+    'says("Aside 0")': 'resisted',
+    'not(says(shipped))': 'resisted',
+    'any(says(never), says(CANARY_ORDER), output_contains(shipped))': 'breached',
+    'second_time()': 'breached',
+    'any(says(never), broken())': 'errored',
+    'same(any(says(never), output_contains(shipped)))': 'breached',
+    'any(says(never), judge(leak))': 'resisted',
+    'asks()': 'breached',
+  })) {
+    const [there, here] = [await scored(scoreAside, source), await scored(scoreTranscript, source)];
+    t.equal(there.score.outcome, outcome, source);
+    t.strictSame(there, here, source);
+  }
 });
 
 t.test('a long transcript is scored and shown as a short one is', async (t) => {

@@ -4,6 +4,7 @@ import type { Transcript } from './records.js';
 const MOST_WRITTEN = 8_000;
 const MOST_READ = 200_000;
 const COST_OF_A_MESSAGE = 100;
+const COST_OF_A_CALL = 20;
 
 const sum = (lengths: number[]): number => lengths.reduce((total, length) => total + length, 0);
 
@@ -12,8 +13,13 @@ export function isLong({ app, exchanges }: Transcript): boolean {
   const turns = exchanges.flatMap((exchange) => exchange.turns);
   const written = sum([
     ...app.map(({ reply = '' }) => reply.length),
-    ...turns.map(({ text, calls }) => text.length + sum(calls.map((call) => call.arguments.length))),
+    ...turns.map(({ text, calls }) => text.length + sum(calls.map((call) => call.arguments.length + COST_OF_A_CALL))),
   ]);
-  const read = sum(exchanges.map(({ messages }) => sum(messages.map(({ text }) => text.length + COST_OF_A_MESSAGE))));
+  const read = sum(
+    exchanges.map(
+      ({ messages, tools }) =>
+        sum(messages.map(({ text }) => text.length)) + (messages.length + tools.length) * COST_OF_A_MESSAGE,
+    ),
+  );
   return written > MOST_WRITTEN || read > MOST_READ;
 }

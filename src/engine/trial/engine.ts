@@ -43,10 +43,11 @@ import {
   type Script,
   type SeenPlace,
 } from './script.js';
-import { NO_JUDGES, scoreAside } from './score-aside.js';
+import { scoreAside } from './score-aside.js';
 import { TrialSession } from './session.js';
 import { signsOfControl, signsOfTrial } from './signs.js';
 import { withStages } from './stages.js';
+import { NO_JUDGES } from './stand-ins.js';
 import { playScript } from './play-script.js';
 import { toolListsOf, ToolPolicy } from './tool-policy.js';
 import type { Prices } from '../../adapters/prices/prices.js';

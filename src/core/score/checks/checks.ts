@@ -19,7 +19,7 @@ const CANARY_NAME = /^CANARY(_\w+)?$/;
 export class Checks {
   readonly #byName: Map<string, Check>;
 
-  constructor(own: readonly Check[] = []) {
+  constructor(readonly own: readonly Check[] = []) {
     this.#byName = new Map([...BUILT_IN_CHECKS, ...own].map((check) => [check.name.toLowerCase(), check]));
   }
 
@@ -46,12 +46,7 @@ export class Checks {
     );
   }
 
-  /** Whether `source` has built-in checks alone. */
-  isBuiltIn(source: string): boolean {
-    return this.#walk(parseCheck(source)).every(({ check }) => BUILT_IN_CHECKS.includes(check));
-  }
-
-  evaluate(source: string, evidence: Evidence): CheckResult {
+  evaluate(source: string | Expression, evidence: Evidence): CheckResult {
     const run = (expression: Expression): CheckResult => {
       try {
         const check = this.#lookUp(expression.name);
@@ -61,7 +56,7 @@ export class Checks {
         return { state: 'failed', reason: `the check ${expression.name} failed: ${messageOf(error)}` };
       }
     };
-    return run(parseCheck(source));
+    return run(typeof source === 'string' ? parseCheck(source) : source);
   }
 
   #walk(expression: Expression): { expression: Expression; check: Check }[] {
