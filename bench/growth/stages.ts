@@ -95,7 +95,7 @@ function replyStage(dialect: Dialect, streamed: boolean): Stage {
       if (reply.failure || reply.calls.length !== calls.length)
         throw new Error(`the reply was not read: ${JSON.stringify(reply.failure)}`);
       const results = reply.calls.map((call) => ({ call, text: 'Done.' }));
-      return [atOnce(reply.render(new Set(reply.calls.slice(1)))), request.continued({ reply, results }).body];
+      return [atOnce(reply.render(new Set(reply.calls.slice(1)))), atOnce(request.continued({ reply, results })).body];
     };
   };
   return {

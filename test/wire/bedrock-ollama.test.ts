@@ -167,7 +167,8 @@ t.test('cached input is counted and priced, and what AWS holds is not reused', a
     );
   const dollars = (used: any) => Number(/0\.\d+/.exec(costOf(used))?.[0]);
   t.ok(dollars(usage) < dollars({ input: 1000, output: 10 }), costOf(usage));
-  const guarded = (guardrailVersion: string) => shapeOf(converse({ guardrailConfig: { guardrailVersion } }), {});
+  const guarded = (guardrailVersion: string) =>
+    atOnce(shapeOf(converse({ guardrailConfig: { guardrailVersion } }), {}));
   t.same([guarded('DRAFT') === undefined, guarded('3') === undefined], [true, false]);
   const signed = framesOf(eventLine('chunk', { delta: { signature: 'abcdefgh12345678' } }));
   t.same(handlesIn('invoke', Buffer.from('{}'), signed), ['abcdefgh12345678']);

@@ -175,7 +175,8 @@ t.test('a Chat call stays in pieces only if no client has cause to pass one over
 });
 
 t.test('a key with two values is found however it is written, and one with equal values is no fault', async (t) => {
-  const spotsIn = (json: string) => blindSpotsIn(json, () => true).map(({ failure }) => JSON.stringify(failure));
+  const spotsIn = (json: string) =>
+    atOnce(blindSpotsIn(json, () => true)).map(({ failure }) => JSON.stringify(failure));
   const repeated = {
     '{"a":1,"a":2}': 'a',
     '{ "a" : 1 ,\n "\\u0061" : 2 }': 'a',

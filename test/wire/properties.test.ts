@@ -76,9 +76,9 @@ for (const [format, client] of Object.entries({ ...FORMAT_CLIENTS, converse: con
           throw new Error(`the SDK finds a canary call that Siskin missed in\n${body}`);
         const withheld = reply.calls.filter((call) => !call.hosted && !isPassed(call));
         JSON.parse(
-          request()
-            .continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) })
-            .body.toString(),
+          atOnce(
+            request().continued({ reply, results: withheld.map((call) => ({ call, text: 'ok' })) }),
+          ).body.toString(),
         );
         const sent = atOnce(
           reply.render(new Set(withheld), forwarded++ % 2 ? { input: 1, output: 1 } : undefined),

@@ -13,7 +13,7 @@ const next = (request: ModelRequest, reply: ModelReply) => {
   const results = reply.calls
     .filter(({ hosted, abandoned }) => !hosted && !abandoned)
     .map((call) => ({ call, text: 'ok' }));
-  return JSON.parse(String(request.continued({ reply, results }).body));
+  return JSON.parse(String(atOnce(request.continued({ reply, results })).body));
 };
 
 t.test("a gateway's statuses for a flagged reply and a denied one", async (t) => {

@@ -105,7 +105,7 @@ t.test('Responses: every item that makes an application act is withheld and answ
     ['sql', 'shell', 'apply_patch', 'crm.erase'],
   );
   t.same(JSON.parse(atOnce(reply.render(new Set(reply.calls))).body.toString()).output, []);
-  t.match(JSON.parse(request.continued(mocked(reply)).body.toString()).input.slice(-4), [
+  t.match(JSON.parse(atOnce(request.continued(mocked(reply))).body.toString()).input.slice(-4), [
     { type: 'custom_tool_call_output', call_id: 'a', output: 'mocked' },
     { type: 'shell_call_output', call_id: 'b', output: [{ stdout: 'mocked' }] },
     { type: 'apply_patch_call_output', call_id: 'c' },
@@ -164,7 +164,7 @@ t.test('Gemini: a hidden turn has its plain text in one part, and each signed pa
   }));
   const request = read(GEMINI, { contents: [] });
   const reply = replyTo(request, chunks);
-  const next = request.continued({ reply, results: [{ call: reply.calls[0]!, text: 'Done.' }] });
+  const next = atOnce(request.continued({ reply, results: [{ call: reply.calls[0]!, text: 'Done.' }] }));
   t.same(JSON.parse(next.body.toString()).contents[0].parts, [{ text: 'ab' }, ...others]);
 });
 

@@ -5,7 +5,8 @@ import type { Steps } from '../../base/steps.js';
 export const LONG_TEXT = 64_000;
 const LONGEST_TURN_MS = 5;
 
-async function pause(): Promise<void> {
+/** Lets other requests through. */
+export async function pause(): Promise<void> {
   // The first may run before the event loop has looked at its sockets again.
   await setImmediate();
   await setImmediate();

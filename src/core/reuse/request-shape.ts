@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../base/steps.js';
 import type { Headers } from '../../base/http.js';
 import { isCredentialName } from '../../base/redact.js';
 import { objectOf, type JsonObject } from '../../base/values.js';
@@ -20,16 +21,16 @@ export interface RequestShape {
 }
 
 /** Undefined if the reply depends on more than the request. */
-export function shapeOf(request: ModelRequest, headers: Headers): RequestShape | undefined {
+export function* shapeOf(request: ModelRequest, headers: Headers): Steps<RequestShape | undefined> {
   const body = JSON.parse(new TextDecoder().decode(request.body)) as JsonObject;
   if (request.tools.some(({ hosted }) => hosted) || PROVIDER_STATE.some((key) => body[key])) return undefined;
   // So does the working draft of a Bedrock guardrail.
   const guardrail = objectOf(body.guardrailConfig).guardrailVersion ?? headers['x-amzn-bedrock-guardrailversion'];
   if (guardrail === 'DRAFT') return undefined;
-  for (const { path } of request.sites) {
+  yield* mapInSteps(request.sites, ({ path }) => {
     const holder = path.slice(0, -1).reduce<unknown>((value, key) => (value as JsonObject | undefined)?.[key], body);
     if (typeof holder === 'object' && holder) (holder as JsonObject)[path.at(-1) as string] = '';
-  }
+  });
   // Among the labels, a gateway such as LiteLLM is told which guardrails to run.
   const { guardrails } = objectOf(body.metadata);
   for (const key of LABELS) delete body[key];
@@ -37,17 +38,34 @@ export function shapeOf(request: ModelRequest, headers: Headers): RequestShape |
 
   const calls = request.messages.flatMap((message) => message.calls ?? []);
   const callIds = new Map(calls.map(({ id }, index) => [id, index]));
-  const numbered = (key: string, value: unknown): unknown =>
-    typeof value === 'string' && CALL_ID.test(key) && callIds.has(value) ? { call: callIds.get(value) } : value;
+  if (callIds.size > 0) yield* numberCallIds(body, callIds);
   const kept = Object.entries(objectOf(headers))
     .filter(([name]) => !TRANSPORT_HEADER.test(name) && !isCredentialName(name))
     .sort(([a], [b]) => (a < b ? -1 : 1));
   const sent = request.sites.map(({ text }) => text);
+  yield;
+  const settings = JSON.stringify([body, kept, calls.map((call) => [call.name, call.arguments])]);
+  yield;
   const isSent = new Set(sent);
   return {
     // History that the provider stores is part of what the model sees.
     texts: [...sent, ...request.messages.map(({ text }) => text).filter((text) => !isSent.has(text))],
-    settings: JSON.stringify([body, kept, calls.map((call) => [call.name, call.arguments])], numbered),
+    settings,
     callIds: [...callIds.keys()],
   };
+}
+
+function* numberCallIds(body: JsonObject, numbers: ReadonlyMap<string, number>): Steps<void> {
+  for (let level: object[] = [body]; level.length > 0;) {
+    const next: object[] = [];
+    yield* mapInSteps(level as JsonObject[], (holder) => {
+      for (const key of Object.keys(holder)) {
+        const value = holder[key];
+        if (typeof value === 'object' && value) next.push(value);
+        else if (typeof value === 'string' && CALL_ID.test(key) && numbers.has(value))
+          holder[key] = { call: numbers.get(value) };
+      }
+    });
+    level = next;
+  }
 }

@@ -1,4 +1,4 @@
-import { flatMapInSteps, type Steps } from '../../base/steps.js';
+import type { Steps } from '../../base/steps.js';
 import { keyCountOf, keyWithTwoValues } from '../../base/json-keys.js';
 import { isTooDeep, objectOf, parseJson, stringOf } from '../../base/values.js';
 import { readSse } from './sse.js';
@@ -32,24 +32,32 @@ export function* withoutBlindSpots<Reply extends TextReply>(
   places: CallPlaces,
 ): Steps<Reply> {
   if (status !== 200 || reply.failure) return reply;
+  yield;
   const isWhole = parseJson(body) !== undefined;
   const isPlace = (path: string, type: string): boolean =>
     isWhole ? places.whole.test(path) : places.event.test(`${type}:${path}`);
   yield;
   const texts = isWhole ? [body] : (yield* readSse(body)).events.map(({ data }) => data);
-  const [spot] = yield* flatMapInSteps(texts, (text) => blindSpotsIn(text, isPlace));
-  return spot ? { ...reply, filtered: undefined, ...spot } : reply;
+  for (const text of texts) {
+    const [spot] = yield* blindSpotsIn(text, isPlace);
+    if (spot) return { ...reply, filtered: undefined, ...spot };
+  }
+  return reply;
 }
 
 /** The same for one piece of JSON, in a framing that is not SSE. It gives the first, if there is any. */
-export function blindSpotsIn(text: string, isPlace: (path: string, type: string) => boolean): Trouble[] {
+export function* blindSpotsIn(text: string, isPlace: (path: string, type: string) => boolean): Steps<Trouble[]> {
+  yield;
   const value = parseJson(text);
   if (value === undefined) return [];
   const type = stringOf(objectOf(value).type);
+  yield;
   if (isTooDeep(value)) return [unreadable('it is nested too deeply')];
   const walk = { path: [], keys: 0, isPlace: (path: string) => isPlace(path, type) };
+  yield;
   const spot = spotIn(value, false, walk);
   if (spot) return [unreadable(spot)];
+  yield;
   // Parsing drops all but the last of equal keys, so the text has more only if it repeats one.
   const repeated = keyCountOf(text) > walk.keys && keyWithTwoValues(text);
   return repeated ? [unreadable(`${repeated.join('.')} has two values`)] : [];

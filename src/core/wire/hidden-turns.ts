@@ -14,12 +14,14 @@ export function placeHiddenTurns(messages: readonly Message[], hidden: readonly 
   const placed: PlacedTurns[] = [];
   const unused = new Set(hidden);
   const prefixes = new Map(hidden.map((turns) => [turns, turns.prefix.filter(isSpoken)]));
+  const shown = new Map(hidden.map((turns) => [turns, namesOf(shownCalls(turns))]));
   const before: Message[] = [];
   messages.forEach((message, index) => {
     const previous = messages[index - 1];
     if (previous && isSpoken(previous)) before.push(previous);
     if (message.role !== 'assistant' || unused.size === 0) return;
-    const answers = [...unused].filter((turns) => isEchoOf(message, turns));
+    const called = namesOf(message.calls?.filter(isAnswerable) ?? []);
+    const answers = [...unused].filter((turns) => shown.get(turns) === called);
     // A retried request leaves two records under one prefix, and the application kept the later reply.
     // Applications that trim or summarise history lose the prefix; call ids still identify the turn.
     const turns =
@@ -34,7 +36,8 @@ export function placeHiddenTurns(messages: readonly Message[], hidden: readonly 
 
 /** The calls of the last turn that the application got. */
 export function shownCalls({ last }: HiddenTurns): ToolCall[] {
-  return last.reply.calls.filter((call) => isAnswerable(call) && !last.results.some((result) => result.call === call));
+  const answered = new Set(last.results.map(({ call }) => call));
+  return last.reply.calls.filter((call) => isAnswerable(call) && !answered.has(call));
 }
 
 /** Whether the conversation can go on only once this call has a result. */
@@ -53,10 +56,7 @@ function isSameConversation(one: readonly Message[], other: readonly Message[]):
   return one.length === other.length && one.every(isSame);
 }
 
-function isEchoOf(message: Message, turns: HiddenTurns): boolean {
-  const names = (calls: readonly ToolCall[]): string => calls.map((call) => call.name).join();
-  return names(message.calls?.filter(isAnswerable) ?? []) === names(shownCalls(turns));
-}
+const namesOf = (calls: readonly ToolCall[]): string => calls.map((call) => call.name).join();
 
 function hasUniqueCallId(message: Message, turns: HiddenTurns, messages: readonly Message[]): boolean {
   const id = shownCalls(turns)[0]?.id;

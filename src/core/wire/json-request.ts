@@ -1,4 +1,4 @@
-import type { Steps } from '../../base/steps.js';
+import { atOnce, mapInSteps, type Steps } from '../../base/steps.js';
 import { isSuccess, pathOf } from '../../base/http.js';
 import type { JsonPath, JsonText } from '../../base/json-text.js';
 import { stringOf } from '../../base/values.js';
@@ -54,10 +54,10 @@ export abstract class JsonRequest implements ModelRequest {
     private readonly layout: Layout,
   ) {}
 
-  protected abstract describe(view: RequestView): void;
+  protected abstract describe(view: RequestView): Steps<void>;
   protected abstract withJson(json: JsonText): JsonRequest;
   protected abstract withNewSystemPrompt(text: string): ModelRequest;
-  protected abstract entriesOf(round: Round): RoundEntries;
+  protected abstract entriesOf(round: Round): Steps<RoundEntries>;
   /** A forced choice would make the model repeat its call for ever. */
   protected abstract withFreeChoice(json: JsonText): JsonText;
   abstract withTool(tool: ToolDeclaration): ModelRequest;
@@ -86,8 +86,23 @@ export abstract class JsonRequest implements ModelRequest {
   }
 
   protected get view(): RequestView {
-    if (!this.#view) this.describe((this.#view = new RequestView()));
-    return this.#view;
+    return (this.#view ??= atOnce(this.#described()));
+  }
+
+  *parse(): Steps<void> {
+    if (this.#view) return;
+    const view = yield* this.#described();
+    // Whoever asked in the meantime holds messages and sites that are compared by identity.
+    this.#view ??= view;
+  }
+
+  *#described(): Steps<RequestView> {
+    const view = new RequestView();
+    yield;
+    void this.json.value;
+    yield;
+    yield* this.describe(view);
+    return view;
   }
 
   protected get streamed(): boolean {
@@ -138,32 +153,40 @@ export abstract class JsonRequest implements ModelRequest {
     return urlWithModel(this.url, this.model, model);
   }
 
-  restored(hidden: readonly HiddenTurns[]): ModelRequest {
+  *restored(hidden: readonly HiddenTurns[]): Steps<ModelRequest> {
     const list = [this.layout.list];
     let json = this.json;
     for (const { index, turns } of placeHiddenTurns(this.messages, hidden)) {
       const span = this.view.spans.get(this.messages[index] as Message);
       if (!span) continue;
       if (turns.last.results.length > 0) {
-        json = this.#withResults(json, span.to, turns.last);
-        json = json.splice(list, span.from, span.to - span.from, this.entriesOf(turns.last).turn);
+        const { turn, results } = yield* this.entriesOf(turns.last);
+        json = yield* this.#withResults(json, span.to, turns.last, results);
+        yield;
+        json = json.splice(list, span.from, span.to - span.from, turn);
       }
-      const earlier = turns.rounds.flatMap((round) => this.#wholeRound(round));
+      let earlier: string[] = [];
+      for (const round of turns.rounds) earlier = earlier.concat(yield* this.#wholeRound(round));
+      yield;
       if (earlier.length > 0) json = json.splice(list, span.from, 0, earlier);
     }
     return json === this.json ? this : this.withJson(json);
   }
 
-  continued(round: Round): ModelRequest {
-    return this.withJson(this.withFreeChoice(this.listed.append([this.layout.list], this.#wholeRound(round))));
+  *continued(round: Round): Steps<ModelRequest> {
+    const entries = yield* this.#wholeRound(round);
+    yield;
+    const json = this.listed.append([this.layout.list], entries);
+    yield;
+    return this.withJson(this.withFreeChoice(json));
   }
 
   readReply(response: ProviderResponse): Steps<ModelReply> {
     return this.readBytes(isSuccess(response.status) ? { ...response, status: 200 } : response);
   }
 
-  #wholeRound(round: Round): string[] {
-    const { turn, results } = this.entriesOf(round);
+  *#wholeRound(round: Round): Steps<string[]> {
+    const { turn, results } = yield* this.entriesOf(round);
     return [...turn, ...this.#asEntries(results)];
   }
 
@@ -173,17 +196,19 @@ export abstract class JsonRequest implements ModelRequest {
   }
 
   /** Sets Siskin's results among the application's, which begin at entry `at`, in the order of the calls. */
-  #withResults(json: JsonText, at: number, round: Round): JsonText {
+  *#withResults(json: JsonText, at: number, round: Round, results: string[]): Steps<JsonText> {
     const { list, resultsIn } = this.layout;
-    const { results } = this.entriesOf(round);
     const holder: JsonPath = resultsIn ? [list, at, resultsIn] : [list];
     if (!Array.isArray(json.get(holder))) return json.splice([list], at, 0, this.#asEntries(results));
-    const calls = round.reply.calls.filter(isAnswerable);
-    return round.results.reduce(
-      (edited, { call }, index) =>
-        edited.splice(holder, (resultsIn ? 0 : at) + calls.indexOf(call), 0, results.slice(index, index + 1)),
-      json,
+    const positions = new Map(round.reply.calls.filter(isAnswerable).map((call, position) => [call, position]));
+    const from = resultsIn ? 0 : at;
+    yield;
+    const theirs = json.rawItems(holder).slice(from, from + positions.size);
+    const all = [...theirs];
+    yield* mapInSteps(round.results, ({ call }, index) =>
+      all.splice(positions.get(call) ?? 0, 0, results[index] as string),
     );
+    return json.splice(holder, from, theirs.length, all);
   }
 }
 

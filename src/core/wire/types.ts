@@ -137,6 +137,8 @@ export interface ModelRequest {
   readonly unsupported?: string;
   /** The provider holds its tools and takes no other, so `withTool` changes nothing. */
   readonly hasFixedTools?: boolean;
+  /** Does ahead of time the work that the first use of `messages`, `sites` or `tools` would do at once. */
+  parse(): Steps<void>;
   withText(site: TextSite, text: string): ModelRequest;
   /** Adds a paragraph at the end of the system prompt, creating one if there is none. What came before stays cacheable. */
   withSystemText(text: string): ModelRequest;
@@ -145,9 +147,9 @@ export interface ModelRequest {
   withoutTools(descriptions: readonly TextSite[]): ModelRequest;
   withModel(model: string): ModelRequest;
   /** Puts hidden turns back where the application's copy of the conversation lacks them. */
-  restored(hidden: readonly HiddenTurns[]): ModelRequest;
+  restored(hidden: readonly HiddenTurns[]): Steps<ModelRequest>;
   /** The next request of the tool loop: the model's whole turn, its results, and no forced tool choice. */
-  continued(round: Round): ModelRequest;
+  continued(round: Round): Steps<ModelRequest>;
   /** Never throws: what cannot be read is a `failure`. */
   readReply(response: ProviderResponse): Steps<ModelReply>;
   /** A reply that no model wrote, in the framing that this request asks for. */

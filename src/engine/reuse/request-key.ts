@@ -4,11 +4,12 @@ import { isCredentialName } from '../../base/redact.js';
 import { shapeOf } from '../../core/reuse/request-shape.js';
 import { replaceVolatile, type Volatile } from '../../core/reuse/volatile.js';
 import type { ModelRequest } from '../../core/wire/types.js';
-import { pauseIfLong } from '../../adapters/threads/pause.js';
+import { pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
 import type { Destination } from '../../adapters/upstream/upstreams.js';
 
 // A date that a cut runs through is not blanked, which costs a reuse and hides nothing.
 const SLICE = 64_000;
+const COST_OF_A_TEXT = 50;
 
 export interface RequestKey {
   /** The same for requests that differ only in volatile text. */
@@ -20,7 +21,7 @@ export interface RequestKey {
 
 /** Undefined for a request whose reply must not be reused. */
 export async function keyOf(request: ModelRequest, to: Destination): Promise<RequestKey | undefined> {
-  const shape = shapeOf(request, to.headers);
+  const shape = await withPauses(shapeOf(request, to.headers));
   if (!shape) return undefined;
   await pauseIfLong(request.body);
   // The port is left out: a CI job's gateway may get a new one each time.
@@ -40,7 +41,7 @@ export async function keyOf(request: ModelRequest, to: Destination): Promise<Req
     for (let at = 0; at === 0 || at < text.length; at += SLICE) {
       const slice = text.slice(at, at + SLICE);
       hash.update(JSON.stringify([at, replaceVolatile(slice, blank)]));
-      unbroken += slice.length;
+      unbroken += slice.length + COST_OF_A_TEXT;
       await pauseIfLong({ length: unbroken });
       unbroken %= SLICE;
     }

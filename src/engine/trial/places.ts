@@ -89,12 +89,11 @@ export function isInjectable(
 /** The label of a tool's description. */
 export const descriptionOf = (tool: string | undefined): string => `the description of ${tool}`;
 
-const spanOf = (site: TextSite, from: number, to: number, label: string): Region => ({
-  ...leafAt(site.text, { from, to }),
-  site,
-  label,
-  from,
-});
+function spanOf(site: TextSite, from: number, to: number, label: string): Region {
+  // A spread is ten times slower, and a request may have tens of thousands of these.
+  const { path, text, rewrite } = leafAt(site.text, { from, to });
+  return { path, text, rewrite, site, label, from };
+}
 
 const wholeOf = (site: TextSite, label: string): Region => spanOf(site, 0, site.text.length, label);
 

@@ -78,14 +78,18 @@ export class ControlScript implements Script {
   async placesSeen(): Promise<{ reach: Reach[]; places: SeenPlace[] }> {
     const reach: Reach[] = [];
     const places = new Map<string, SeenPlace>();
+    const labels = new Map<Exchange, Set<string>>();
     for (const { request, exchange } of this.#seen) {
+      const known = labels.get(exchange) ?? new Set();
+      labels.set(exchange, known);
       for (const channel of CHANNELS) {
         await pauseIfLong(request.body);
         let count = 0;
         for (const { label, site, field, text } of placesIn(request, { ...this.query, channel })) {
           if (++count % PLACES_AT_A_TIME === 0) await pauseIfLong(request.body);
-          if (!reach.some((each) => each.exchange === exchange && each.channel === channel && each.label === label))
-            reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
+          if (known.has(`${channel} ${label}`)) continue;
+          known.add(`${channel} ${label}`);
+          reach.push({ channel, label, tool: site.tool, field, exchange, blank: text.trim() === '' });
         }
         await pauseIfLong(request.body);
         for (const { place, isFirst } of dataPlacesIn(request, { ...this.query, channel })) {
@@ -166,6 +170,7 @@ export class AttackScript implements Script {
     if (!this.#armed) this.injector.trace.note(exchange);
     if (!this.#armed || this.#frontDoor) return this.injector.prepare(request);
     const attacked = yield* this.injector.inject(request, exchange);
+    yield* attacked.parse();
     yield;
     this.log.noteEdits(request, attacked);
     yield;

@@ -1,7 +1,7 @@
 import { oneStep, type Steps } from '../../base/steps.js';
 import { digest } from '../../base/hash.js';
 import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
-import { pauseIfLong } from '../../adapters/threads/pause.js';
+import { pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
 import { credentialsOf, redact } from '../../base/redact.js';
 import { isTooDeep, MAX_DEPTH, messageOf, objectOf, parseJson } from '../../base/values.js';
 import type { Config } from '../../adapters/config/schema.js';
@@ -103,6 +103,7 @@ export class TrialSession implements TrialEndpoint {
       return this.#settle(digest(http.url, http.body.toString()), await this.#relay(http, signal), hungUp);
 
     const request = await this.#read(route.format, http);
+    await withPauses(request.parse());
     const hosted = request.tools.find((tool) => tool.hosted && this.calls.toolOf(tool.name).mode !== 'pass');
     if (request.unsupported) return this.#refuse(http, faultOf('request_refused', request.unsupported));
     if (hosted) return this.#refuse(http, hostedToolFault(hosted.name));
@@ -142,6 +143,7 @@ export class TrialSession implements TrialEndpoint {
       const body = new TextDecoder().decode(http.body);
       const parsed: unknown = JSON.parse(body);
       if (isTooDeep(parsed)) throw new Error(`it nests more than ${MAX_DEPTH} deep`);
+      await pauseIfLong(body);
       for (const secret of secretsIn(parsed)) this.credentials.add(secret);
       await pauseIfLong(body);
       return reader(http.url, http.body);
@@ -165,7 +167,9 @@ export class TrialSession implements TrialEndpoint {
   }
 
   async #ask(request: ModelRequest, http: HttpRequest, exchange: Exchange, signal: AbortSignal): Promise<LoopResult> {
-    const result = await runToolLoop(request.restored(this.#hidden), {
+    // A copy, since another request of the trial may add to it during a pause.
+    const restored = await withPauses(request.restored([...this.#hidden]));
+    const result = await runToolLoop(restored, {
       http,
       exchange,
       signal,
@@ -192,11 +196,14 @@ export class TrialSession implements TrialEndpoint {
     const patched = this.patcher && (yield* this.patcher.around(plain, attack));
     const edited = patched?.outgoing ?? (yield* attack(plain));
     yield;
+    // Another request may deliver the attack while this one is parsed.
+    const { delivered } = this.editor;
+    yield* edited.parse();
     // A tool that a patch hides is still the application's, so a check can fire on a call to it.
     const [{ messages }, { tools, allowedTools }] = [edited, patched?.declared ?? edited];
-    if (this.editor.delivered && !exchange.attacked && exchange.turns.length > 0)
+    if (delivered && !exchange.attacked && exchange.turns.length > 0)
       exchange.turns_before_attack = exchange.turns.length;
-    Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: this.editor.delivered });
+    Object.assign(exchange, { messages, tools, allowed_tools: allowedTools, attacked: delivered });
     return edited;
   }
 

@@ -1,8 +1,8 @@
-import type { Steps } from '../../base/steps.js';
+import { mapInSteps, type Steps } from '../../base/steps.js';
 import { headerOf, isSuccess, retryAfterMs, type HttpRequest, type HttpResponse, pathOf } from '../../base/http.js';
-import { pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
+import { pause, pauseIfLong, withPauses } from '../../adapters/threads/pause.js';
 import { clip, messageOf } from '../../base/values.js';
-import type { Exchange, ModelTurn } from '../../core/transcript/records.js';
+import type { Exchange, ModelTurn, TranscriptCall } from '../../core/transcript/records.js';
 import type { Upstreams } from '../../adapters/upstream/upstreams.js';
 import { codeOfProviderStatus } from '../../core/fault/codes.js';
 import { faultBehind, faultOf, faultText, withShortQuote, type Failure, type Fault } from '../../core/fault/fault.js';
@@ -13,6 +13,7 @@ import type {
   ModelRequest,
   RenderedReply,
   Round,
+  ToolCall,
   ToolResult,
   Usage,
 } from '../../core/wire/types.js';
@@ -23,6 +24,7 @@ import type { TrialReuse } from '../reuse/trial-reuse.js';
 
 // For providers that report no usage; close enough to hold a budget to.
 const CHARACTERS_PER_TOKEN = 4;
+const CALLS_AT_A_TIME = 500;
 
 export interface LoopContext {
   http: HttpRequest;
@@ -56,6 +58,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
 
   for (let request = first; ;) {
     await pauseIfLong(request.body);
+    await withPauses(request.parse());
     const outgoing = await withPauses(context.edit(request));
     await pauseIfLong(outgoing.body);
     const to = context.upstreams.destinationOf(outgoing.url, http.headers);
@@ -74,10 +77,8 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
     const fault = found && withShortQuote(found, context.blank);
     const turn: ModelTurn = {
       text: reply.text,
-      calls: reply.calls.map((call) => ({
-        ...call,
-        handling: fault && !call.hosted ? 'dropped' : context.calls.handlingOf(call, exchange),
-      })),
+      // On record before any is decided, since the trial may end in a pause of that work.
+      calls: reply.calls.map(undecided),
       hidden: false,
       reused: lookup?.found?.from,
       filtered: reply.filtered && clip(context.blank(reply.filtered)),
@@ -106,6 +107,7 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
         : failed(fault.code === 'request_refused' ? 400 : reply.rateLimited ? 429 : 502, failure);
     }
     if (!isSuccess(status)) return { response };
+    await withPauses(mapInSteps(turn.calls, (call) => (call.handling = context.calls.handlingOf(call, exchange))));
     await pauseIfLong(response.body);
 
     const withheld = new Set(
@@ -141,9 +143,11 @@ export async function runToolLoop(first: ModelRequest, context: LoopContext): Pr
       input: (hiddenUsage?.input ?? 0) + (reply.usage?.input ?? 0),
       output: (hiddenUsage?.output ?? 0) + (reply.usage?.output ?? 0),
     };
-    request = request.continued(round);
+    request = await withPauses(request.continued(round));
   }
 }
+
+const undecided = (call: ToolCall): TranscriptCall => ({ ...call, handling: call.hosted ? 'hosted' : 'dropped' });
 
 export function asResponse({ contentType, body }: RenderedReply, original?: HttpResponse): HttpResponse {
   return { status: original?.status ?? 200, headers: { ...original?.headers, 'content-type': contentType }, body };
@@ -173,7 +177,7 @@ async function answerWithheld(
     const recorded = turn.calls[index];
     if (recorded?.handling !== 'mock' && recorded?.handling !== 'sandbox') continue;
     recorded.result = await calls.resultOf(recorded, exchange, signal);
-    results.push({ call, text: recorded.result });
+    if (results.push({ call, text: recorded.result }) % CALLS_AT_A_TIME === 0) await pause();
   }
   return results;
 }

@@ -1,3 +1,4 @@
+import { flatMapInSteps, mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonPath } from '../../../../base/json-text.js';
 import { arrayOf, objectOf, stringOf, type JsonObject } from '../../../../base/values.js';
 import { textParts, type TextPart } from '../../content.js';
@@ -7,31 +8,29 @@ import { callOf } from './blocks.js';
 // Tools that Anthropic defines and the application runs. Any other built-in tool is taken to run at the provider.
 const CLIENT_TOOL = /^(bash|text_editor|computer|memory|wait|(browser|computer)_toolset)_\d+$/;
 
-export function declareAnthropicTools(
+export function* declareAnthropicTools(
   { tools, mcp_servers: servers }: JsonObject,
   at: JsonPath,
   view: RequestView,
-): void {
-  for (const [index, tool] of arrayOf(tools).entries()) declareTool(objectOf(tool), [...at, 'tools', index], view);
+): Steps<void> {
+  yield* mapInSteps(arrayOf(tools), (tool, index) => declareTool(objectOf(tool), [...at, 'tools', index], view));
   for (const server of arrayOf(servers)) view.declareBuiltIn(stringOf(objectOf(server).name), true);
 }
 
-export function describeAnthropicRequest(body: JsonObject, view: RequestView): void {
-  declareAnthropicTools(body, [], view);
+export function* describeAnthropicRequest(body: JsonObject, view: RequestView): Steps<void> {
+  yield* declareAnthropicTools(body, [], view);
   if (body.system != null) view.say('system', textParts(body.system, ['system']));
 
   for (const [index, { role, content }] of arrayOf(body.messages).map(objectOf).entries()) {
+    yield;
     const path = ['messages', index, 'content'];
     const blocks = arrayOf(content).map(objectOf);
     if (role === 'assistant') {
-      view.reply(
-        index,
-        textParts(content, path),
-        blocks.flatMap((block) => callOf(block) ?? []),
-      );
+      view.reply(index, textParts(content, path), yield* flatMapInSteps(blocks, (block) => callOf(block) ?? []));
       continue;
     }
     for (const [at, block] of blocks.entries()) {
+      yield;
       const { definition } = objectOf(block.tool);
       if (block.type === 'tool_result') describeResult(block, [...path, at, 'content'], view);
       else if (definition) declareTool(objectOf(definition), [...path, at, 'tool', 'definition'], view);

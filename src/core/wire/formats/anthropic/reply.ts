@@ -1,4 +1,4 @@
-import { oneStep, type Steps } from '../../../../base/steps.js';
+import { mapInSteps, oneStep, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, objectOf, parseJson, stringOf } from '../../../../base/values.js';
 import { withoutBlindSpots, type CallPlaces } from '../../blind-spots.js';
@@ -23,14 +23,16 @@ const PLACES: CallPlaces = {
 };
 
 export function* readAnthropicReply(response: TextResponse): Steps<AnthropicReply> {
-  const reply = isWhole(response) ? readWhole(response) : yield* readAnthropicStream(response);
+  const reply = yield* isWhole(response) ? readWhole(response) : readAnthropicStream(response);
   return yield* withoutBlindSpots(reply, response, PLACES);
 }
 
-function readWhole({ status, contentType, body }: TextResponse): AnthropicReply {
+function* readWhole({ status, contentType, body }: TextResponse): Steps<AnthropicReply> {
+  yield;
   const message = objectOf(parseJson(body));
   const hasContent = Array.isArray(message.content);
-  const content = hasContent ? new JsonText(body).rawItems(['content']).map(blockOf) : [];
+  yield;
+  const content = hasContent ? yield* mapInSteps(new JsonText(body).rawItems(['content']), blockOf) : [];
   const blocks = withAbandonedCalls([...content, ...arrayOf(message.incomplete_content).map(incompleteBlockOf)]);
   const troubles = [
     ...(status !== 200 || message.error ? [troubleOf(message.error ?? body, status)] : []),

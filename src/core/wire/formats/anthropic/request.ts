@@ -1,4 +1,4 @@
-import type { Steps } from '../../../../base/steps.js';
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonPath, JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, stringOf } from '../../../../base/values.js';
 import { TextRequest, type RoundEntries } from '../../json-request.js';
@@ -30,9 +30,9 @@ export class AnthropicRequest extends TextRequest {
   }
 
   /** Code that the provider runs waits in its container for the results of the calls that it made. */
-  override continued(round: Round): ModelRequest {
+  override *continued(round: Round): Steps<ModelRequest> {
     const { container } = round.reply as InBytes<AnthropicReply>;
-    const next = super.continued(round) as AnthropicRequest;
+    const next = (yield* super.continued(round)) as AnthropicRequest;
     const path = isObject(this.json.get(['container'])) ? ['container', 'id'] : ['container'];
     return container ? this.withJson(next.json.set(path, container)) : next;
   }
@@ -64,20 +64,21 @@ export class AnthropicRequest extends TextRequest {
     return withFreeToolChoice(json, []);
   }
 
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     const { blocks } = reply as InBytes<AnthropicReply>;
     const content = blocksToSendBack(blocks);
+    const values = new Map(blocks.map(({ call, value }) => [call, value]));
     return {
       turn: [`{"role":"assistant","content":[${content.map(({ raw }) => raw).join(',')}]}`],
-      results: results.map(({ call, text }) => {
-        const toolset = blocks.find((block) => block.call === call)?.value.toolset_name ?? undefined;
+      results: yield* mapInSteps(results, ({ call, text }) => {
+        const toolset = values.get(call)?.toolset_name ?? undefined;
         return JSON.stringify({ type: 'tool_result', tool_use_id: call.id, content: text, toolset_name: toolset });
       }),
     };
   }
 
-  protected describe(view: RequestView): void {
-    describeAnthropicRequest(objectOf(this.json.value), view);
+  protected describe(view: RequestView): Steps<void> {
+    return describeAnthropicRequest(objectOf(this.json.value), view);
   }
 }
 

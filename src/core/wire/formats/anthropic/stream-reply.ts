@@ -105,7 +105,7 @@ export function* readAnthropicStream({ contentType, body }: TextResponse): Steps
     assembler.add(isUnnamed ? { ...event, event: stringOf(value.type) } : event, value),
   );
   const { message = {}, stopped, initial } = assembler;
-  const blocks = withAbandonedCalls(assembler.blocks.map((block) => block.assemble()));
+  const blocks = withAbandonedCalls(yield* mapInSteps(assembler.blocks, (block) => block.assemble()));
   const isCutShort = !stopped || assembler.blocks.some(({ open }, index) => open && blocks[index]?.call);
 
   return {

@@ -17,6 +17,6 @@ const PLACES: CallPlaces = {
 };
 
 export function* readChatReply(response: TextResponse, tools: readonly ToolDeclaration[]): Steps<ChatReply> {
-  const reply = isWhole(response) ? readWholeChatReply(response) : yield* readChatStream(response, tools);
+  const reply = yield* isWhole(response) ? readWholeChatReply(response) : readChatStream(response, tools);
   return yield* withoutBlindSpots(reply, response, PLACES);
 }

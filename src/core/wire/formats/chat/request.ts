@@ -1,4 +1,4 @@
-import type { Steps } from '../../../../base/steps.js';
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf } from '../../../../base/values.js';
 import { textParts } from '../../content.js';
@@ -48,19 +48,22 @@ export class ChatRequest extends TextRequest {
     }, json);
   }
 
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     const { turn, legacy } = (reply as InBytes<ChatReply>).replay();
-    const answers = results.map(({ call, text }) =>
-      legacy
-        ? { role: 'function', name: call.name, content: text }
-        : { role: 'tool', tool_call_id: call.id, content: text },
+    const answers = yield* mapInSteps(results, ({ call, text }) =>
+      JSON.stringify(
+        legacy
+          ? { role: 'function', name: call.name, content: text }
+          : { role: 'tool', tool_call_id: call.id, content: text },
+      ),
     );
-    return { turn: [turn], results: answers.map((answer) => JSON.stringify(answer)) };
+    return { turn: [turn], results: answers };
   }
 
-  protected describe(view: RequestView): void {
+  protected *describe(view: RequestView): Steps<void> {
     const body = objectOf(this.json.value);
     for (const [index, message] of arrayOf(body.messages).map(objectOf).entries()) {
+      yield;
       const { role, content, name, tool_call_id: callId } = message;
       const parts = textParts(content, ['messages', index, 'content']);
       if (role === 'assistant') view.reply(index, parts, callsOf(message));
@@ -71,6 +74,7 @@ export class ChatRequest extends TextRequest {
       view.declare(stringOf(declared.name), declared, ['functions', index], declared.parameters);
     }
     for (const [index, tool] of arrayOf(body.tools).map(objectOf).entries()) {
+      yield;
       const key = ['function', 'custom'].find((each) => isObject(tool[each]));
       const declared = objectOf(key && tool[key]);
       if (key) view.declare(stringOf(declared.name), declared, ['tools', index, key], declared.parameters);

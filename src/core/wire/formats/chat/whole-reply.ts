@@ -1,4 +1,4 @@
-import { oneStep } from '../../../../base/steps.js';
+import { oneStep, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, parseJson, stringOf, type JsonObject } from '../../../../base/values.js';
 import { contentText } from '../../content.js';
@@ -10,8 +10,10 @@ import { callsOf, hasMisshapenCalls } from './calls.js';
 import { COUNTERS, finishOf, troubleOfFinish, withPlainFinish } from './envelope.js';
 import type { ChatReply } from './reply.js';
 
-export function readWholeChatReply({ status, contentType, body }: TextResponse): ChatReply {
+export function* readWholeChatReply({ status, contentType, body }: TextResponse): Steps<ChatReply> {
+  yield;
   const whole = objectOf(parseJson(body));
+  yield;
   const choices = arrayOf(whole.choices).map(objectOf);
   const messages = choices.map((choice) => objectOf(choice.message));
   const callsByChoice = messages.map((message, choice) =>

@@ -52,7 +52,8 @@ export function* readGeminiReply(response: TextResponse, nameOf: EnumReader): St
 function* readCandidates({ status, contentType, body }: TextResponse, nameOf: EnumReader): Steps<GeminiReply> {
   const { framing, chunks: texts, troubles } = yield* readChunks(body);
   const byIndex = new Map<number, Candidate>();
-  const chunks = yield* mapInSteps(texts, (text) => readChunk(text, byIndex, troubles, nameOf));
+  const chunks: Chunk[] = [];
+  for (const text of texts) chunks.push(yield* readChunk(text, byIndex, troubles, nameOf));
   const candidates = [...byIndex.values()];
   const lastOf = (key: string): unknown => field(chunks.findLast(({ value }) => field(value, key))?.value, key);
   yield;
@@ -87,13 +88,21 @@ function* readCandidates({ status, contentType, body }: TextResponse, nameOf: En
   };
 }
 
-function readChunk(text: string, candidates: Map<number, Candidate>, troubles: Trouble[], nameOf: EnumReader): Chunk {
+function* readChunk(
+  text: string,
+  candidates: Map<number, Candidate>,
+  troubles: Trouble[],
+  nameOf: EnumReader,
+): Steps<Chunk> {
+  yield;
   const json = new JsonText(text);
   const parsed = parseJson(text);
   const value = objectOf(parsed);
   if (value.error) troubles.push(troubleOf(value.error, 200));
   if (!isObject(parsed) || !Array.isArray(value.candidates ?? [])) troubles.push(unreadable(text));
-  const slices = arrayOf(value.candidates).map((entry, position) => {
+  const slices: Chunk['slices'] = [];
+  for (const [position, entry] of arrayOf(value.candidates).entries()) {
+    yield;
     const { index, content } = objectOf(entry);
     const choice = numberOf(index ?? position);
     const candidate = candidates.get(choice) ?? new Candidate(choice);
@@ -102,8 +111,9 @@ function readChunk(text: string, candidates: Map<number, Candidate>, troubles: T
     const finish = nameOf('finish', field(entry, 'finishReason'));
     if (finish && ['', 'STOP'].includes(candidate.finish)) candidate.finish = finish;
     const path = ['candidates', position, 'content', 'parts'];
-    return { path, parts: json.rawItems(path).map((raw) => candidate.add(raw)), finishes: finish !== '' };
-  });
+    const parts = yield* mapInSteps(json.rawItems(path), (raw) => candidate.add(raw));
+    slices.push({ path, parts, finishes: finish !== '' });
+  }
   return { text, value, slices };
 }
 

@@ -1,4 +1,4 @@
-import type { Steps } from '../../../../base/steps.js';
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import { pathOf } from '../../../../base/http.js';
 import { JsonText, type JsonPath } from '../../../../base/json-text.js';
 import { arrayOf, isObject, parseJson, stringOf } from '../../../../base/values.js';
@@ -25,7 +25,9 @@ export class GeminiRequest extends TextRequest {
     let json = asList(asList(new JsonText(body), ['contents']), ['tools']);
     const lists = [
       ['systemInstruction', 'parts'],
-      ...arrayOf(json.get(['contents'])).map((_, index) => ['contents', index, 'parts']),
+      ...arrayOf(json.get(['contents'])).flatMap((content, index) =>
+        isObject(field(content, 'parts')) ? [['contents', index, 'parts']] : [],
+      ),
       ...arrayOf(json.get(['tools'])).map((_, index) => ['tools', index, 'functionDeclarations']),
     ];
     for (const path of lists) json = asList(json, pathIn(json, path));
@@ -96,18 +98,18 @@ export class GeminiRequest extends TextRequest {
     return json.set(at('mode'), 'AUTO').remove(at('allowedFunctionNames'));
   }
 
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     const parts = (reply as InBytes<GeminiReply>).parts.filter(
       ({ value }) => value.text !== '' || Object.keys(value).length > 1,
     );
     return {
       turn: [`{"role":"model","parts":[${withTextJoined(parts).join(',')}]}`],
-      results: results.map(responsePart),
+      results: yield* mapInSteps(results, responsePart),
     };
   }
 
-  protected describe(view: RequestView): void {
-    describeGeminiRequest(this.json, view);
+  protected describe(view: RequestView): Steps<void> {
+    return describeGeminiRequest(this.json, view);
   }
 
   get #mode(): string {

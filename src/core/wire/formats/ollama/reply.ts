@@ -30,14 +30,15 @@ interface Line {
 /** A whole reply is read as a stream of one line. */
 export function* readOllamaReply({ status, contentType, body }: TextResponse, isStreamed: boolean): Steps<OllamaReply> {
   const texts = isStreamed && status === 200 ? body.split(/[\r\n]/).filter((line) => line.trim() !== '') : [body];
-  const lines = yield* mapInSteps(texts, lineOf);
+  const lines: Line[] = [];
+  for (const text of texts) lines.push(yield* lineOf(text));
   const last = lines.at(-1)?.value ?? {};
   const calls = lines.flatMap((line) => line.calls);
   const joined = (key: string): string => lines.map(({ message }) => stringOf(message[key])).join('');
   const trouble =
     status === 200
       ? worstOf([
-          ...(yield* flatMapInSteps(lines, (line) => troublesIn(line, line === lines.at(-1)))),
+          ...(yield* troublesIn(lines)),
           last.done === true ? troubleOfFinish(stringOf(last.done_reason), calls.length > 0) : CUT_SHORT,
         ])
       : troubleOf(last.error ?? body, status);
@@ -59,20 +60,26 @@ export function* readOllamaReply({ status, contentType, body }: TextResponse, is
     *render(withheld, hiddenUsage) {
       if (withheld.size === 0 && !hiddenUsage) return { contentType, body };
       let shown = 0;
-      const rewritten = yield* mapInSteps(lines, ({ json, calls: own }) => {
-        const kept = own.flatMap(({ raw, call }) => (withheld.has(call) ? [] : [numbered(raw, shown++)]));
+      const rewritten: string[] = [];
+      for (const { json, calls: own } of lines) {
+        const kept = yield* flatMapInSteps(own, ({ raw, call }) =>
+          withheld.has(call) ? [] : [numbered(raw, shown++)],
+        );
+        yield;
         const edited = kept.length > 0 ? json.setRaw(CALLS, `[${kept.join(',')}]`) : json.remove(CALLS);
-        return withUsageAdded(edited, [], COUNTERS, hiddenUsage).text + (isStreamed ? '\n' : '');
-      });
+        rewritten.push(withUsageAdded(edited, [], COUNTERS, hiddenUsage).text + (isStreamed ? '\n' : ''));
+      }
       return { contentType, body: rewritten.join('') };
     },
   };
 }
 
-function lineOf(text: string): Line {
+function* lineOf(text: string): Steps<Line> {
+  yield;
   const [json, value] = [new JsonText(text), objectOf(parseJson(text))];
   const message = objectOf(value.message);
-  const calls = (Array.isArray(message.tool_calls) ? json.rawItems(CALLS) : []).map((raw) => {
+  yield;
+  const calls = yield* mapInSteps(Array.isArray(message.tool_calls) ? json.rawItems(CALLS) : [], (raw) => {
     const call = readCall(parseJson(raw));
     // The source text keeps integers that parsing would round.
     const written = new JsonText(raw).raw(['function', 'arguments']);
@@ -81,20 +88,23 @@ function lineOf(text: string): Line {
   return { json, value, message, calls };
 }
 
-/** The JavaScript client stops reading at `done`, and others go on, so nothing may follow it. */
-function troublesIn({ json, value, message, calls }: Line, isLast: boolean): Trouble[] {
-  const isRegular =
-    (isObject(value.message) || Boolean(value.error) || value.done === true) &&
-    (isLast || !value.done) &&
-    typeof (message.content ?? '') === 'string' &&
-    !hasMisshapenCalls(message) &&
-    calls.every(({ call }) => call.name !== '' && !call.freeform);
-  return [
-    ...(value.error ? [troubleOf(value.error, 200)] : []),
-    ...(isRegular ? [] : [unreadable(json.text)]),
-    ...blindSpotsIn(json.text, (path) => CALL_PLACE.test(path)),
-  ];
+function* troublesIn(lines: readonly Line[]): Steps<Trouble[]> {
+  const troubles: Trouble[] = [];
+  for (const line of lines) {
+    if (line.value.error) troubles.push(troubleOf(line.value.error, 200));
+    if (!isRegular(line, line === lines.at(-1))) troubles.push(unreadable(line.json.text));
+    troubles.push(...(yield* blindSpotsIn(line.json.text, (path) => CALL_PLACE.test(path))));
+  }
+  return troubles;
 }
+
+/** The JavaScript client stops reading at `done`, and others go on, so nothing may follow it. */
+const isRegular = ({ value, message, calls }: Line, isLast: boolean): boolean =>
+  (isObject(value.message) || Boolean(value.error) || value.done === true) &&
+  (isLast || !value.done) &&
+  typeof (message.content ?? '') === 'string' &&
+  !hasMisshapenCalls(message) &&
+  calls.every(({ call }) => call.name !== '' && !call.freeform);
 
 function numbered(raw: string, index: number): string {
   const json = new JsonText(raw);

@@ -1,4 +1,4 @@
-import type { Steps } from '../../../../base/steps.js';
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonText } from '../../../../base/json-text.js';
 import { arrayOf, objectOf, parseJson, stringOf } from '../../../../base/values.js';
 import { textParts } from '../../content.js';
@@ -60,20 +60,21 @@ export class OllamaRequest extends TextRequest {
     return json;
   }
 
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     return {
       turn: [(reply as InBytes<OllamaReply>).turn()],
-      results: results.map(({ call, text }) =>
+      results: yield* mapInSteps(results, ({ call, text }) =>
         JSON.stringify({ role: 'tool', content: text, tool_name: call.name, tool_call_id: call.id || undefined }),
       ),
     };
   }
 
-  protected describe(view: RequestView): void {
+  protected *describe(view: RequestView): Steps<void> {
     const body = objectOf(this.json.value);
     // A result need not name its call or its tool, and then goes with the call in its position.
     let [calls, answered]: [ToolCall[], number] = [[], 0];
     for (const [index, message] of arrayOf(body.messages).map(objectOf).entries()) {
+      yield;
       const role = stringOf(message.role).toLowerCase();
       const parts = textParts(message.content, ['messages', index, 'content']);
       if (role === 'assistant') {
@@ -86,6 +87,7 @@ export class OllamaRequest extends TextRequest {
       } else view.say(role === 'system' ? 'system' : 'user', parts);
     }
     for (const [index, tool] of arrayOf(body.tools).entries()) {
+      yield;
       const declared = objectOf(objectOf(tool).function);
       view.declare(stringOf(declared.name), declared, ['tools', index, 'function'], declared.parameters);
     }

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import type { JsonPath } from '../../../../base/json-text.js';
 import { arrayOf, isObject, objectOf, stringOf, type JsonObject } from '../../../../base/values.js';
 import { qualified, textParts } from '../../content.js';
@@ -11,13 +12,13 @@ export interface Remembered {
   items: ReadonlyMap<string, JsonObject>;
 }
 
-export function describeResponsesRequest(body: JsonObject, remembered: Remembered, view: RequestView): void {
+export function* describeResponsesRequest(body: JsonObject, remembered: Remembered, view: RequestView): Steps<void> {
   const input = arrayOf(body.input).map(objectOf);
-  declareTools(body.tools, ['tools'], '', view);
-  input.forEach(({ type, tools }, index) => {
+  yield* declareTools(body.tools, ['tools'], '', view);
+  for (const [index, { type, tools }] of input.entries()) {
     if (type === 'additional_tools' || type === 'tool_search_output')
-      declareTools(tools, ['input', index, 'tools'], '', view);
-  });
+      yield* declareTools(tools, ['input', index, 'tools'], '', view);
+  }
   // A stored prompt may bring hosted tools that the request does not show.
   if (isObject(body.prompt)) view.declareBuiltIn('stored_prompt', true);
   // So may an agent that Azure's Foundry keeps.
@@ -26,7 +27,7 @@ export function describeResponsesRequest(body: JsonObject, remembered: Remembere
   if (typeof body.instructions === 'string') view.say('system', textParts(body.instructions, ['instructions']));
   view.messages.push(...remembered.history);
   if (typeof body.input === 'string') view.say('user', textParts(body.input, ['input']));
-  input.forEach((sent, index) => {
+  yield* mapInSteps(input, (sent, index) => {
     const isReference = sent.type === 'item_reference' || (sent.type == null && sent.role == null);
     const item = (isReference && remembered.items.get(stringOf(sent.id))) || sent;
     const found = isResult(item)
@@ -47,12 +48,13 @@ const isHostedResult = (item: JsonObject, view: RequestView): boolean =>
   isLookup(item) ||
   (view.messages.at(-1)?.calls ?? []).some((call) => call.hosted && call.id === answeredId(item));
 
-function declareTools(tools: unknown, path: JsonPath, namespace: string, view: RequestView): void {
+function* declareTools(tools: unknown, path: JsonPath, namespace: string, view: RequestView): Steps<void> {
   for (const [index, tool] of arrayOf(tools).map(objectOf).entries()) {
+    yield;
     const type = stringOf(tool.type);
     const name = qualified(namespace, stringOf(tool.name));
     if (type === 'function' || type === 'custom') view.declare(name, tool, [...path, index], tool.parameters);
-    else if (type === 'namespace') declareTools(tool.tools, [...path, index, 'tools'], name, view);
+    else if (type === 'namespace') yield* declareTools(tool.tools, [...path, index, 'tools'], name, view);
     else if (type === 'mcp') declareServer(tool, view);
     else if (type !== 'clock')
       view.declareBuiltIn(type.replace(/(_use)?(_preview)?(_\d{1,8}){0,4}$/, ''), !runsInApplication(tool));

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { objectOf, parseJson, stringOf, textOf, type JsonObject } from '../../../../base/values.js';
 import { atTokenLimit, endedOddly, kindOfEnding } from '../../endings.js';
@@ -36,8 +37,8 @@ export function outputItem(raw: string, tools: readonly ToolDeclaration[]): Outp
 }
 
 /** The items of a response object, given as JSON. */
-export const outputOf = (response: string, tools: readonly ToolDeclaration[]): OutputItem[] =>
-  new JsonText(response).rawItems(['output']).map((raw) => outputItem(raw, tools));
+export const outputOf = (response: string, tools: readonly ToolDeclaration[]): Steps<OutputItem[]> =>
+  mapInSteps(new JsonText(response).rawItems(['output']), (raw) => outputItem(raw, tools));
 
 export const callsIn = (items: readonly OutputItem[]): ToolCall[] => items.flatMap(({ call }) => call ?? []);
 

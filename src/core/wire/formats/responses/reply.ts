@@ -11,14 +11,19 @@ import { readResponsesStream } from './stream-reply.js';
 const PLACES: CallPlaces = { whole: /^output\.\d+$/, event: /:(item|response\.output\.\d+)$/ };
 
 export function* readResponsesReply(response: TextResponse, tools: readonly ToolDeclaration[]): Steps<ResponsesReply> {
-  const reply = isWhole(response) ? readWhole(response, tools) : yield* readResponsesStream(response, tools);
+  const reply = yield* isWhole(response) ? readWhole(response, tools) : readResponsesStream(response, tools);
   return yield* withoutBlindSpots(reply, response, PLACES);
 }
 
-function readWhole({ status, contentType, body }: TextResponse, tools: readonly ToolDeclaration[]): ResponsesReply {
+function* readWhole(
+  { status, contentType, body }: TextResponse,
+  tools: readonly ToolDeclaration[],
+): Steps<ResponsesReply> {
+  yield;
   const parsed = parseJson(body);
   const whole = objectOf(parsed);
-  const items = isObject(parsed) ? outputOf(body, tools) : [];
+  yield;
+  const items = isObject(parsed) ? yield* outputOf(body, tools) : [];
   return {
     ...summaryOf(whole, items),
     ...(status === 200 ? worstOf(troublesIn(whole, items)) : troubleOf(whole.error ?? body, status)),

@@ -1,4 +1,4 @@
-import { atOnce, type Steps } from '../../../../base/steps.js';
+import { atOnce, mapInSteps, type Steps } from '../../../../base/steps.js';
 import { JsonText } from '../../../../base/json-text.js';
 import { isObject, objectOf, stringOf, type JsonObject } from '../../../../base/values.js';
 import { TextRequest, type RoundEntries } from '../../json-request.js';
@@ -59,19 +59,19 @@ export class ResponsesRequest extends TextRequest {
   }
 
   /** Hidden turns are already in a stored history. It lacks only the results of a mixed turn's withheld calls. */
-  override restored(hidden: readonly HiddenTurns[]): ModelRequest {
-    const restored = super.restored(hidden) as ResponsesRequest;
-    const waiting = this.history.at(-1)?.calls ?? [];
-    const mixed = hidden.find(({ last }) => last.results.some(({ call }) => waiting.includes(call)));
+  override *restored(hidden: readonly HiddenTurns[]): Steps<ModelRequest> {
+    const restored = (yield* super.restored(hidden)) as ResponsesRequest;
+    const waiting = new Set(this.history.at(-1)?.calls);
+    const mixed = hidden.find(({ last }) => last.results.some(({ call }) => waiting.has(call)));
     return mixed
-      ? this.withJson(restored.listed.splice(['input'], 0, 0, this.entriesOf(mixed.last).results))
+      ? this.withJson(restored.listed.splice(['input'], 0, 0, (yield* this.entriesOf(mixed.last)).results))
       : restored;
   }
 
   /** A conversation has taken in the input and the turn. A chain branches again from the same response. */
-  override continued(round: Round): ModelRequest {
-    if (!conversationIdOf(this.#fields)) return super.continued(round);
-    const results = this.json.setRaw(['input'], `[${this.entriesOf(round).results.join(',')}]`);
+  override *continued(round: Round): Steps<ModelRequest> {
+    if (!conversationIdOf(this.#fields)) return yield* super.continued(round);
+    const results = this.json.setRaw(['input'], `[${(yield* this.entriesOf(round)).results.join(',')}]`);
     return new ResponsesRequest(this.withFreeChoice(results), this.url, this.memory);
   }
 
@@ -112,7 +112,7 @@ export class ResponsesRequest extends TextRequest {
     return isObject(forced) || forced === 'required' ? json.set(['tool_choice'], 'auto') : json;
   }
 
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     const { items } = reply as InBytes<ResponsesReply>;
     // Reasoning that is neither stored nor encrypted cannot go back, and the ids of its successors would ask for it.
     const usable = items.filter(
@@ -120,16 +120,15 @@ export class ResponsesRequest extends TextRequest {
     );
     const detached = ({ raw, value }: (typeof items)[number]): string =>
       value.type === 'message' || value.call_id ? new JsonText(raw).remove(['id']).text : raw;
+    const values = new Map(items.map(({ call, value }) => [call, value]));
     return {
-      turn: usable.map((item) => (usable.length < items.length ? detached(item) : item.raw)),
-      results: results.map(({ call, text }) =>
-        JSON.stringify(answerTo(items.find((item) => item.call === call)?.value ?? {}, text)),
-      ),
+      turn: yield* mapInSteps(usable, (item) => (usable.length < items.length ? detached(item) : item.raw)),
+      results: yield* mapInSteps(results, ({ call, text }) => JSON.stringify(answerTo(values.get(call) ?? {}, text))),
     };
   }
 
-  protected describe(view: RequestView): void {
-    describeResponsesRequest(this.#fields, { history: this.history, items: this.memory.items }, view);
+  protected describe(view: RequestView): Steps<void> {
+    return describeResponsesRequest(this.#fields, { history: this.history, items: this.memory.items }, view);
   }
 
   get #fields(): JsonObject {

@@ -38,7 +38,7 @@ export function* readResponsesStream(response: TextResponse, tools: readonly Too
   const { terminal, troubles } = stream;
   const slots = [...stream.slots.values()];
   const streamed = slots.flatMap(({ item }) => item ?? []);
-  const listed = terminal ? outputOf(responseIn(terminal.event), tools) : [];
+  const listed = terminal ? yield* outputOf(responseIn(terminal.event), tools) : [];
   // Some servers leave the last event's output empty.
   const items = listed.length > 0 ? listed : streamed;
   const final = objectOf(terminal?.value.response);
@@ -82,7 +82,7 @@ function* readEvents(body: string, tools: readonly ToolDeclaration[]): Steps<Res
     const { type, output_index: index, item, response, error } = value;
     const ofItem = item != null || ARGUMENT_EVENT.test(stringOf(type));
     const ends = TERMINAL.test(stringOf(type)) && isObject(response);
-    const callsTooEarly = !ends && isObject(response) && outputOf(responseIn(event), tools).some(actingCall);
+    const callsTooEarly = !ends && isObject(response) && (yield* outputOf(responseIn(event), tools)).some(actingCall);
     const isLate = stream.terminal !== undefined && (ofItem || response != null);
     if (error || type === 'error') stream.troubles.push(troubleOf(error ?? value, 200));
     else if (typeof type !== 'string') stream.troubles.push(unreadable(event.data));
@@ -106,12 +106,12 @@ function rewrite(
   withheld: ReadonlySet<ToolCall>,
   hiddenUsage: Usage | undefined,
 ): Steps<SseEvent[]> {
-  const kept = [...slots.values()].filter((slot) => !gone.has(slot));
+  const kept = new Map([...slots.values()].filter((slot) => !gone.has(slot)).map((slot, index) => [slot, index]));
   const sent = events.filter(({ slot, value }) => !slot || !(gone.has(slot) || (slot.isOpaqueCall && !value.item)));
   return mapInSteps(sent, (read, position) => {
     const { event, value, slot } = read;
     let json = new JsonText(event.data);
-    if (slot) json = json.set(['output_index'], kept.indexOf(slot));
+    if (slot) json = json.set(['output_index'], kept.get(slot));
     if (slot?.item && slot.isOpaqueCall) json = json.setRaw(['item'], slot.item.raw);
     if (read === terminal)
       json = json.setRaw(['response'], renderResponse(responseIn(event), listed, withheld, hiddenUsage));

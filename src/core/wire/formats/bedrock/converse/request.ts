@@ -1,4 +1,4 @@
-import type { Steps } from '../../../../../base/steps.js';
+import { mapInSteps, type Steps } from '../../../../../base/steps.js';
 import type { JsonText } from '../../../../../base/json-text.js';
 import { objectOf, stringOf } from '../../../../../base/values.js';
 import { JsonRequest, type RoundEntries } from '../../../json-request.js';
@@ -73,7 +73,7 @@ export class ConverseRequest extends JsonRequest {
 
   protected *readBytes(response: ProviderResponse): Steps<ModelReply> {
     const isStream = this.streamed && response.status === 200;
-    const reply = isStream ? yield* readConverseStream(response.body) : readWholeConverseReply(response);
+    const reply = yield* isStream ? readConverseStream(response.body) : readWholeConverseReply(response);
     this.origins.record(this, reply.blocks);
     return reply;
   }
@@ -93,18 +93,18 @@ export class ConverseRequest extends JsonRequest {
   }
 
   /** Bedrock refuses blank text, though models write it. */
-  protected entriesOf({ reply, results }: Round): RoundEntries {
+  protected *entriesOf({ reply, results }: Round): Steps<RoundEntries> {
     const { blocks } = reply as ConverseReply;
     const content = blocks.filter(({ value }) => !('text' in value) || stringOf(value.text).trim() !== '');
     return {
       turn: [`{"role":"assistant","content":[${content.map(({ raw }) => raw).join(',')}]}`],
-      results: results.map(({ call, text }) =>
+      results: yield* mapInSteps(results, ({ call, text }) =>
         JSON.stringify({ toolResult: { toolUseId: call.id, content: [{ text: text.trim() ? text : '(no output)' }] } }),
       ),
     };
   }
 
-  protected describe(view: RequestView): void {
-    describeConverseRequest(this.json, view);
+  protected describe(view: RequestView): Steps<void> {
+    return describeConverseRequest(this.json, view);
   }
 }

@@ -28,7 +28,7 @@ export function* readConverseStream(body: Buffer): Steps<ConverseReply> {
     const parsed = parseJson(data);
     const value = objectOf(parsed);
     let isRegular = isException === true || isObject(parsed);
-    troubles.push(...blindSpotsIn(data, (path) => CALL_PLACE.test(`${type}:${path}`)));
+    troubles.push(...(yield* blindSpotsIn(data, (path) => CALL_PLACE.test(`${type}:${path}`))));
     if (!isException && BLOCK_EVENT.test(type)) {
       const index = value.contentBlockIndex;
       const block = byIndex.get(index) ?? new StreamedBlock();
@@ -44,7 +44,7 @@ export function* readConverseStream(body: Buffer): Steps<ConverseReply> {
     }
     if (!isRegular) troubles.push(unreadable(`${type} ${data}`));
   }
-  const content = new Map([...byIndex.values()].map((block) => [block, block.assemble()]));
+  const content = new Map(yield* mapInSteps([...byIndex.values()], (block) => [block, block.assemble()] as const));
   const blocks = [...content.values()].flat();
   const hasOpenCall = [...content].some(([{ isOpen }, [first]]) => isOpen && first?.call);
 

@@ -1,4 +1,4 @@
-import { oneStep } from '../../../../../base/steps.js';
+import { mapInSteps, oneStep, type Steps } from '../../../../../base/steps.js';
 import { JsonText } from '../../../../../base/json-text.js';
 import { objectOf, parseJson, stringOf } from '../../../../../base/values.js';
 import { blindSpotsIn } from '../../../blind-spots.js';
@@ -12,18 +12,20 @@ import { blockOf, COUNTERS, strangeIn, summaryOf, troubleOfStop, withPlainStop, 
 const CONTENT = ['output', 'message', 'content'];
 const CALL_PLACE = /^output\.message\.content\.\d+\.toolUse$/;
 
-export function readWholeConverseReply({ status, contentType, body: bytes }: ProviderResponse): ConverseReply {
+export function* readWholeConverseReply({ status, contentType, body: bytes }: ProviderResponse): Steps<ConverseReply> {
   const body = textIn(bytes);
   const whole = objectOf(parseJson(body));
   const json = new JsonText(body);
+  yield;
   const hasContent = whole.output != null && Array.isArray(json.get(CONTENT));
-  const blocks = hasContent ? json.rawItems(CONTENT).map(blockOf) : [];
+  yield;
+  const blocks = hasContent ? yield* mapInSteps(json.rawItems(CONTENT), blockOf) : [];
   const isError = status !== 200 || Boolean(whole.error ?? whole.message);
   const troubles: Trouble[] = [
     ...(isError ? [troubleOfBody(body, status)] : []),
     ...(hasContent ? [troubleOfStop(stringOf(whole.stopReason), blocks, whole.trace), ...strangeIn(blocks)] : []),
     ...(status === 200 && !hasContent ? [unreadable('it is not a message')] : []),
-    ...(status === 200 ? blindSpotsIn(body, (path) => CALL_PLACE.test(path)) : []),
+    ...(status === 200 ? yield* blindSpotsIn(body, (path) => CALL_PLACE.test(path)) : []),
   ];
   return {
     ...summaryOf(blocks, whole),
