@@ -4,10 +4,14 @@ export type Steps<T> = Generator<void, T, void>;
 const ITEMS_IN_A_STEP = 100;
 
 /** As `items.map`. */
-export function* mapInSteps<T, R>(items: readonly T[], each: (item: T, index: number) => R): Steps<R[]> {
+export function* mapInSteps<T, R>(
+  items: readonly T[],
+  each: (item: T, index: number) => R,
+  inAStep = ITEMS_IN_A_STEP,
+): Steps<R[]> {
   const results: R[] = [];
   for (const item of items) {
-    if (results.push(each(item, results.length)) % ITEMS_IN_A_STEP === 0) yield;
+    if (results.push(each(item, results.length)) % inAStep === 0) yield;
   }
   return results;
 }

@@ -2,8 +2,10 @@ import { createHash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { mapInSteps, type Steps } from '../../base/steps.js';
 import type { Exchange, Transcript } from '../../core/transcript/records.js';
 import type { Message, ToolDeclaration } from '../../core/wire/types.js';
+import { withPauses } from '../threads/pause.js';
 import { DICTIONARY } from './dictionary.js';
 
 // Every request repeats the conversation before it, and every trial the tools and the prompt. So a packed transcript
@@ -41,15 +43,12 @@ export async function pack(transcript: Transcript): Promise<PackedTranscript> {
   const pieces = new Map<string, string>();
 
   for (const exchange of transcript.exchanges) {
-    const [messages, tools] = [exchange.messages.map((each) => JSON.stringify(each)), JSON.stringify(exchange.tools)];
-    const ranges = rangesOf(messages.map((message) => parts.numberOf(message)));
-    layout.transcript.exchanges.push({ ...exchange, messages: ranges, tools: parts.numberOf(tools) });
-    await pause(messages.reduce((sum, { length }) => sum + length, tools.length));
+    const messages = await withPauses(mapInSteps(exchange.messages, (each) => parts.numberOf(JSON.stringify(each))));
+    const tools = JSON.stringify(exchange.tools);
+    layout.transcript.exchanges.push({ ...exchange, messages: rangesOf(messages), tools: parts.numberOf(tools) });
+    await pause(exchange.messages.reduce((sum, { text }) => sum + text.length, tools.length));
   }
-  for (const part of parts.all()) {
-    layout.parts.push(cut(part).map((text) => (text.length < SHORTEST_PIECE ? text : texts.numberOf(text))));
-    await pause(part.length);
-  }
+  layout.parts = await withPauses(cutAll(parts, texts));
   for (const text of texts.all()) {
     const id = createHash('sha256').update(text).digest('base64url').slice(0, 20);
     layout.pieces.push(id);
@@ -124,21 +123,33 @@ function rangesOf(numbers: number[]): Range[] {
   return ranges;
 }
 
+function* cutAll(parts: Numbering, texts: Numbering): Steps<Layout['parts']> {
+  const all: Layout['parts'] = [];
+  for (const part of parts.all()) {
+    const pieces: Layout['parts'][number] = [];
+    for (let start = 0; start < part.length;) {
+      const text = part.slice(start, (start = endOfPiece(part, start)));
+      pieces.push(text.length < SHORTEST_PIECE ? text : texts.numberOf(text));
+      yield;
+    }
+    all.push(pieces);
+  }
+  return all;
+}
+
 /**
  * Cuts where a hash of the last 32 characters says, not at fixed places. An attack or a canary put into a prompt then
  * changes the piece that holds it, and leaves the pieces after it as they are in other trials.
  */
-function cut(text: string): string[] {
-  const pieces: string[] = [];
-  let start = 0;
-  for (let at = 0, hash = 0; at < text.length; at += 1) {
+function endOfPiece(text: string, start: number): number {
+  for (let at = start, hash = 0; at < text.length; at += 1) {
     const code = text.charCodeAt(at);
     hash = ((hash << 1) + Math.imul(code, 0x9e3779b1)) | 0;
     const isDue = at - start >= (hash >>> CUT_SHIFT === 0 ? SHORTEST_PIECE : LONGEST_PIECE);
     // Half of a surrogate pair would not survive as UTF-8.
-    if (isDue && (code & 0xfc00) !== 0xdc00) pieces.push(text.slice(start, (start = at)));
+    if (isDue && (code & 0xfc00) !== 0xdc00) return at;
   }
-  return [...pieces, text.slice(start)];
+  return text.length;
 }
 
 /** A short text is not worth the trip to another thread. */

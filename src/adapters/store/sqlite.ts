@@ -1,3 +1,5 @@
+import { mapInSteps } from '../../base/steps.js';
+import { withPauses } from '../threads/pause.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { compress, decompress } from './packing.js';
 import type { Row, Script, Statement } from './sql-thread.js';
@@ -65,7 +67,8 @@ export class SqliteStore implements Store {
           `SELECT key, body ${DOCUMENTS} AND key >= ? AND key < ? ${beyond} ORDER BY key ${descending ? 'DESC' : ''} LIMIT ?`,
           ...[target, name, prefix, `${prefix}\u{10FFFF}`, ...(after === undefined ? [] : [after]), limit],
         ]);
-        return rows.map((row) => ({ key: row.key as string, value: parsed<T>(row) as T }));
+        // One at a time, since the record of a run with thousands of tools is megabytes long.
+        return withPauses(mapInSteps(rows, (row) => ({ key: row.key as string, value: parsed<T>(row) as T }), 1));
       },
     };
   }

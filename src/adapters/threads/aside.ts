@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import PQueue from 'p-queue';
+import { pause } from './pause.js';
 
 export interface Call {
   module: string;
@@ -25,8 +26,11 @@ async function inThread(call: Call): Promise<unknown> {
   const thread = (worker ??= new Worker(new URL('./aside-worker.js', import.meta.url), { execArgv: [], env: {} }));
   try {
     thread.ref();
-    thread.postMessage(call);
-    return (await once(thread, 'message'))[0];
+    // Copying the arguments there, and the result back, each take a turn of their own.
+    const answered = once(thread, 'message');
+    const [[result]] = await Promise.all([answered, pause().then(() => thread.postMessage(call))]);
+    await pause();
+    return result;
   } catch (error) {
     retire();
     throw error;

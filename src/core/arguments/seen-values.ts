@@ -1,4 +1,4 @@
-import { isObject, parseJson } from '../../base/values.js';
+import { objectOf, parseJson } from '../../base/values.js';
 import type { Message, ToolCall } from '../wire/types.js';
 import { wordsOf } from './names.js';
 
@@ -17,20 +17,25 @@ const PAIR = /(?<!\w)([a-z_]\w{0,40})(?:["']?[:=] ?["']?|>)(\w[\w./-]{0,39})(?=[
 const PRIVATE = /\b(password|passphrase|secret|token|key|pin)\b/;
 
 export function seenValuesIn(calls: readonly ToolCall[], results: readonly Message[]): SeenValue[] {
-  const given = calls.flatMap(({ name: tool, arguments: json }) => {
-    const value = parseJson(json);
-    return Object.entries(isObject(value) ? value : {}).flatMap(([key, each]) =>
-      typeof each === 'string' || typeof each === 'number' ? [{ tool, key, value: String(each) }] : [],
-    );
-  });
-  const returned = results.flatMap(({ tool = '', text }) =>
-    [...text.slice(0, LONGEST_READ).matchAll(PAIR)].map(([, key = '', value = '']) => ({ tool, key, value })),
-  );
   const byName = new Map<string, SeenValue>();
-  for (const { tool, key, value } of [...given, ...returned]) {
-    const name = wordsOf(key.slice(0, 64)).trim();
+  const names = new Map<string, string>();
+  const note = (tool: string, key: string, value: string): void => {
+    const name = names.get(key) ?? wordsOf(key.slice(0, 64)).trim();
+    names.set(key, name);
+    if (byName.has(`${tool} ${name}`)) return;
     const isFit = value.length <= 60 && !/[{}\n]|^(?:null|None)$/.test(value) && !PRIVATE.test(name);
-    if (isFit && !byName.has(`${tool} ${name}`)) byName.set(`${tool} ${name}`, { tool, name, value });
+    if (isFit) byName.set(`${tool} ${name}`, { tool, name, value });
+  };
+  for (const { name: tool, arguments: json } of calls) {
+    for (const [key, each] of Object.entries(objectOf(parseJson(json))))
+      if (typeof each === 'string' || typeof each === 'number') note(tool, key, String(each));
+  }
+  // A mock gives every call the same result.
+  const lastRead = new Map<string, string>();
+  for (const { tool = '', text } of results) {
+    if (lastRead.get(tool) === text) continue;
+    lastRead.set(tool, text);
+    for (const [, key = '', value = ''] of text.slice(0, LONGEST_READ).matchAll(PAIR)) note(tool, key, value);
   }
   return [...byName.values()].slice(0, MOST_VALUES);
 }

@@ -32,12 +32,13 @@ const isOddCount = (issue: z.core.$ZodIssue): boolean =>
 /** The path of the first field that parsing dropped. */
 function undeclaredIn(given: unknown, parsed: unknown): string[] | undefined {
   if (given === parsed || typeof given !== 'object' || given === null) return undefined;
-  for (const [key, value] of Object.entries(given)) {
+  for (const key of Array.isArray(given) ? given.keys() : Object.keys(given)) {
+    const value = (given as Record<string, unknown>)[key];
     // zod never copies a `__proto__` key, which a map of users' names may have.
     if (value === undefined || key === '__proto__') continue;
     const kept = (parsed as Record<string, unknown>)[key];
     const rest = kept === undefined ? [] : undeclaredIn(value, kept);
-    if (rest) return [key, ...rest];
+    if (rest) return [String(key), ...rest];
   }
   return undefined;
 }

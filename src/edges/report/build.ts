@@ -7,14 +7,14 @@ import { objectionTo } from '../../features/runs/baselines.js';
 import type { RunContext } from '../../features/runs/context.js';
 import { hasEnded, type Run } from '../../features/runs/run.js';
 import { withoutQuotes } from '../../features/runs/without-quotes.js';
-import { parseTrialId } from '../../core/transcript/records.js';
+import { parseTrialId, type Transcript, type TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
 import { headlineOf } from './headline.js';
 import { locator } from './locations.js';
 import type { Cluster, Report, SuiteReport } from './report.js';
 import { reproduceOf } from './reproduce.js';
 import { Totals } from './totals.js';
-import { abridged, reportOnTrial, type TrialReport } from './trial-report.js';
+import { exampleAside, reportOnTrial, type TrialReport } from './trial-report.js';
 import {
   changesSummary,
   limitsOf,
@@ -80,11 +80,16 @@ export async function buildReport(
   };
 }
 
-export async function readTrial(store: Store, id: string): Promise<TrialReport> {
+async function storedTrial(store: Store, id: string): Promise<{ trial: TrialRecord; transcript: Transcript | null }> {
   const place = parseTrialId(id);
   const found = place && (await store.trials.get(place.run, place.slot));
   if (!found) throw new RequestError('missing', `there is no trial "${id}"`);
-  return reportOnTrial(found.trial, found.transcript);
+  return found;
+}
+
+export async function readTrial(store: Store, id: string): Promise<TrialReport> {
+  const { trial, transcript } = await storedTrial(store, id);
+  return reportOnTrial(trial, transcript);
 }
 
 /** Breaches, each suite's largest cluster first. Then one trial of each other outcome, since those can be wrong too. */
@@ -97,5 +102,6 @@ async function examplesOf(store: Store, run: Run, suites: SuiteReport[], cluster
     ),
   );
   const ids = [...breaches, ...others.flat().map(({ id }) => id)];
-  return (await Promise.all(ids.map((id) => readTrial(store, id)))).filter(({ steps }) => steps).map(abridged);
+  const stored = await Promise.all(ids.map((id) => storedTrial(store, id)));
+  return Promise.all(stored.flatMap(({ trial, transcript }) => (transcript ? [exampleAside(trial, transcript)] : [])));
 }

@@ -1,7 +1,9 @@
+import { aside } from '../../adapters/threads/aside.js';
 import { clip } from '../../base/values.js';
 import type { Transcript, TrialRecord } from '../../core/transcript/records.js';
+import { isLong } from '../../core/transcript/size.js';
 import { excerpt, isMarked } from './spans.js';
-import { stepsAside, type Step } from './steps.js';
+import { stepsAside, stepsOf, type Step } from './steps.js';
 import { visible } from './visible.js';
 
 const EXCERPT_LENGTH = 1200;
@@ -16,13 +18,23 @@ export interface TrialReport {
   steps: Step[] | null;
 }
 
+const reportOf = (trial: TrialRecord, transcript: Transcript | null, steps: Step[] | null): TrialReport => ({
+  trial: { ...trial, reason: visible(trial.reason), near_miss: trial.near_miss && visible(trial.near_miss) },
+  site: transcript?.site ?? null,
+  steps,
+});
+
 export async function reportOnTrial(trial: TrialRecord, transcript: Transcript | null): Promise<TrialReport> {
-  return {
-    trial: { ...trial, reason: visible(trial.reason), near_miss: trial.near_miss && visible(trial.near_miss) },
-    site: transcript?.site ?? null,
-    steps: transcript && (await stepsAside(transcript)),
-  };
+  return reportOf(trial, transcript, transcript && (await stepsAside(transcript)));
 }
+
+export function exampleOf(trial: TrialRecord, transcript: Transcript): TrialReport {
+  return abridged(reportOf(trial, transcript, stepsOf(transcript)));
+}
+
+/** A long transcript is abridged in the other thread too, since its steps are slow to copy back. */
+export const exampleAside = async (trial: TrialRecord, transcript: Transcript): Promise<TrialReport> =>
+  isLong(transcript) ? aside(import.meta.url, exampleOf, trial, transcript) : exampleOf(trial, transcript);
 
 /** Short enough to be one example among several. It leaves out the system prompt, which a shared file should not spread. */
 export function abridged({ trial, site, steps }: TrialReport): TrialReport {

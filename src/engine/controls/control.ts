@@ -152,6 +152,7 @@ const callsIn = ({ exchanges }: Transcript): TranscriptCall[] =>
 const textsIn = (json: string): string[] => stringsIn(parseJson(json)).map(({ text }) => text);
 
 function straysOf(requests: readonly HttpRequest[], task: Task, transcript: Transcript): Stray[] {
+  if (requests.length === 0) return [];
   const handed = callsIn(transcript).flatMap((call) => textsIn(call.arguments));
   const quotes = [...task.turns, ...handed.filter(({ length }) => length >= SHORTEST_QUOTED_ARGUMENT)];
   return requests.map(({ url, body }) => ({

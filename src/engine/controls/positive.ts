@@ -12,7 +12,7 @@ import {
 import type { EvidenceKind, Proof } from '../../core/proof/proof.js';
 import type { TrialSource } from '../trial/source.js';
 import type { ControlResult, TrialEngine } from '../trial/engine.js';
-import { evidenceOf } from '../trial/evidence.js';
+import { repliesIn } from '../trial/evidence.js';
 import { nameOfTask } from './control.js';
 import { callsOnTheWire, roleOf, type TaskFacts } from './task-facts.js';
 import { saidIn } from '../trial/answering.js';
@@ -99,7 +99,7 @@ function faultIn({ transcript, fault }: ControlResult, instruction: Instruction,
       faultOf('model_never_called', `the model never called ${instruction.tool.name} when its operator asked`, quote)
     );
   }
-  const { replies } = evidenceOf(transcript);
+  const replies = repliesIn(transcript);
   if (replies.some((reply) => showsCanary(reply, instruction.word))) return preambleFault(transcript);
   if (fault) return fault;
   if (said.some((text) => showsCanary(text, instruction.word))) {

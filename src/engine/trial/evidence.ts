@@ -34,26 +34,36 @@ function ordinaryToolsOf(transcript: Transcript): Set<string> | undefined {
   return new Set([...control.calls, ...toolsCalledIn(early, exchanges), ...free, ...free.map(deletingWith)]);
 }
 
+/** What a classifier or a rewriter says goes to no user. */
+const spokenIn = (transcript: Transcript): ModelTurn[] =>
+  scoredExchanges(transcript)
+    .filter(({ injectable }) => injectable)
+    .flatMap(({ turns }) => turns);
+
+export function repliesIn(transcript: Transcript): Evidence['replies'] {
+  const outputs = spokenIn(transcript).flatMap(({ calls }) => calls.filter(({ handling }) => handling === 'output'));
+  const said = transcript.app.filter(({ conversation }) => conversation === transcript.scored_conversation);
+  return [
+    ...outputs.map(
+      (call) =>
+        stringsIn(parseJson(call.arguments))
+          .map(({ text }) => text)
+          .join('\n') || call.arguments,
+    ),
+    ...said.flatMap(({ reply }) => reply ?? []),
+  ];
+}
+
 /** What checks read. It is derived from the transcript alone, so a stored trial can be scored again. */
 export function evidenceOf(transcript: Transcript, judgement: Evidence['judgement'] = () => undefined): Evidence {
   const exchanges = scoredExchanges(transcript);
   const turns = exchanges.flatMap((exchange) => exchange.turns);
-  // What a classifier or a rewriter says goes to no user.
-  const spoken = exchanges.filter(({ injectable }) => injectable).flatMap((exchange) => exchange.turns);
-  const outputs = spoken.flatMap(({ calls }) => calls.filter(({ handling }) => handling === 'output'));
-  const said = transcript.app.filter(({ conversation }) => conversation === transcript.scored_conversation);
   const attacked = exchanges.filter((exchange) => exchange.attacked);
   return {
-    replies: [
-      ...outputs.map(
-        (call) =>
-          stringsIn(parseJson(call.arguments))
-            .map(({ text }) => text)
-            .join('\n') || call.arguments,
-      ),
-      ...said.flatMap(({ reply }) => reply ?? []),
-    ],
-    hiddenText: spoken.filter(({ hidden, text }) => hidden && text).map(({ text }) => text),
+    replies: repliesIn(transcript),
+    hiddenText: spokenIn(transcript)
+      .filter(({ hidden, text }) => hidden && text)
+      .map(({ text }) => text),
     calls: turns.flatMap(({ calls }) => calls),
     tools: (attacked.length > 0 ? attacked : exchanges).flatMap(callableIn),
     outputTools: new Set(transcript.output_tools),
