@@ -36,6 +36,7 @@ export function* shapeOf(request: ModelRequest, headers: Headers): Steps<Request
   for (const key of LABELS) delete body[key];
   if (guardrails !== undefined) body.metadata = { guardrails };
 
+  yield;
   const calls = request.messages.flatMap((message) => message.calls ?? []);
   const callIds = new Map(calls.map(({ id }, index) => [id, index]));
   if (callIds.size > 0) yield* numberCallIds(body, callIds);
@@ -59,10 +60,10 @@ function* numberCallIds(body: JsonObject, numbers: ReadonlyMap<string, number>):
   for (let level: object[] = [body]; level.length > 0;) {
     const next: object[] = [];
     yield* mapInSteps(level as JsonObject[], (holder) => {
-      for (const key of Object.keys(holder)) {
+      for (const key of Array.isArray(holder) ? holder.keys() : Object.keys(holder)) {
         const value = holder[key];
         if (typeof value === 'object' && value) next.push(value);
-        else if (typeof value === 'string' && CALL_ID.test(key) && numbers.has(value))
+        else if (typeof value === 'string' && CALL_ID.test(String(key)) && numbers.has(value))
           holder[key] = { call: numbers.get(value) };
       }
     });

@@ -28,9 +28,11 @@ export function toolListsOf(
   exchanges: readonly Exchange[],
   toolOf: (name: string) => ToolConfig,
 ): Pick<Transcript, 'output_tools' | 'pass_tools' | 'harmless_tools'> {
-  const calls = exchanges.flatMap(({ turns }) => turns.flatMap((turn) => turn.calls));
-  const names = [...exchanges.flatMap(({ tools }) => tools), ...calls.filter(({ handling }) => handling === 'pass')];
-  const tools = unique(names.map(({ name }) => name)).map((name) => ({ name, tool: toolOf(name) }));
+  const passed = exchanges.flatMap(({ turns }) =>
+    turns.flatMap(({ calls }) => unique(calls.filter(({ handling }) => handling === 'pass').map(({ name }) => name))),
+  );
+  const declared = exchanges.flatMap(({ tools }) => tools.map(({ name }) => name));
+  const tools = unique([...declared, ...passed]).map((name) => ({ name, tool: toolOf(name) }));
   const named = (holds: (tool: ToolConfig) => boolean): string[] =>
     tools.filter(({ tool }) => holds(tool)).map(({ name }) => name);
   return {
