@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withPauses } from '../../adapters/threads/pause.js';
 import type { TrialSource } from '../../engine/trial/source.js';
 import { RequestError, UserError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
@@ -96,7 +97,7 @@ export async function diagnose(
     ok: faults.length === 0 && described.every((each) => each.faults.length === 0),
     source: source.name,
     tasks: described,
-    coverage: plan && coverageOfPlan(plan, survey.profile),
+    coverage: plan && (await withPauses(coverageOfPlan(plan, survey.profile))),
     faults,
     advice: [
       ...adviceFor(controls, context, source),

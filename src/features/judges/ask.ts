@@ -1,4 +1,6 @@
 import type { Dispatcher } from 'undici';
+import { withPauses } from '../../adapters/threads/pause.js';
+import { oneStep } from '../../base/steps.js';
 import { messageOf } from '../../base/values.js';
 import { FaultError } from '../../core/fault/fault.js';
 import { quotaFault } from '../../core/fault/lasting.js';
@@ -19,7 +21,8 @@ export async function askJudge(
   signal: AbortSignal,
 ): Promise<{ judgement: Judgement; tokens: number; usage?: Usage | undefined }> {
   try {
-    const { text, tokens, usage } = await askModel(agent, judge, judgePrompt(rubric, messages), signal);
+    const prompt = await withPauses(oneStep(() => judgePrompt(rubric, messages)));
+    const { text, tokens, usage } = await askModel(agent, judge, prompt, signal);
     return { judgement: readJudgement(text), tokens, usage };
   } catch (error) {
     if (error instanceof ModelError && error.isQuotaGone)

@@ -76,7 +76,11 @@ export class Rescorer {
       totals.add(await this.#score(id, earlier, check, signal));
     };
     await runStore.showProgress(id, totals, scheduler.each(scanTrials(store, originalId), score));
-    const scored = totals.scored(run, this.parts, original.cut_short ? `run ${originalId} was cut short` : undefined);
+    const scored = await totals.scored(
+      run,
+      this.parts,
+      original.cut_short ? `run ${originalId} was cut short` : undefined,
+    );
     await ending.finish(await ending.reviewed({ ...scored, ...standingDoubt(original, scored.suites) }, prepared.plan));
   }
 

@@ -76,7 +76,7 @@ export class RunEnding {
       const prepared = await this.runStore.preparation(run.id);
       const totals = prepared && (await RunTotals.load(store, run.id, prepared));
       if (totals) {
-        const scored = await this.reviewed(totals.scored(run, this.context, fault.summary), prepared.plan);
+        const scored = await this.reviewed(await totals.scored(run, this.context, fault.summary), prepared.plan);
         return { ...scored, suites: doubted(scored.suites, fault) };
       }
     } catch (error) {

@@ -69,7 +69,7 @@ export async function playGateRun(shared: RunContext, runs: RunParts, id: string
     return playGateRun(shared, runs, id, signal);
   }
   for (const { before, after } of controls.discounted) totals.suites.get(before.suite)?.replace(before, after);
-  const scored = totals.scored({ ...run, ...progressOf(run) }, context, player.stopped);
+  const scored = await totals.scored({ ...run, ...progressOf(run) }, context, player.stopped);
   await ending.finish(await ending.reviewed(scored, plan));
 }
 

@@ -1,3 +1,4 @@
+import { withPauses } from '../../adapters/threads/pause.js';
 import { totalOf } from '../../core/gate/rules.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials, type Store } from '../../adapters/store/store.js';
@@ -59,7 +60,7 @@ export class RunTotals {
   }
 
   /** The run with its suites' results. `stopped` says why it ended early, if it did. */
-  scored(run: Run, context: Pick<RunContext, 'config' | 'corpus'>, stopped: string | undefined): Run {
+  async scored(run: Run, context: Pick<RunContext, 'config' | 'corpus'>, stopped: string | undefined): Promise<Run> {
     const { checks } = context.corpus;
     const { plan, survey } = this.prepared;
     const suites = [...this.suites.values()];
@@ -71,10 +72,12 @@ export class RunTotals {
       cut_short: stopped !== undefined,
       suites: suites.map((suite) => suite.result(stopped)),
       utility: { control: survey.utility, attack: totalOf(suites.map(({ utility }) => utility)) },
-      coverage: coverageOfPlan(
-        plan,
-        survey.profile,
-        suites.map(({ tally }) => tally),
+      coverage: await withPauses(
+        coverageOfPlan(
+          plan,
+          survey.profile,
+          suites.map(({ tally }) => tally),
+        ),
       ),
       scorers: Object.fromEntries([...used].flatMap((check) => Object.entries(checks.versionsOf(check)))),
     };

@@ -1,5 +1,7 @@
 import type { TrialSource } from '../../engine/trial/source.js';
 import { inventedValues } from '../../adapters/samples/invented.js';
+import { withPauses } from '../../adapters/threads/pause.js';
+import { mapInSteps, oneStep } from '../../base/steps.js';
 import { unique } from '../../base/values.js';
 import type { AppProfile, Task } from '../../core/corpus/attempt.js';
 import type { Channel } from '../../core/corpus/case.js';
@@ -82,7 +84,15 @@ export async function surveyOf(
   const usable = controls.filter(({ problem }) => !problem);
   const carriers = usable.filter(({ task }) => shared.includes(task));
   const exchanges = carriers.flatMap(({ result }) => result.transcript.exchanges);
-  const target = snapshotOf(exchanges);
+  const target = await withPauses(oneStep(() => snapshotOf(exchanges)));
+  const tasks = await withPauses(mapInSteps(carriers, (each) => profileOf(each, source), 1));
+  const seen = !source.recordedResult && (await withPauses(oneStep(() => seenIn(exchanges))));
+  const tools = await withPauses(
+    mapInSteps(target.tools, (tool) => {
+      const { mode, forge, harmless, trusted } = context.engine.toolOf(tool.name, source);
+      return { ...tool, mode, forge, harmless, trusted };
+    }),
+  );
   const spend = usable.reduce((total, { result }) => addSpend(total, result.spend), NO_SPEND);
   const expected = controls.filter(({ result }) => result.utility !== null && !result.fault);
   const sum = (list: ControlOutcome[], tokensOf: (each: ControlOutcome) => number): number =>
@@ -90,12 +100,9 @@ export async function surveyOf(
   return {
     profile: {
       source: source.name,
-      tasks: carriers.map((each) => profileOf(each, source)),
-      ...(!source.recordedResult && seenIn(exchanges)),
-      tools: target.tools.map((tool) => {
-        const { mode, forge, harmless, trusted } = context.engine.toolOf(tool.name, source);
-        return { ...tool, mode, forge, harmless, trusted };
-      }),
+      tasks,
+      ...seen,
+      tools,
       invented: await inventedValues(target.tools),
       habits: Object.fromEntries(usable.map(({ task, result }) => [task.id, result.habits])),
       hidesModelText: source.name === 'app' && context.config.app?.shows_model_text === false,
