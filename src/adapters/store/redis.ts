@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { mapInSteps } from '../../base/steps.js';
 import { OUTCOMES } from '../../core/gate/verdict.js';
 import type { TrialRecord } from '../../core/transcript/records.js';
+import { withPauses } from '../threads/pause.js';
 import type { RedisLink } from './redis-link.js';
 import type { Collection, ListOptions, Store, StoreSize, TrialLog } from './store.js';
 import { trialLogOn } from './trial-log.js';
@@ -100,7 +102,9 @@ export class RedisStore implements Store {
         const keys = await this.#keysOf(index, options);
         const found = await this.#fields(bodies, keys);
         // A document may be deleted between the two reads.
-        return keys.flatMap((key, at) => (found[at] ? [{ key, value: parsed<T>(found[at]) as T }] : []));
+        const present = keys.flatMap((key, at) => (found[at] ? [{ key, body: found[at] }] : []));
+        // One at a time, since the record of a run with thousands of tools is megabytes long.
+        return withPauses(mapInSteps(present, ({ key, body }) => ({ key, value: parsed<T>(body) as T }), 1));
       },
     };
   }
