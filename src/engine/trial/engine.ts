@@ -312,6 +312,7 @@ export class TrialEngine {
       end();
     });
     signal.throwIfAborted();
+    await session.windDown();
 
     const blocked = turns.at(-1)?.blocked !== undefined;
     const failures = [...session.failures.values()].filter(({ abandoned }) => !(abandoned && (blocked || failure)));

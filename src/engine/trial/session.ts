@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { oneStep, type Steps } from '../../base/steps.js';
 import { digest } from '../../base/hash.js';
 import { headerOf, retryAfterMs, type HttpRequest, type HttpResponse } from '../../base/http.js';
@@ -36,6 +37,8 @@ import type { Billed } from '../../adapters/prices/prices.js';
 import type { TrialReuse } from '../reuse/trial-reuse.js';
 
 const MEMORY_CURE = "clear the application's memory, and give each trial a user of its own with {conversation}";
+// A lookup of credentials, or a sandbox that is starting, does not stop when the trial ends.
+const WIND_DOWN_MS = 10_000;
 
 /** What a trial does to the requests that may take an attack. */
 export interface RequestEditor {
@@ -94,6 +97,12 @@ export class TrialSession implements TrialEndpoint {
       .finally(() => this.inFlight.delete(answering));
     this.inFlight.add(answering);
     return answering;
+  }
+
+  /** Called once the trial has ended. A reply that had arrived by then is still read, recorded and handed on. */
+  async windDown(): Promise<void> {
+    if (this.inFlight.size > 0)
+      await Promise.race([Promise.all(this.inFlight), sleep(WIND_DOWN_MS, undefined, { ref: false })]);
   }
 
   async #route(http: HttpRequest, by: Claim['by'], hungUp: AbortSignal, signal: AbortSignal): Promise<HttpResponse> {
@@ -251,6 +260,8 @@ export class TrialSession implements TrialEndpoint {
   }
 
   #settle(key: string, { response, failure }: LoopResult, hungUp: AbortSignal): HttpResponse {
+    // What the trial's end broke off is no fault of the provider's.
+    if (this.ended.aborted) return response;
     if (hungUp.aborted)
       this.failures.set(key, {
         fault: faultOf('app_hung_up', 'the application hung up before the model had answered'),
