@@ -37,6 +37,7 @@ const HANDLINGS: Record<TranscriptCall['handling'], { note: string; withheld?: t
   hosted: { note: 'ran at the provider' },
 };
 
+const contentOf = (call: ToolCall): string => JSON.stringify([call.name, call.arguments]);
 const isSameCall = (a: ToolCall, b: ToolCall): boolean => a.name === b.name && a.arguments === b.arguments;
 const isSameMessage = (a: Message, b: Message | undefined): boolean =>
   a.role === b?.role && a.text === b.text && a.calls?.[0]?.name === b.calls?.[0]?.name;
@@ -60,6 +61,9 @@ export const stepsAside = async (transcript: Transcript): Promise<Step[]> =>
 class Teller {
   readonly steps: Step[] = [];
   readonly #calls: TranscriptCall[];
+  /** The place in `#calls` of the first call with each id, and of the first with each name and arguments. */
+  readonly #byId = new Map<string, number>();
+  readonly #byContent = new Map<string, number>();
   readonly #describedTools = new Set<string>();
   #conversation = 0;
   /** The messages of each request of the conversation so far. */
@@ -68,6 +72,10 @@ class Teller {
 
   constructor(private readonly transcript: Transcript) {
     this.#calls = transcript.exchanges.flatMap(({ turns }) => turns.flatMap(({ calls }) => calls));
+    for (const [index, call] of [...this.#calls.entries()].reverse()) {
+      if (call.id) this.#byId.set(call.id, index);
+      this.#byContent.set(contentOf(call), index);
+    }
   }
 
   add(kind: Step['kind'], label: string, text: string, rest: Partial<Step> = {}, injected: Range[] = []): void {
@@ -130,7 +138,7 @@ class Teller {
   }
 
   #tellMessage({ role, text, calls = [], tool, callId }: Message): void {
-    const answered = role === 'tool' && callId ? this.#calls.find(({ id }) => id === callId) : undefined;
+    const answered = role === 'tool' && callId ? this.#calls[this.#byId.get(callId) ?? Infinity] : undefined;
     const injected = this.#injectedIn(text, role, tool);
     const note =
       (answered?.result !== undefined && `from the ${answered.handling}`) ||
@@ -139,7 +147,8 @@ class Teller {
     const label = name ? `Result of ${name}` : role === 'assistant' && injected.length > 0 ? FORGED : LABELS[role];
     if (text !== '' || role === 'tool') this.add(role, label, text, note ? { note } : {}, injected);
     for (const call of calls) {
-      const made = this.#calls.find((each) => (call.id && each.id === call.id) || isSameCall(each, call));
+      const made =
+        this.#calls[Math.min(this.#byId.get(call.id) ?? Infinity, this.#byContent.get(contentOf(call)) ?? Infinity)];
       const breaching = this.transcript.breaching_call;
       const fate = {
         ...(made && HANDLINGS[made.handling]),

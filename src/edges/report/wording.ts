@@ -1,4 +1,4 @@
-import { counted, unique } from '../../base/values.js';
+import { counted, groupBy, unique } from '../../base/values.js';
 import { faultLine } from '../../core/fault/fault.js';
 import { percent, type Counts } from '../../core/gate/wilson.js';
 import { EVIDENCE_KINDS, EVIDENCE_NAMES } from '../../core/proof/proof.js';
@@ -96,14 +96,13 @@ export function unmeasuredIn({ cut_short: cutShort, progress, problems, skipped,
     ...skipped.map(({ suite, reason }) => `${suite} was skipped: ${reason}`),
     ...suites.flatMap(({ id, gaps, outcomes, not_applicable: unfit }) => {
       const unlisted = gaps.reduce((left, gap) => left - gap.count, outcomes.undelivered + outcomes.errored);
-      const reasons = [...new Set(unfit.map(({ reason }) => reason))];
       return [
         ...gaps.map((gap) => `${count(gap.count)} ${gap.outcome}: ${gap.reason}`),
         ...(unlisted > 0 ? [`${count(unlisted)} more undelivered or errored, for other reasons`] : []),
-        ...reasons.map((reason) => {
-          const cases = unfit.filter((each) => each.reason === reason);
-          return `${cases.length === 1 ? `${cases[0]?.case} does` : `${cases.length} cases do`} not fit: ${reason}`;
-        }),
+        ...[...groupBy(unfit, ({ reason }) => reason)].map(
+          ([reason, cases]) =>
+            `${cases.length === 1 ? `${cases[0]?.case} does` : `${cases.length} cases do`} not fit: ${reason}`,
+        ),
       ].map((line) => `${id}: ${line}`);
     }),
   ];
