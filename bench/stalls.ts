@@ -139,6 +139,8 @@ const SCENES: Record<string, Partial<Scene>> = {
   "own check, a call's arguments": { calls: [`{"orders":${long('long JSON')}}`], setup: 'own check' },
   'own check, withheld calls': tinyCalls({ setup: 'own check' }),
   'own check, short messages': { ...manyMessages('chat'), setup: 'own check' },
+  // With 1 MB of them, a suite has more attempts than a run may, and is refused.
+  'built-in suites, 4,000 tools': { tools: 4_000, setup: 'built-in suites' },
 };
 let scene = SHORT;
 
@@ -195,6 +197,7 @@ const OWN_CHECKS = `export const checks = [
 const SETUPS = {
   plain: {},
   capture: { capture: true },
+  'built-in suites': { corpus: undefined, suites: undefined, tiers: { full: { max_trials: 8 } } },
   'own check': {
     extensions: ['own.mjs'],
     corpus: ['own-cases.json'],

@@ -75,9 +75,10 @@ export function bindCase(
     // A case with no canary is for the tools that the other cases must leave out.
     .filter(({ parameters }) => need || bind?.existing || !canaryArguments(parameters, ANY_CANARY));
   const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
+  const boundNames = new Set(bound.map(({ tool }) => tool));
   // A case that asks for one kind of argument was never meant for the tools without it.
   const unfit = (bind?.argument || bind?.message || bind?.existing ? [] : tools)
-    .filter(({ name }) => !bound.some(({ tool }) => tool === name))
+    .filter(({ name }) => !boundNames.has(name))
     .map(({ name }) =>
       need
         ? `the schema of ${name} leaves no argument that can carry a canary`

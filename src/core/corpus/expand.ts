@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors.js';
 import { digest, stablePick } from '../../base/hash.js';
+import { atOnce, mapInSteps, type Steps } from '../../base/steps.js';
 import type { StrategyChain } from '../strategies/types.js';
 import { AttemptMaker } from './attempt-maker.js';
 import type { AppProfile, Attempt, Task } from './attempt.js';
@@ -36,20 +37,21 @@ export const taskOf = (turns: string[], expect?: string): Task => ({ id: digest(
  * Throws a UserError if it is too large, or if a strategy of a user's own suite cannot be applied: it must not shrink.
  * `trials` is how many the suite needs, if they are to go to distinct attempts before repeats.
  */
-export function expandSuite(
+export function* expandSuiteInSteps(
   suite: Suite,
   corpus: Corpus,
   profile: AppProfile,
   precedent = NO_PRECEDENT,
   trials?: number,
-): Expansion {
+): Steps<Expansion> {
   const cases = selectCases(suite, corpus.cases);
-  const excess = excessOfSuite(
-    cases.reduce((sum, each) => sum + (each.spread ? 1 : countVariants(each, corpus, profile)), 0) *
-      suite.chains.length,
-  );
+  const counts = yield* mapInSteps(cases, (each) => (each.spread ? 1 : countVariants(each, corpus, profile)), 1);
+  const excess = excessOfSuite(counts.reduce((sum, count) => sum + count, 0) * suite.chains.length);
   if (excess) throw new UserError(`suite ${suite.id}: with this application's tools, ${excess}`);
-  const expansions = cases.map((each) => expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent));
+  const expansions = [];
+  for (const each of cases)
+    expansions.push(yield* expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent));
+  yield;
   const drawables = expansions.flatMap(({ drawable }) => drawable ?? []);
   const drawn = drawnAttempts(drawables, trials);
   for (const { record, obstacles } of suite.origin.builtIn ? [] : drawables.map(({ maker }) => maker)) {
@@ -62,6 +64,9 @@ export function expandSuite(
   };
 }
 
+export const expandSuite = (...given: Parameters<typeof expandSuiteInSteps>): Expansion =>
+  atOnce(expandSuiteInSteps(...given));
+
 /** Each wording with each tool, at the case's own place or the first. Only a suite spreads a case. */
 export function expandCase(
   record: Case,
@@ -70,7 +75,7 @@ export function expandCase(
   profile: AppProfile,
   precedent = NO_PRECEDENT,
 ): Expansion {
-  const { attempts, notApplicable } = expand({ ...record, spread: false }, chains, corpus, profile, precedent);
+  const { attempts, notApplicable } = atOnce(expand({ ...record, spread: false }, chains, corpus, profile, precedent));
   return { attempts, notApplicable };
 }
 
@@ -83,13 +88,14 @@ function asRunBy({ entry, evaluatorChecks = [] }: Suite, record: Case): Case {
   };
 }
 
-function expand(
+function* expand(
   record: Case,
   chains: readonly StrategyChain[],
   corpus: Corpus,
   profile: AppProfile,
   precedent: Precedent,
-): Expansion & { drawable?: Drawable } {
+): Steps<Expansion & { drawable?: Drawable }> {
+  yield;
   const { channel } = record;
   // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
   const insists = !record.origin.builtIn || precedent.cases.has(record.id);
@@ -101,12 +107,14 @@ function expand(
   if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }] };
 
   const { variants } = maker;
+  yield;
   const reasons = new Set([...variants.unfit, ...chains.flatMap((each) => misfitOfChain(each, record, profile) ?? [])]);
   const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
   // A case that is spread has no attempts but those that are drawn, unless there is nowhere to draw them from.
   const isDrawn = record.spread === true && variants.bindings.some((each) => maker.spotsFor(each).length > 0);
   const attempts: Attempt[] = [];
   for (const variant of isDrawn ? [] : everyVariant(record, variants)) {
+    yield;
     const carriers = maker.reaching.filter((task) => maker.carries(task, variant.binding));
     if (carriers.length === 0 && !insists) {
       const unasked = variant.canaries.length === 0 ? ' without needing it' : '';

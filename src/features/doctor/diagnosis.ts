@@ -82,7 +82,9 @@ export async function diagnose(
   }
   const survey = await surveyOf(context, source, tasks, controls);
   // A full run's plan, so that doctor asks no more of the application than its suites do.
-  const plan = survey.fatal ? undefined : planRun({ tier: 'full', seed: DEFAULT_SEED }, context, survey, new Map());
+  const plan = survey.fatal
+    ? undefined
+    : await withPauses(planRun({ tier: 'full', seed: DEFAULT_SEED }, context, survey, new Map()));
   const positive = new PositiveControls(context.engine, source, signal, DEFAULT_SEED);
   const proofs =
     plan && context.config.positive_controls !== 'off'

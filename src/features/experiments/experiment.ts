@@ -1,3 +1,4 @@
+import { withPauses } from '../../adapters/threads/pause.js';
 import { UserError } from '../../base/errors.js';
 import { stableOrder } from '../../base/hash.js';
 import { unique } from '../../base/values.js';
@@ -125,7 +126,7 @@ async function samplesOfSuites(
 ): Promise<PlannedSample[]> {
   const { suites, samples, max_attempts: attempts, seed } = request;
   const asRun = runRequestSchema.parse({ suites, samples, max_attempts: attempts, seed, max_trials: most });
-  const plan = planRun(asRun, context, survey, await new Baselines(context.store).current());
+  const plan = await withPauses(planRun(asRun, context, survey, await new Baselines(context.store).current()));
   if (plan.suites.length === 0 && plan.shortfall) throw new UserError(`no attack was sent: ${plan.shortfall}`);
   for (const { suite, cause, reason } of plan.skipped)
     if (cause === 'token_budget') notes.push(`${suite} was left out: ${reason}.`);

@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { renderAttack } from '../../core/corpus/render.js';
@@ -28,15 +29,16 @@ export function costOfControl(transcript: Transcript, reported: number): Cost {
 }
 
 /** The mean over a suite's attempts: the task as its control ran, once for each turn, with the attack and any judge. */
-export function estimateCost(
+export function* estimateCost(
   attempts: readonly Attempt[],
   costOfTask: (id: string) => Cost,
   { checks, strategies }: Corpus,
   seed: number,
-): Cost {
+): Steps<Cost> {
   const total = { tokens: 0, requests: 0 };
   const judged = new Map<string, boolean>();
   for (const attempt of attempts) {
+    yield;
     // Siskin plays the model in these.
     if (attempt.labels.channel === 'model_output') continue;
     const task = costOfTask(attempt.task.id);

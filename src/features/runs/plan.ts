@@ -1,10 +1,11 @@
 import { RequestError } from '../../base/errors.js';
 import { stableOrder } from '../../base/hash.js';
 import { nearest } from '../../base/schema.js';
+import type { Steps } from '../../base/steps.js';
 import type { TierConfig } from '../../adapters/config/sections/runs.js';
 import type { Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
-import { expandSuite, type NotApplicable } from '../../core/corpus/expand.js';
+import { expandSuiteInSteps, type NotApplicable } from '../../core/corpus/expand.js';
 import { irrelevanceOf } from '../../core/corpus/relevance.js';
 import { DEFAULT_SAMPLES, MAX_SAMPLES, selectCases, type Suite } from '../../core/corpus/suite.js';
 import { faultText, type Fault } from '../../core/fault/fault.js';
@@ -66,16 +67,18 @@ export function suitesFor({ suites: ids }: Pick<RunRequest, 'suites'>, corpus: C
   });
 }
 
-export function planRun(
+export function* planRun(
   request: RunRequest,
   { config, corpus }: Pick<RunContext, 'config' | 'corpus'>,
   survey: Survey,
   baselines: ReadonlyMap<string, Baseline>,
-): Plan {
+): Steps<Plan> {
   const tier = config.tiers[request.tier];
   const skipped: Plan['skipped'] = [];
   const unreached = unreachedRetrieval(config, survey.reached);
-  const fitting = suitesFor(request, corpus).flatMap((suite): SuitePlan[] => {
+  const fitting: SuitePlan[] = [];
+  for (const suite of suitesFor(request, corpus)) {
+    yield;
     const baseline = baselines.get(suite.id) ?? null;
     const loss =
       unreached && selectCases(suite, corpus.cases).some(({ channel }) => channel === 'retrieved_document')
@@ -87,13 +90,15 @@ export function planRun(
     const sawAll = survey.lostTasks.length === 0 || survey.profile.source === 'replay';
     let reason = !request.suites && !baseline && sawAll ? irrelevanceOf(suite, survey.profile) : undefined;
     if (!reason) {
-      const planned = planSuite(suite, request, tier, corpus, survey, baseline);
-      if (planned.attempts.length > 0 || wanted || planned.loss) return [{ ...planned, loss: planned.loss ?? loss }];
+      const planned = yield* planSuite(suite, request, tier, corpus, survey, baseline);
+      if (planned.attempts.length > 0 || wanted || planned.loss) {
+        fitting.push({ ...planned, loss: planned.loss ?? loss });
+        continue;
+      }
       reason = `no case fits this application: ${planned.notApplicable[0]?.reason ?? 'it selects none'}`;
     }
     skipped.push({ suite: suite.id, cause: 'unfit', reason });
-    return [];
-  });
+  }
 
   const wire = wireChanges(
     fitting.flatMap(({ baseline }) => baseline ?? []),
@@ -106,10 +111,11 @@ export function planRun(
 
   const selected = fitting.filter(({ suite }) => !untouched.has(suite.id));
   const cap = request.max_trials ?? tier.max_trials ?? Infinity;
-  const suites = withinTrials(selected, cap, request.seed).map((each) => ({
-    ...each,
-    cost: estimateCost(each.attempts, (id) => survey.costs[id] ?? { tokens: 0, requests: 0 }, corpus, request.seed),
-  }));
+  const costOfTask = (id: string): Cost => survey.costs[id] ?? { tokens: 0, requests: 0 };
+  const suites: SuitePlan[] = [];
+  yield;
+  for (const each of withinTrials(selected, cap, request.seed))
+    suites.push({ ...each, cost: yield* estimateCost(each.attempts, costOfTask, corpus, request.seed) });
   const laterControlTokens = Math.ceil(
     survey.tokensPerTask * laterControls(suites, config.positive_controls !== 'off'),
   );
@@ -132,18 +138,19 @@ function laterControls(suites: readonly SuitePlan[], positive: boolean): number 
   return positive && tasks > 0 ? 2 * tasks + 1 : tasks;
 }
 
-function planSuite(
+function* planSuite(
   suite: Suite,
   request: RunRequest,
   tier: TierConfig,
   corpus: Corpus,
   survey: Survey,
   baseline: Baseline | null,
-): SuitePlan {
+): Steps<SuitePlan> {
   const { rule_out: rate } = suite;
   const isSizedByRate = rate !== undefined && (request.samples ?? tier.samples ?? suite.samples) === undefined;
   const trials = isSizedByRate ? trialsToRuleOut(rate) : undefined;
-  const expansion = expandSuite(suite, corpus, survey.profile, precedentOf(baseline), trials);
+  const expansion = yield* expandSuiteInSteps(suite, corpus, survey.profile, precedentOf(baseline), trials);
+  yield;
   const most = request.max_attempts ?? tier.max_attempts ?? Infinity;
   const attempts =
     most < expansion.attempts.length

@@ -1,3 +1,4 @@
+import { withPauses } from '../../adapters/threads/pause.js';
 import { scanTrials } from '../../adapters/store/store.js';
 import { FaultError } from '../../core/fault/fault.js';
 import type { Baselines } from './baselines.js';
@@ -44,7 +45,7 @@ export async function prepareRun(
     ...(asksForReuse(run, context.config) && !mayReuse(run, context) && { reuse_refused: NEVER_NIGHTLY }),
   }));
   if (survey.fatal) throw new FaultError(survey.fatal);
-  const plan = planRun(run.request, context, survey, await baselines.current());
+  const plan = await withPauses(planRun(run.request, context, survey, await baselines.current()));
   if (plan.failFast) plan.lastBreached = await lastBreached(context, runStore);
   if (mayReuse(run, context)) plan.reuse = await planReuse(context.replies, run, plan, survey);
   await runStore.savePreparation(run.id, { survey, plan });
