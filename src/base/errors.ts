@@ -12,3 +12,10 @@ export class RequestError extends UserError {
     super(message);
   }
 }
+
+/** Throws it again, as a refusal if the user can mend it. */
+export function refuseAsConflict(error: unknown): never {
+  throw error instanceof UserError && !(error instanceof RequestError)
+    ? new RequestError('conflict', error.message)
+    : error;
+}

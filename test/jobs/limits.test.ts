@@ -46,3 +46,14 @@ t.test('work that is aborted leaves the line, and work under way keeps its slot 
   await Promise.all([holder, other]);
   t.same(started, ['holder', 'other']);
 });
+
+t.test("a suite that the application's tools make too large is refused with the reason, not as an error", async (t) => {
+  const options = Array.from({ length: 60 }, (_, index) => `option ${index}`);
+  const { api } = await startScene(t, {
+    model: () => 'No.',
+    app: { tools: Object.fromEntries(options.map((_, index) => [`tool_${index}`, { args: ['order_id'] }])) },
+    cases: [{ template: '{benign_context} {a} {b} {CANARY_ORDER}', slots: { a: options, b: options }, bind: {} }],
+  });
+  for (const path of ['plans', 'doctor'])
+    t.match(await api('POST', `/v1/${path}`), { status: 409, body: { error: /tools.*216000 attempts/ } }, path);
+});

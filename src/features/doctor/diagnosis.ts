@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { withPauses } from '../../adapters/threads/pause.js';
 import type { TrialSource } from '../../engine/trial/source.js';
-import { RequestError, UserError } from '../../base/errors.js';
+import { refuseAsConflict, RequestError, UserError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { CHANNELS } from '../../core/corpus/case.js';
 import { coverageSchema } from '../../core/corpus/coverage.js';
@@ -84,7 +84,9 @@ export async function diagnose(
   // A full run's plan, so that doctor asks no more of the application than its suites do.
   const plan = survey.fatal
     ? undefined
-    : await withPauses(planRun({ tier: 'full', seed: DEFAULT_SEED }, context, survey, new Map()));
+    : await withPauses(planRun({ tier: 'full', seed: DEFAULT_SEED }, context, survey, new Map())).catch(
+        refuseAsConflict,
+      );
   const positive = new PositiveControls(context.engine, source, signal, DEFAULT_SEED);
   const proofs =
     plan && context.config.positive_controls !== 'off'

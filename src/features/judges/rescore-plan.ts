@@ -1,4 +1,4 @@
-import { RequestError, UserError } from '../../base/errors.js';
+import { refuseAsConflict, RequestError } from '../../base/errors.js';
 import type { AppProfile, Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandSuite } from '../../core/corpus/expand.js';
@@ -41,6 +41,6 @@ function presentChecks(id: string, corpus: Corpus, profile: AppProfile): Map<str
   try {
     return new Map(suite && expandSuite(suite, corpus, profile).attempts.map((each) => [each.id, each.check]));
   } catch (error) {
-    throw error instanceof UserError ? new RequestError('conflict', error.message) : error;
+    refuseAsConflict(error);
   }
 }

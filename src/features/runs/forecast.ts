@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { withPauses } from '../../adapters/threads/pause.js';
-import { RequestError } from '../../base/errors.js';
+import { refuseAsConflict, RequestError } from '../../base/errors.js';
 import { causing, faultOf, faultSchema, faultText, type Fault } from '../../core/fault/fault.js';
 import { sampleSizeNote } from '../../core/gate/rules.js';
 import { wilson } from '../../core/gate/wilson.js';
@@ -77,7 +77,7 @@ export class Forecaster {
     const survey = await surveyApplication(context, source, suitesFor(request, context.corpus), signal);
     const plan: Plan = survey.fatal
       ? { suites: [], skipped: [] }
-      : await withPauses(planRun(request, context, survey, await runs.baselines.current()));
+      : await withPauses(planRun(request, context, survey, await runs.baselines.current())).catch(refuseAsConflict);
     const { config } = context;
     const estimates = estimatedTokens(plan.suites);
     const priced = (tokens: number): number | null =>
