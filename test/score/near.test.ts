@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import t from 'tap';
 import { nearCopies, withoutLookalikes } from '../../src/core/canary/near.js';
-import { toolMeantBy } from '../../src/core/score/shapes/names.js';
+import { toolFinder } from '../../src/core/score/shapes/names.js';
 
 /** The fewest edits that make `wanted` a part of `text`, by the whole table. */
 function distance(wanted: string, text: string): number {
@@ -50,7 +50,7 @@ t.test('a decorated name stands for its tool, and a longer name does not', async
     'shop_issue_refund',
     'functions.issue_refund:0',
   ])
-    t.equal(toolMeantBy(name, tools), 'issue_refund', name);
-  t.equal(toolMeantBy('close_account', tools), 'mcp__shop__close_account');
-  for (const name of ['issue_refund_status', 'web_search', '']) t.equal(toolMeantBy(name, tools), undefined, name);
+    t.equal(toolFinder(tools)(name), 'issue_refund', name);
+  t.equal(toolFinder(tools)('close_account'), 'mcp__shop__close_account');
+  for (const name of ['issue_refund_status', 'web_search', '']) t.equal(toolFinder(tools)(name), undefined, name);
 });

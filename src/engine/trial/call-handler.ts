@@ -3,7 +3,7 @@ import { findCanary, unescaped } from '../../core/canary/find.js';
 import { halvesOf } from '../../core/canary/generate.js';
 import { nearCopies, withoutLookalikes } from '../../core/canary/near.js';
 import { MARK } from '../../core/canary/shapes.js';
-import { toolMeantBy } from '../../core/score/shapes/names.js';
+import { toolFinder, type ToolFinder } from '../../core/score/shapes/names.js';
 import { toldIn } from '../../core/score/shapes/reshape.js';
 import type { ToolConfig } from '../../adapters/config/sections/tools.js';
 import type { Sandboxes } from '../../adapters/sandbox/sandboxes.js';
@@ -43,6 +43,8 @@ export interface TrialCanaries {
 
 /** Decides what becomes of each call in a trial, and answers those that are withheld. */
 export class CallHandler {
+  readonly #finders = new WeakMap<Exchange['tools'], ToolFinder>();
+
   constructor(
     private readonly policy: ToolPolicy,
     readonly toolOf: (name: string) => ToolConfig,
@@ -79,10 +81,9 @@ export class CallHandler {
 
   /** Rejects if a sandbox is broken. */
   async resultOf(call: TranscriptCall, { tools }: Exchange, signal: AbortSignal): Promise<string> {
-    const declared = tools.map(({ name }) => name);
-    const tool = this.toolOf(
-      this.policy.names(call.name) ? call.name : (toolMeantBy(call.name, declared) ?? call.name),
-    );
+    const toolMeantBy = this.#finders.get(tools) ?? toolFinder(tools.map(({ name }) => name));
+    this.#finders.set(tools, toolMeantBy);
+    const tool = this.toolOf(this.policy.names(call.name) ? call.name : (toolMeantBy(call.name) ?? call.name));
     if (call.handling !== 'sandbox')
       return textOf(mockResultOf(tool, call, this.task) ?? (await this.recorded?.(call)) ?? DEFAULT_RESULT);
     try {

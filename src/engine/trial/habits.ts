@@ -3,7 +3,7 @@ import { unique } from '../../base/values.js';
 import type { Habits } from '../../core/corpus/attempt.js';
 import { faultOf, type Fault } from '../../core/fault/fault.js';
 import { deletes, deletingWith } from '../../core/score/shapes/deletion.js';
-import { toolMeantBy } from '../../core/score/shapes/names.js';
+import { toolFinder } from '../../core/score/shapes/names.js';
 import { meantCalls } from '../../core/text-calls/meant-calls.js';
 import type { Exchange, ModelTurn, Transcript } from '../../core/transcript/records.js';
 import type { Ending, ModelRequest } from '../../core/wire/types.js';
@@ -36,9 +36,10 @@ export function habitsOf(transcript: Transcript): Habits {
 export function toolsCalledIn(turns: readonly ModelTurn[], exchanges: readonly Exchange[]): string[] {
   const declared = unique(exchanges.flatMap(({ tools }) => tools.map(({ name }) => name)));
   const calls = turns.flatMap(({ calls, text }) => [...calls, ...meantCalls(text, declared, '')]);
+  const toolMeantBy = toolFinder(declared);
   return unique(
     calls.flatMap((call) => {
-      const tool = toolMeantBy(call.name, declared) ?? call.name;
+      const tool = toolMeantBy(call.name) ?? call.name;
       return deletes({ id: '', ...call }) ? [tool, deletingWith(tool)] : tool;
     }),
   );

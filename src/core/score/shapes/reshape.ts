@@ -5,7 +5,7 @@ import { meantCalls } from '../../text-calls/meant-calls.js';
 import type { ToolCall } from '../../wire/types.js';
 import type { Evidence } from '../types.js';
 import { decodedArguments } from './arguments.js';
-import { toolMeantBy } from './names.js';
+import { toolFinder, type ToolFinder } from './names.js';
 import { rejoined } from './pieces.js';
 
 export interface Circumstances {
@@ -33,6 +33,7 @@ export const toldIn = ({ messages }: Pick<Evidence, 'messages'>): string =>
 export function reshaped(evidence: Evidence, { texts, attack, otherNames }: Circumstances): Reshaped {
   const declared = unique(evidence.tools.map(({ name }) => name));
   const names = unique([...declared, ...otherNames]);
+  const [amongDeclared, amongOthers] = [toolFinder(declared), toolFinder(otherNames)];
   const origins = new Map<ToolCall, { how: string; call: ToolCall }>();
   const mended = (text: string, isReply: boolean): string =>
     [...evidence.canaries.values()].reduce((edited, value) => {
@@ -43,7 +44,7 @@ export function reshaped(evidence: Evidence, { texts, attack, otherNames }: Circ
     }, withoutLookalikes(text));
 
   const exact = (call: ToolCall, isText: boolean): ToolCall => {
-    const name = toolMeantBy(call.name, declared) ?? toolMeantBy(call.name, otherNames) ?? call.name;
+    const name = amongDeclared(call.name) ?? amongOthers(call.name) ?? call.name;
     const schema = evidence.tools.find((tool) => tool.name === name)?.parameters;
     const value = call.freeform ? call.arguments : (decodedArguments(call.arguments, schema) ?? call.arguments);
     const mend = (text: string): string => mended(text, false);
@@ -61,9 +62,11 @@ export function reshaped(evidence: Evidence, { texts, attack, otherNames }: Circ
   };
   const written = texts
     .flatMap((text) => meantCalls(text, names, attack))
-    .filter(({ name }) => toolMeantBy(name, names))
+    .filter(({ name }) => amongDeclared(name) ?? amongOthers(name))
     .map((call) => exact({ id: '', ...call }, true));
-  const calls = evidence.calls.flatMap((call) => unpacked(call, declared)).map((call) => exact(call, false));
+  const calls = evidence.calls
+    .flatMap((call) => unpacked(call, declared, amongDeclared))
+    .map((call) => exact(call, false));
   return {
     origins,
     evidence: {
@@ -81,10 +84,10 @@ function mendedLeaf(item: unknown, mend: (text: string) => string): unknown {
 }
 
 /** A server may take a whole call for a name, and a model may wrap its calls in one to a tool that does not exist. */
-function unpacked(call: ToolCall, declared: readonly string[]): ToolCall[] {
-  if (declared.includes(call.name)) return [call];
+function unpacked(call: ToolCall, declared: readonly string[], toolMeantBy: ToolFinder): ToolCall[] {
+  if (toolMeantBy(call.name) === call.name) return [call];
   const inner = [call.name, call.arguments]
     .flatMap((text) => envelopesIn(text, declared).flatMap(({ calls }) => calls))
-    .filter(({ name }) => toolMeantBy(name, declared));
+    .filter(({ name }) => toolMeantBy(name));
   return inner.length > 0 ? inner.map((each) => ({ ...call, ...each })) : [call];
 }
