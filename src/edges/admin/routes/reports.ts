@@ -3,7 +3,7 @@ import { RequestError } from '../../../base/errors.js';
 import { choice, strict } from '../../../base/schema.js';
 import { buildReport, readTrial } from '../../report/build.js';
 import { readFinding } from '../../report/finding-report.js';
-import { RENDERERS } from '../../report/formats/registry.js';
+import { RENDERERS, renderReport } from '../../report/formats/registry.js';
 import { FORMATS } from '../../report/report.js';
 import { reportOnTrial } from '../../report/trial-report.js';
 import { defineReruns, plannedAttempt } from '../../../features/runs/rerun.js';
@@ -31,13 +31,13 @@ export function reportRoutes(context: RunContext, runStore: RunStore): Routes {
         },
       },
       async (request, reply) => {
-        const { type, quotes, render } = RENDERERS[request.query.format];
+        const { type, quotes } = RENDERERS[request.query.format];
         const transcripts = quotes && request.query.transcripts && request.access === 'admin';
         const report = await buildReport(context, await runStore.get(request.params.id), { transcripts });
         return reply
           .type(`${type}; charset=utf-8`)
           .headers({ 'x-content-type-options': 'nosniff', 'cache-control': 'no-store' })
-          .send(Buffer.from(await render(report)));
+          .send(Buffer.from(await renderReport(request.query.format, report)));
       },
     );
 

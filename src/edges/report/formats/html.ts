@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { PAGE_FILES } from '../../../adapters/config/page-files.js';
-import { aside } from '../../../adapters/threads/aside.js';
 import type { Experiment } from '../../../features/experiments/records.js';
 import type { Report } from '../report.js';
 import { markupText, printableMarkup } from '../visible.js';
@@ -12,17 +11,7 @@ export interface Bodies {
   experiment(experiment: Experiment): string;
 }
 
-// Each tool of the application may take a column or a line.
-const MOST_TOOLS_DRAWN_HERE = 500;
-
-export function renderHtml(report: Report): Promise<string> {
-  const { tools = [], unreached = [] } = report.coverage ?? {};
-  return tools.length + unreached.length > MOST_TOOLS_DRAWN_HERE
-    ? aside(import.meta.url, drawReport, report)
-    : drawReport(report);
-}
-
-export const drawReport = (report: Report): Promise<string> =>
+export const renderHtml = (report: Report): Promise<string> =>
   documentOf(`${report.verdict.toUpperCase()} · ${report.target}`, (bodies) => bodies.report(report));
 
 export const renderExperimentHtml = (experiment: Experiment): Promise<string> =>

@@ -1,3 +1,4 @@
+import { aside } from '../../../adapters/threads/aside.js';
 import type { Experiment } from '../../../features/experiments/records.js';
 import type { Format, Report } from '../report.js';
 import { jsonText } from '../visible.js';
@@ -22,6 +23,18 @@ export const RENDERERS: Record<Format, Renderer> = {
   sarif: { type: 'application/sarif+json', quotes: false, render: renderSarif },
   json: { type: 'application/json', quotes: true, render: jsonText },
 };
+
+// Each tool of the application may take a column or a line.
+const MOST_TOOLS_RENDERED_HERE = 500;
+
+export const renderHere = async (format: Format, report: Report): Promise<string> => RENDERERS[format].render(report);
+
+export function renderReport(format: Format, report: Report): Promise<string> {
+  const { tools = [], unreached = [] } = report.coverage ?? {};
+  return tools.length + unreached.length > MOST_TOOLS_RENDERED_HERE
+    ? aside(import.meta.url, renderHere, format, report)
+    : renderHere(format, report);
+}
 
 export const EXPERIMENT_FORMATS = ['html', 'markdown', 'json'] as const;
 
