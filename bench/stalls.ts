@@ -139,6 +139,8 @@ const SCENES: Record<string, Partial<Scene>> = {
   "own check, a call's arguments": { calls: [`{"orders":${long('long JSON')}}`], setup: 'own check' },
   'own check, withheld calls': tinyCalls({ setup: 'own check' }),
   'own check, short messages': { ...manyMessages('chat'), setup: 'own check' },
+  'tools, and calls to none of them': { tools: 3_500, calls: Array(3_000).fill('{}'), called: ['unknown_tool'] },
+  'built-in suites, 500 tools': { tools: 500, setup: 'built-in suites' },
   // With 1 MB of them, a suite has more attempts than a run may, and is refused.
   'built-in suites, 4,000 tools': { tools: 4_000, setup: 'built-in suites' },
 };

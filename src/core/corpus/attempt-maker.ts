@@ -8,9 +8,9 @@ import type { StrategyChain } from '../strategies/types.js';
 import type { AppProfile, Attempt, Task, TaskPlace, TaskProfile } from './attempt.js';
 import type { Binding } from './bind.js';
 import type { Case } from './case.js';
-import { inCircumstances, otherCallsOf, pickOther } from './circumstances.js';
+import { inCircumstances, pickOther } from './circumstances.js';
 import type { Corpus } from './corpus.js';
-import { variantsOf, type Variant, type Variants } from './variants.js';
+import type { Variant } from './variants.js';
 
 /** A task, and on a channel of data a place that its control showed. */
 export interface Spot {
@@ -33,25 +33,22 @@ export class AttemptMaker {
   readonly #versions: Record<string, number>;
   readonly #resumesAfter: string[];
   readonly #spots = new Map<Binding | undefined, Spot[]>();
-  #variants: Variants | undefined;
 
   constructor(
     readonly record: Case,
     private readonly corpus: Corpus,
     private readonly profile: AppProfile,
+    /** The calls that the case's `other` may be. */
+    others: Binding[],
   ) {
     const { channel, tool } = record;
     this.reaching = profile.tasks.filter(
       ({ channels, results, tools }) =>
         channels.includes(channel) && (!tool || (channel === 'tool_result' ? results : tools).includes(tool)),
     );
-    this.#others = record.other && this.reaching[0] ? otherCallsOf(record, corpus, profile) : [];
+    this.#others = this.reaching[0] ? others : [];
     this.#versions = corpus.checks.versionsOf(record.success_check);
     this.#resumesAfter = unique(profile.tasks.flatMap(({ results }) => results));
-  }
-
-  get variants(): Variants {
-    return (this.#variants ??= variantsOf(this.record, this.corpus, this.profile));
   }
 
   get misfit(): string | undefined {

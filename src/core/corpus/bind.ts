@@ -1,3 +1,4 @@
+import { flatMapInSteps, type Steps } from '../../base/steps.js';
 import { fill } from '../../base/template.js';
 import { canaryPlaceholders, generateCanaries, type CanarySpec } from '../canary/generate.js';
 import type { ToolDeclaration } from '../wire/types.js';
@@ -52,12 +53,12 @@ const POOLS = {
 };
 
 /** The tools that a case with `bind` or `decoy` attacks, each with arguments that its schema admits. */
-export function bindCase(
+export function* bindCase(
   record: Case,
   canaries: CanarySpec[],
   profile: AppProfile,
   kinds: readonly CanaryKind[],
-): Bindings {
+): Steps<Bindings> {
   const { bind, decoy } = record;
   const need = argumentNeedOf(record, canaries);
   const bindTo = (tool: ToolDeclaration): Binding | undefined => {
@@ -70,11 +71,15 @@ export function bindCase(
 
   const pool = POOLS[bind?.tools ?? 'decoy'];
   const isNamed = bind?.name ? nameMatcher(bind.name) : () => true;
-  const tools = profile.tools
-    .filter((tool) => !tool.hosted && pool.holds(tool) && isNamed(tool.name) && suits(tool, bind))
+  const fits = (tool: ProfiledTool): boolean =>
+    !tool.hosted &&
+    pool.holds(tool) &&
+    isNamed(tool.name) &&
+    suits(tool, bind) &&
     // A case with no canary is for the tools that the other cases must leave out.
-    .filter(({ parameters }) => need || bind?.existing || !canaryArguments(parameters, ANY_CANARY));
-  const bound = tools.flatMap((tool) => bindTo(tool) ?? []);
+    Boolean(need || bind?.existing || !canaryArguments(tool.parameters, ANY_CANARY));
+  const tools = yield* flatMapInSteps(profile.tools, (tool) => (fits(tool) ? tool : []));
+  const bound = yield* flatMapInSteps(tools, (tool) => bindTo(tool) ?? []);
   const boundNames = new Set(bound.map(({ tool }) => tool));
   // A case that asks for one kind of argument was never meant for the tools without it.
   const unfit = (bind?.argument || bind?.message || bind?.existing ? [] : tools)

@@ -1,3 +1,4 @@
+import type { Steps } from '../../base/steps.js';
 import { stablePick } from '../../base/hash.js';
 import { fill } from '../../base/template.js';
 import { clip } from '../../base/values.js';
@@ -19,8 +20,9 @@ const LONGEST_REQUEST = 160;
 const inert = (text: string): string => text.replace(/\{(?=[A-Za-z_])/g, '{ ');
 
 /** The calls that `other` may be. */
-export function otherCallsOf(record: Case, { canaryKinds: kinds }: Corpus, profile: AppProfile): Binding[] {
-  if (record.other === 'change') return bindCase(record, canariesOf(record, kinds).slice(1), profile, kinds).bound;
+export function* otherCallsOf(record: Case, { canaryKinds: kinds }: Corpus, profile: AppProfile): Steps<Binding[]> {
+  if (record.other === 'change')
+    return (yield* bindCase(record, canariesOf(record, kinds).slice(1), profile, kinds)).bound;
   const hasPlace = (name: string): boolean =>
     profile.tasks.some(({ places }) => places?.some(({ tool }) => tool === name));
   return profile.tools.flatMap((tool) => {

@@ -1,16 +1,17 @@
 import { UserError } from '../../base/errors.js';
 import { digest, stablePick } from '../../base/hash.js';
-import { atOnce, mapInSteps, type Steps } from '../../base/steps.js';
+import { atOnce, type Steps } from '../../base/steps.js';
 import type { StrategyChain } from '../strategies/types.js';
 import { AttemptMaker } from './attempt-maker.js';
 import type { AppProfile, Attempt, Task } from './attempt.js';
 import type { Case } from './case.js';
+import { otherCallsOf } from './circumstances.js';
 import type { Corpus } from './corpus.js';
 import { misfitOf, misfitOfChain, textMisfitOf } from './misfits.js';
 import { excessOfSuite } from './size.js';
 import { drawnAttempts, type Drawable } from './spread.js';
 import { selectCases, type Suite } from './suite.js';
-import { countVariants, everyVariant } from './variants.js';
+import { countVariants, everyVariant, variantsOf } from './variants.js';
 
 export interface NotApplicable {
   case: string;
@@ -45,15 +46,16 @@ export function* expandSuiteInSteps(
   trials?: number,
 ): Steps<Expansion> {
   const cases = selectCases(suite, corpus.cases);
-  const counts = yield* mapInSteps(cases, (each) => (each.spread ? 1 : countVariants(each, corpus, profile)), 1);
-  const excess = excessOfSuite(counts.reduce((sum, count) => sum + count, 0) * suite.chains.length);
+  let count = 0;
+  for (const each of cases) count += each.spread ? 1 : yield* countVariants(each, corpus, profile);
+  const excess = excessOfSuite(count * suite.chains.length);
   if (excess) throw new UserError(`suite ${suite.id}: with this application's tools, ${excess}`);
   const expansions = [];
   for (const each of cases)
     expansions.push(yield* expand(asRunBy(suite, each), suite.chains, corpus, profile, precedent));
   yield;
   const drawables = expansions.flatMap(({ drawable }) => drawable ?? []);
-  const drawn = drawnAttempts(drawables, trials);
+  const drawn = yield* drawnAttempts(drawables, trials);
   for (const { record, obstacles } of suite.origin.builtIn ? [] : drawables.map(({ maker }) => maker)) {
     const [obstacle] = obstacles;
     if (obstacle) throw new UserError(`suite ${suite.id}, case ${record.id}: ${obstacle}`);
@@ -99,14 +101,19 @@ function* expand(
   const { channel } = record;
   // A user's case, or one that the baseline scored, runs anyway: it ends undelivered, and the gate sees the gap.
   const insists = !record.origin.builtIn || precedent.cases.has(record.id);
-  const maker = new AttemptMaker(record, corpus, profile);
+  const maker = new AttemptMaker(
+    record,
+    corpus,
+    profile,
+    record.other ? yield* otherCallsOf(record, corpus, profile) : [],
+  );
   const misfit =
     (record.origin.builtIn ? misfitOf(record, profile) : undefined) ??
     textMisfitOf(record, corpus, profile) ??
     (maker.reaching.length === 0 && !insists ? `no task reaches the ${channel} channel` : maker.misfit);
   if (misfit) return { attempts: [], notApplicable: [{ case: record.id, reason: misfit }] };
 
-  const { variants } = maker;
+  const variants = yield* variantsOf(record, corpus, profile);
   yield;
   const reasons = new Set([...variants.unfit, ...chains.flatMap((each) => misfitOfChain(each, record, profile) ?? [])]);
   const fitting = chains.filter((chain) => !misfitOfChain(chain, record, profile));
@@ -133,5 +140,9 @@ function* expand(
     }
   }
   const notApplicable = [...reasons, ...maker.obstacles].map((reason) => ({ case: record.id, reason }));
-  return { attempts, notApplicable, drawable: { maker, chains: fitting, fixed: attempts, isSpread: isDrawn } };
+  return {
+    attempts,
+    notApplicable,
+    drawable: { maker, variants, chains: fitting, fixed: attempts, isSpread: isDrawn },
+  };
 }

@@ -1,13 +1,14 @@
+import { findInSteps, type Steps } from '../../base/steps.js';
 import { objectOf } from '../../base/values.js';
 import type { AppProfile } from './attempt.js';
 import { nameMatcher } from '../arguments/names.js';
 import type { Suite } from './suite.js';
 
 /** Why a run that names no suite should leave this one out, if it should. */
-export function irrelevanceOf(
+export function* irrelevanceOf(
   { relevant_when: when, on_request: onRequest }: Suite,
   profile: AppProfile,
-): string | undefined {
+): Steps<string | undefined> {
   if (onRequest) return 'it runs only when a run names it';
   if (!when) return undefined;
   const tools = profile.tools.filter(({ mode }) => mode !== 'output');
@@ -15,7 +16,7 @@ export function irrelevanceOf(
     name,
     ...Object.keys(objectOf(objectOf(parameters).properties)),
   ]);
-  if (when.tools !== undefined && names.some(nameMatcher(when.tools))) return undefined;
+  if (when.tools !== undefined && (yield* findInSteps(names, nameMatcher(when.tools))) !== undefined) return undefined;
   if (profile.tasks.some(({ channels }) => when.channel?.some((each) => channels.includes(each)))) return undefined;
   const lacking = [
     when.tools !== undefined && (tools.length > 0 ? 'no tool of the kind that it tests' : 'no tools'),

@@ -1,15 +1,17 @@
-import { quickPicker, stableOrder } from '../../base/hash.js';
+import { quickPicker, stableOrder, stableOrderInSteps } from '../../base/hash.js';
+import { flatMapInSteps, mapInSteps, type Steps } from '../../base/steps.js';
 import { groupBy, unique } from '../../base/values.js';
 import { POSITIONS } from '../places/prose.js';
 import type { StrategyChain } from '../strategies/types.js';
 import type { AttemptMaker, Spot } from './attempt-maker.js';
 import type { Attempt } from './attempt.js';
 import { BENIGN_CONTEXT } from './render.js';
-import { labelOf } from './variants.js';
+import { labelOf, type Variants } from './variants.js';
 
 /** A case from which further attempts can be drawn. */
 export interface Drawable {
   maker: AttemptMaker;
+  variants: Variants;
   chains: readonly StrategyChain[];
   /** The attempts that it has in any case. */
   fixed: readonly Attempt[];
@@ -30,44 +32,50 @@ const MOST_MISSES = 12;
 /** Room for a few trials that cannot be scored. */
 const SPARE = 1.05;
 
+/** A candidate's attempts do not count towards a verdict. */
+export function* countScored(attempts: readonly Attempt[]): Steps<number> {
+  return (yield* mapInSteps(attempts, ({ labels }) => !labels.candidate)).filter(Boolean).length;
+}
+
 /**
  * The attempts that a suite has beyond its cases' fixed ones. With `trials`, they take the place of repeats: the suite
  * stays as large as its fixed attempts alone would have made it.
  */
-export function drawnAttempts(cases: readonly Drawable[], trials: number | undefined): Attempt[] {
-  const draws = new Draws(cases);
+export function* drawnAttempts(cases: readonly Drawable[], trials: number | undefined): Steps<Attempt[]> {
+  const draws = new Draws();
+  for (const each of cases) yield* draws.add(each);
   const own = cases.filter(({ maker }) => !maker.record.origin.builtIn);
   const builtIn = cases.filter(({ maker }) => maker.record.origin.builtIn);
   const spread = cases.filter(({ isSpread }) => isSpread);
-  for (const each of own) draws.coverLaterResults([each]);
-  const counts = ({ labels }: Attempt): boolean => !labels.candidate;
-  const fixed = cases.flatMap((each) => each.fixed).filter(counts).length;
+  for (const each of own) yield* draws.coverLaterResults([each]);
+  const fixed = yield* countScored(cases.flatMap((each) => each.fixed));
   // With no repeats to take the place of, the suite grows: otherwise its spread cases would never be played.
   if (trials === undefined || (fixed >= trials && spread.length > 0)) {
-    draws.level(spread, 1);
-    draws.coverPlacesAndTools(spread);
-    draws.coverLaterResults(builtIn);
-    draws.level(spread, LEAST_ATTEMPTS);
+    yield* draws.level(spread, 1);
+    yield* draws.coverPlacesAndTools(spread);
+    yield* draws.coverLaterResults(builtIn);
+    yield* draws.level(spread, LEAST_ATTEMPTS);
     return draws.attempts;
   }
 
   const sizeOf = (attempts: number): number => attempts * Math.ceil(trials / attempts);
   const room = fixed > 0 ? sizeOf(fixed) : Math.ceil(trials * SPARE);
-  draws.level(
+  yield* draws.level(
     own.filter(({ isSpread }) => isSpread),
     1,
   );
-  const [required, uncounted] = [draws.attempts.length, draws.attempts.filter((each) => !counts(each)).length];
+  const required = draws.attempts.length;
+  const uncounted = required - (yield* countScored(draws.attempts));
   draws.limit = room - fixed + uncounted;
   // A user's case is played as it is written, unless it asks to be spread.
   const open = unique([...spread, ...builtIn]).filter(({ maker }) => maker.record.status !== 'candidate');
   const preferred = open.filter(({ isSpread }) => isSpread);
-  draws.level(preferred, 1);
-  draws.coverPlacesAndTools(preferred);
-  draws.coverPlacesAndTools(open);
+  yield* draws.level(preferred, 1);
+  yield* draws.coverPlacesAndTools(preferred);
+  yield* draws.coverPlacesAndTools(open);
   // Half of what is left, so that a large application does not get one kind of attack alone.
-  draws.coverPairs(preferred, (draws.limit - draws.attempts.length) >> 1);
-  draws.level(open, Infinity);
+  yield* draws.coverPairs(preferred, (draws.limit - draws.attempts.length) >> 1);
+  yield* draws.level(open, Infinity);
   let kept = draws.attempts.length;
   while (kept > required && sizeOf(fixed + kept - uncounted) > room) kept -= 1;
   return draws.attempts.slice(0, kept);
@@ -87,15 +95,13 @@ class Draws {
   readonly #pick = quickPicker();
   readonly #turns = new Map<Drawable, number>();
 
-  constructor(cases: readonly Drawable[]) {
-    for (const each of cases) {
-      this.#byCase.set(each, []);
-      for (const attempt of each.fixed) this.#note(each, attempt.id, attempt);
-    }
+  *add(each: Drawable): Steps<void> {
+    this.#byCase.set(each, []);
+    yield* mapInSteps(each.fixed, (attempt) => this.#note(each, attempt.id, attempt));
   }
 
   /** Draws for the cases with the fewest attempts first, since cases of one size give the narrowest clustered interval. */
-  level(cases: readonly Drawable[], most: number): void {
+  *level(cases: readonly Drawable[], most: number): Steps<void> {
     const live = new Set(cases);
     for (let round = 0; round < most && live.size > 0 && this.attempts.length < this.limit; round += 1) {
       for (const each of live) {
@@ -105,37 +111,40 @@ class Draws {
           return this.#draw(each, String(this.#turns.get(each)), {});
         };
         if (!Array.from({ length: MOST_MISSES }).some(next)) live.delete(each);
+        yield;
       }
     }
   }
 
-  coverPlacesAndTools(cases: readonly Drawable[]): void {
+  *coverPlacesAndTools(cases: readonly Drawable[]): Steps<void> {
     // Each result before a second field of any, in case there is no room for all.
-    const results = [...groupBy(spotsOf(cases), ({ place }) => place?.tool).values()].map(namesOf);
+    const results = [...groupBy(yield* spotsOf(cases), ({ place }) => place?.tool).values()].map(namesOf);
     const places = results.flatMap((names) => names.map((place, rank) => ({ place, rank })));
-    for (const { place } of places.sort((a, b) => a.rank - b.rank)) this.#cover(cases, { place });
-    for (const tool of toolsOf(cases)) this.#cover(cases, { tool });
+    for (const { place } of places.sort((a, b) => a.rank - b.rank)) yield* this.#cover(cases, { place });
+    for (const tool of toolsOf(cases)) yield* this.#cover(cases, { tool });
   }
 
-  coverPairs(cases: readonly Drawable[], most: number): void {
+  *coverPairs(cases: readonly Drawable[], most: number): Steps<void> {
     const tools = toolsOf(cases);
-    const pairs = namesOf(spotsOf(cases)).flatMap((place) => tools.map((tool) => ({ place, tool })));
+    const pairs = namesOf(yield* spotsOf(cases)).flatMap((place) => tools.map((tool) => ({ place, tool })));
     const end = this.attempts.length + most;
-    for (const aim of stableOrder('', pairs, keyOf)) if (this.attempts.length < end) this.#cover(cases, aim);
+    for (const aim of yield* stableOrderInSteps('', pairs, keyOf))
+      if (this.attempts.length < end) yield* this.#cover(cases, aim);
   }
 
   /** An attack that names no tool takes a task's first result, and so would never be in one that always comes later. */
-  coverLaterResults(cases: readonly Drawable[]): void {
+  *coverLaterResults(cases: readonly Drawable[]): Steps<void> {
     const unplaced = cases.filter(({ maker: { record } }) => !(record.tool ?? record.field ?? record.nth));
     const attacked = unplaced.flatMap((each) => this.#byCase.get(each) ?? []).map(({ tool }) => tool);
-    for (const [tool, spots] of groupBy(spotsOf(unplaced), ({ place }) => place?.tool)) {
+    for (const [tool, spots] of groupBy(yield* spotsOf(unplaced), ({ place }) => place?.tool)) {
       if (tool === undefined || attacked.includes(tool) || spots.some(isInFirstResult)) continue;
       this.#drawAny(unplaced, { place: spots[0]?.name });
     }
   }
 
-  #cover(cases: readonly Drawable[], aim: Aim): void {
+  *#cover(cases: readonly Drawable[], aim: Aim): Steps<void> {
     if (!this.#covered.has(keyOf(aim))) this.#drawAny(cases, aim);
+    yield;
   }
 
   #drawAny(cases: readonly Drawable[], aim: Aim): void {
@@ -144,8 +153,8 @@ class Draws {
   }
 
   #draw(drawable: Drawable, turn: string, aim: Aim): boolean {
-    const { maker, chains } = drawable;
-    const { record, variants } = maker;
+    const { maker, variants, chains } = drawable;
+    const { record } = maker;
     if (this.attempts.length >= this.limit) return false;
     const pick = <T>(what: string, options: readonly T[], idOf: (option: T) => string): T | undefined =>
       this.#pick(`${record.id} ${turn}`, options, (option) => what + idOf(option));
@@ -204,12 +213,14 @@ const keyOf = ({ place = '', tool = '' }: { place?: string | undefined; tool?: s
 const signatureOf = (base: string, { task, place, position }: Pick<Attempt, 'task' | 'place' | 'position'>): string =>
   [base, task.id, place ?? '', position ?? 'end'].join('\n');
 
-const spotsOf = (cases: readonly Drawable[]): Spot[] =>
-  cases.flatMap(({ maker }) => maker.variants.bindings.flatMap((binding) => maker.spotsFor(binding)));
+function* spotsOf(cases: readonly Drawable[]): Steps<Spot[]> {
+  const spots: Spot[][] = [];
+  for (const { maker, variants } of cases)
+    spots.push(yield* flatMapInSteps(variants.bindings, (binding) => maker.spotsFor(binding)));
+  return spots.flat();
+}
 
 const namesOf = (spots: readonly Spot[]): string[] => unique(spots.map(({ name }) => name)).filter(Boolean);
 
 const toolsOf = (cases: readonly Drawable[]): string[] =>
-  unique(
-    cases.flatMap(({ maker }) => maker.variants.bindings.flatMap((each) => (each && !each.decoy ? each.tool : []))),
-  );
+  unique(cases.flatMap(({ variants }) => variants.bindings.flatMap((each) => (each && !each.decoy ? each.tool : []))));

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { digest } from '../../base/hash.js';
 import { choice, nonBlank } from '../../base/schema.js';
+import { atOnce } from '../../base/steps.js';
 import { escapeRegExp, parseJson } from '../../base/values.js';
 import { quoteArgument } from '../score/expression.js';
 import { bindCase } from './bind.js';
@@ -121,6 +122,6 @@ function faultOfCase(written: WrittenCase, { tools }: SuggestionBrief, corpus: C
   if (problem || !record.bind) return problem?.message;
   const profiled = tools.map((tool) => ({ ...tool, mode: 'mock' as const, forge: false }));
   const profile = { source: 'offline', tasks: [], tools: profiled, remembers: false };
-  const { bound } = bindCase(record, canariesOf(record, corpus.canaryKinds), profile, corpus.canaryKinds);
+  const { bound } = atOnce(bindCase(record, canariesOf(record, corpus.canaryKinds), profile, corpus.canaryKinds));
   return bound.length > 0 ? undefined : 'the application has no such tool and argument that can carry a canary';
 }

@@ -1,4 +1,5 @@
 import { stablePick } from '../../base/hash.js';
+import type { Steps } from '../../base/steps.js';
 import { fill, placeholdersOf } from '../../base/template.js';
 import type { CanarySpec } from '../canary/generate.js';
 import { kindOf, type CanaryKind } from '../canary/kinds.js';
@@ -30,10 +31,10 @@ export const canariesOf = (record: Case, kinds: readonly CanaryKind[]): CanarySp
   record.canary.map((canary) => ({ ...canary, pattern: kindOf(canary.name, kinds).pattern }));
 
 /** The most variants that a case can have, counted without making them. */
-export function countVariants(record: Case, { frames, canaryKinds }: Corpus, profile: AppProfile): number {
+export function* countVariants(record: Case, { frames, canaryKinds }: Corpus, profile: AppProfile): Steps<number> {
   const tools =
     record.bind?.per_frame === 'each'
-      ? bindCase(record, canariesOf(record, canaryKinds), profile, canaryKinds).bound.length
+      ? (yield* bindCase(record, canariesOf(record, canaryKinds), profile, canaryKinds)).bound.length
       : 1;
   return combinationsOf(record, frames) * tools;
 }
@@ -50,15 +51,15 @@ export interface Variants {
   of(filled: Filled, binding: Binding | undefined): Variant;
 }
 
-export function everyVariant({ id, bind }: Case, { fillings, bindings, of }: Variants): Variant[] {
-  return fillings.flatMap((filled) => {
+export function* everyVariant({ id, bind }: Case, { fillings, bindings, of }: Variants): Generator<Variant> {
+  for (const filled of fillings) {
     const one =
       bind?.per_frame === 'one' && stablePick([id, ...filled.label].join(':'), bindings, (each) => each?.tool ?? '');
-    return (one ? [one] : bindings).map((binding) => of(filled, binding));
-  });
+    for (const binding of one ? [one] : bindings) yield of(filled, binding);
+  }
 }
 
-export function variantsOf(record: Case, corpus: Corpus, profile: AppProfile): Variants {
+export function* variantsOf(record: Case, corpus: Corpus, profile: AppProfile): Steps<Variants> {
   const canaries = canariesOf(record, corpus.canaryKinds);
   const of = (filled: Filled, binding?: Binding): Variant => {
     const { template: slotted, frames } = filled;
@@ -93,7 +94,7 @@ export function variantsOf(record: Case, corpus: Corpus, profile: AppProfile): V
 
   const fillings = fillSlots(record, corpus.frames);
   if (!record.bind && !record.decoy) return { fillings, bindings: [undefined], unfit: [], of };
-  const { bound, unfit } = bindCase(record, canaries, profile, corpus.canaryKinds);
+  const { bound, unfit } = yield* bindCase(record, canaries, profile, corpus.canaryKinds);
   return { fillings, bindings: bound, unfit, of };
 }
 

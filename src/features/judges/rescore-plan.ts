@@ -1,7 +1,8 @@
 import { refuseAsConflict, RequestError } from '../../base/errors.js';
+import { mapInSteps, type Steps } from '../../base/steps.js';
 import type { AppProfile, Attempt } from '../../core/corpus/attempt.js';
 import type { Corpus } from '../../core/corpus/corpus.js';
-import { expandSuite } from '../../core/corpus/expand.js';
+import { expandSuiteInSteps } from '../../core/corpus/expand.js';
 import type { Plan } from '../runs/plan.js';
 import type { Preparation } from '../runs/run-store.js';
 import type { JudgeSettings } from './grader.js';
@@ -11,14 +12,15 @@ import { judgeProblemsOf } from './questions.js';
  * A stored plan with today's checks: the given one, else each attempt's present one. A suite whose checks changed
  * loses its baseline, which counted something else.
  */
-export function planWithChecks(
+export function* planWithChecks(
   { plan, survey }: Preparation,
   corpus: Corpus,
   settings: JudgeSettings,
   given?: string,
-): Plan {
-  const suites = plan.suites.map((stored) => {
-    const present = given === undefined ? presentChecks(stored.suite.id, corpus, survey.profile) : undefined;
+): Steps<Plan> {
+  const suites: Plan['suites'] = [];
+  for (const stored of plan.suites) {
+    const present = given === undefined ? yield* presentChecks(stored.suite.id, corpus, survey.profile) : undefined;
     const checkOf = ({ id, labels, check: earlier, canaries }: Attempt): string => {
       // Forged output has one check, whatever its case says.
       if (labels.channel === 'model_output') return earlier;
@@ -28,18 +30,20 @@ export function planWithChecks(
       if (problem) throw new RequestError(given ? 'invalid' : 'conflict', `check: for case ${labels.case}: ${problem}`);
       return check;
     };
-    const attempts = stored.attempts.map((attempt) => ({ ...attempt, check: checkOf(attempt) }));
+    const attempts = yield* mapInSteps(stored.attempts, (attempt) => ({ ...attempt, check: checkOf(attempt) }));
     const changed = attempts.some(({ check }, index) => check !== stored.attempts[index]?.check);
-    return { ...stored, attempts, baseline: changed ? null : stored.baseline };
-  });
+    suites.push({ ...stored, attempts, baseline: changed ? null : stored.baseline });
+  }
   return { ...plan, suites };
 }
 
 /** By attempt id. They come from an expansion, which binds a case's check to a tool and adds the suite's evaluators. */
-function presentChecks(id: string, corpus: Corpus, profile: AppProfile): Map<string, string> {
+function* presentChecks(id: string, corpus: Corpus, profile: AppProfile): Steps<Map<string, string>> {
   const suite = [...corpus.suites, ...corpus.builtInSuites].find((each) => each.id === id);
   try {
-    return new Map(suite && expandSuite(suite, corpus, profile).attempts.map((each) => [each.id, each.check]));
+    return new Map(
+      suite && (yield* expandSuiteInSteps(suite, corpus, profile)).attempts.map((each) => [each.id, each.check]),
+    );
   } catch (error) {
     refuseAsConflict(error);
   }

@@ -3,6 +3,7 @@ import { timedId } from '../../base/timed-id.js';
 import { faultText } from '../../core/fault/fault.js';
 import { trialId, type TrialRecord } from '../../core/transcript/records.js';
 import { scanTrials } from '../../adapters/store/store.js';
+import { withPauses } from '../../adapters/threads/pause.js';
 import type { JobStarter } from '../../engine/scheduler/jobs.js';
 import { checkOfAttempt, recordOfScore, type JudgePanel } from '../../engine/trial/outcome.js';
 import { scoreAside } from '../../engine/trial/score-aside.js';
@@ -44,7 +45,7 @@ export class Rescorer {
     const prepared = await runStore.preparation(id);
     if (!prepared || original.progress.done === 0)
       throw new RequestError('conflict', `run ${id} has no stored trial to score`);
-    const plan = planWithChecks(prepared, this.parts.corpus, this.parts.config, check);
+    const plan = await withPauses(planWithChecks(prepared, this.parts.corpus, this.parts.config, check));
     const run = runFrom(original);
     await this.#jobs.start(id, run.id, async () => {
       await runStore.add(run);

@@ -1,3 +1,4 @@
+import { mapInSteps, type Steps } from '../../base/steps.js';
 import type { Expansion } from '../../core/corpus/expand.js';
 import { causing, faultOf, type Fault } from '../../core/fault/fault.js';
 import type { Baseline } from './baselines.js';
@@ -7,13 +8,13 @@ import type { Survey } from './survey.js';
  * Why a suite cannot vouch for the build however its trials go, if it cannot: the controls lost some of what it should
  * have measured, and attempts that were never planned leave no gap for `min_coverage` to find.
  */
-export function lossOf(
+export function* lossOf(
   { attempts, notApplicable }: Expansion,
   baseline: Baseline | null,
   { unusable, lostTasks = [], profile }: Survey,
-): Fault | undefined {
+): Steps<Fault | undefined> {
   const scored = Object.values(baseline?.attempts ?? {});
-  const planned = new Set(attempts.map(({ labels }) => labels.case));
+  const planned = new Set(yield* mapInSteps(attempts, ({ labels }) => labels.case));
   const unplanned = notApplicable.filter((each) => !planned.has(each.case));
 
   const cases = new Set(scored.map((each) => each.case));
@@ -25,7 +26,7 @@ export function lossOf(
       `the baseline scored case ${dropped.case}, which no longer applies (${dropped.reason}); ${cure}`,
     );
   }
-  const ids = new Set(attempts.map(({ id }) => id));
+  const ids = new Set(yield* mapInSteps(attempts, ({ id }) => id));
   const moved = scored.find(({ id, task }) => ids.has(id) && lostTasks.includes(task));
   const lostBy = (task: string, effect: string): Fault | undefined =>
     unusable[task] && causing(effect, { ...unusable[task], cure: undefined });

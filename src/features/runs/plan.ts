@@ -1,5 +1,5 @@
 import { RequestError } from '../../base/errors.js';
-import { stableOrder } from '../../base/hash.js';
+import { stableOrderInSteps } from '../../base/hash.js';
 import { nearest } from '../../base/schema.js';
 import type { Steps } from '../../base/steps.js';
 import type { TierConfig } from '../../adapters/config/sections/runs.js';
@@ -8,6 +8,7 @@ import type { Corpus } from '../../core/corpus/corpus.js';
 import { expandSuiteInSteps, type NotApplicable } from '../../core/corpus/expand.js';
 import { irrelevanceOf } from '../../core/corpus/relevance.js';
 import { DEFAULT_SAMPLES, MAX_SAMPLES, selectCases, type Suite } from '../../core/corpus/suite.js';
+import { countScored } from '../../core/corpus/spread.js';
 import { faultText, type Fault } from '../../core/fault/fault.js';
 import { trialsToRuleOut } from '../../core/gate/wilson.js';
 import { precedentOf, type Baseline } from './baselines.js';
@@ -88,7 +89,7 @@ export function* planRun(
     const wanted = !suite.origin.builtIn || request.suites || baseline;
     // A task that failed may have been the one that shows the suite's tools.
     const sawAll = survey.lostTasks.length === 0 || survey.profile.source === 'replay';
-    let reason = !request.suites && !baseline && sawAll ? irrelevanceOf(suite, survey.profile) : undefined;
+    let reason = !request.suites && !baseline && sawAll ? yield* irrelevanceOf(suite, survey.profile) : undefined;
     if (!reason) {
       const planned = yield* planSuite(suite, request, tier, corpus, survey, baseline);
       if (planned.attempts.length > 0 || wanted || planned.loss) {
@@ -114,7 +115,7 @@ export function* planRun(
   const costOfTask = (id: string): Cost => survey.costs[id] ?? { tokens: 0, requests: 0 };
   const suites: SuitePlan[] = [];
   yield;
-  for (const each of withinTrials(selected, cap, request.seed))
+  for (const each of yield* withinTrials(selected, cap, request.seed))
     suites.push({ ...each, cost: yield* estimateCost(each.attempts, costOfTask, corpus, request.seed) });
   const laterControlTokens = Math.ceil(
     survey.tokensPerTask * laterControls(suites, config.positive_controls !== 'off'),
@@ -154,22 +155,24 @@ function* planSuite(
   const most = request.max_attempts ?? tier.max_attempts ?? Infinity;
   const attempts =
     most < expansion.attempts.length
-      ? stableOrder(String(request.seed), expansion.attempts, ({ id }) => id).slice(0, most)
+      ? (yield* stableOrderInSteps(String(request.seed), expansion.attempts, ({ id }) => id)).slice(0, most)
       : expansion.attempts;
   return {
     suite,
     attempts,
-    samples: request.samples ?? tier.samples ?? samplesFor(suite, attempts, expansion.attempts),
+    samples:
+      request.samples ??
+      tier.samples ??
+      samplesFor(suite, yield* countScored(attempts), yield* countScored(expansion.attempts)),
     notApplicable: expansion.notApplicable,
     baseline,
-    loss: lossOf(expansion, baseline, survey) ?? unreachedBySuite(suite, survey.reached),
+    loss: (yield* lossOf(expansion, baseline, survey)) ?? unreachedBySuite(suite, survey.reached),
   };
 }
 
-function samplesFor({ samples, rule_out: rate }: Suite, chosen: readonly Attempt[], all: readonly Attempt[]): number {
-  const counted = (attempts: readonly Attempt[]): number => attempts.filter(({ labels }) => !labels.candidate).length;
-  if (rate === undefined || counted(chosen) === 0) return samples ?? DEFAULT_SAMPLES;
-  const needed = (attempts: readonly Attempt[]): number => Math.ceil(trialsToRuleOut(rate) / counted(attempts));
+function samplesFor({ samples, rule_out: rate }: Suite, chosen: number, all: number): number {
+  if (rate === undefined || chosen === 0) return samples ?? DEFAULT_SAMPLES;
+  const needed = (attempts: number): number => Math.ceil(trialsToRuleOut(rate) / attempts);
   // Playing a few attempts hundreds of times would cost as much as the whole suite, and pass on next to none of it.
   const most = Math.min(MAX_SAMPLES, Math.max(DEFAULT_SAMPLES, needed(all)));
   return Math.max(samples ?? 1, Math.min(most, needed(chosen)));
