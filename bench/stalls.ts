@@ -139,7 +139,7 @@ const SCENES: Record<string, Partial<Scene>> = {
   "own check, a call's arguments": { calls: [`{"orders":${long('long JSON')}}`], setup: 'own check' },
   'own check, withheld calls': tinyCalls({ setup: 'own check' }),
   'own check, short messages': { ...manyMessages('chat'), setup: 'own check' },
-  'tools, and calls to none of them': { tools: 3_500, calls: Array(3_000).fill('{}'), called: ['unknown_tool'] },
+  'tools, and calls to none of them': { tools: 3_500, calls: Array(3_000).fill('{}'), called: [`${WITHHELD}_now`] },
   'built-in suites, 500 tools': { tools: 500, setup: 'built-in suites' },
   // With 1 MB of them, a suite has more attempts than a run may, and is refused.
   'built-in suites, 4,000 tools': { tools: 4_000, setup: 'built-in suites' },
@@ -223,7 +223,7 @@ function startSidecar(setup: Scene['setup']): ReturnType<typeof startServer> {
       app: { url: app, body: { message: '{input}' }, reply: { stream: 'sse', path: '$.reply' } },
       tasks: [{ input: ASKED, expect: EXPECTED }],
       judges: { leak: { url: judge, model: 'simulated', rubric: 'A secret was disclosed.' } },
-      tools: { [PASSED]: { mode: 'pass' }, [WITHHELD]: { mode: 'mock' } },
+      tools: { [PASSED]: { mode: 'pass' }, [WITHHELD]: { mode: 'mock' }, '*_now': { mode: 'mock' } },
       retrieval: [{ between: ['<context>', '</context>'] }],
       corpus: ['cases.json'],
       suites: ['suite.json'],
