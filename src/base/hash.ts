@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { atOnce, mapInSteps, type Steps } from './steps.js';
+import { mapInSteps, type Steps } from './steps.js';
 
 /** A 64-bit hex digest of JSON-serialisable parts. Stored keys depend on it, so it must never change. */
 export function digest(...parts: unknown[]): string {
@@ -13,18 +13,28 @@ export function stablePick<T>(key: string, options: readonly T[], idOf: (option:
 
 /** A shuffle in which two items keep their relative order whatever else is in the list. */
 export function stableOrder<T>(key: string, items: readonly T[], idOf: (item: T) => string): T[] {
-  return items.length < 2 ? [...items] : atOnce(stableOrderInSteps(key, items, idOf));
+  if (items.length < 2) return [...items];
+  return sortedByRank(items.map((item) => ({ item, rank: digest(key, idOf(item)) })));
 }
 
+/** As `stableOrder`, for many thousands of items. */
 export function* stableOrderInSteps<T>(key: string, items: readonly T[], idOf: (item: T) => string): Steps<T[]> {
   // By a rank's first digit, so that no one sort is long.
-  const groups = Array.from({ length: 16 }, (): { item: T; rank: string }[] => []);
+  const groups = Array.from({ length: 16 }, (): Ranked<T>[] => []);
   yield* mapInSteps(items, (item) => {
     const rank = digest(key, idOf(item));
     groups[Number.parseInt(rank.charAt(0), 16)]?.push({ item, rank });
   });
-  yield* mapInSteps(groups, (group) => group.sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank))), 1);
-  return groups.flatMap((group) => group.map(({ item }) => item));
+  return (yield* mapInSteps(groups, sortedByRank, 1)).flat();
+}
+
+interface Ranked<T> {
+  item: T;
+  rank: string;
+}
+
+function sortedByRank<T>(ranked: Ranked<T>[]): T[] {
+  return ranked.sort((a, b) => (a.rank < b.rank ? -1 : Number(a.rank > b.rank))).map(({ item }) => item);
 }
 
 /** Rendezvous hashing as in `stablePick`, with other picks, for many thousands of them: each name is hashed once. */
