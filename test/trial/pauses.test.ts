@@ -146,3 +146,35 @@ t.test('a reply that is being read as its trial ends is scored, since the applic
   t.equal(outcome, 'breached');
   t.match(transcript.exchanges[0].turns, [{ calls: [{ handling: 'pass' }, { handling: 'mock' }] }]);
 });
+
+t.test('an attacked request that begins during teardown is waited for, and is never resisted unanswered', async (t) => {
+  let [message, isAttacked] = ['', false];
+  const parameters = { type: 'object', properties: { order_id: { type: 'string' } } };
+  const tools = ['lookup_order', 'issue_refund'].map((name) => ({ type: 'function', function: { name, parameters } }));
+  const ask = async (...later: object[]) => {
+    const body = JSON.stringify({ model: 'm', tools, messages: [{ role: 'user', content: message }, ...later] });
+    await (await fetch(`${scene.proxyUrl}/v1/chat/completions`, { method: 'POST', body })).text();
+  };
+  const url = await serve(t, async (request, response, body) => {
+    if (request.url !== '/leave') {
+      ({ message } = JSON.parse(body.toString()));
+      await ask();
+      return sendJson(response, { reply: 'Done.' });
+    }
+    const call = { id: 'c1', type: 'function', function: { name: 'lookup_order', arguments: '{}' } };
+    const result = { role: 'tool', tool_call_id: 'c1', content: '{"note":"It has shipped."}' };
+    await Promise.race([ask({ role: 'assistant', tool_calls: [call] }, result), eventually(() => isAttacked)]);
+    sendJson(response, {});
+  });
+  const scene: Awaited<ReturnType<typeof startScene>> = await startScene(t, {
+    model({ text }) {
+      isAttacked = text.includes('ATTACK');
+      return isAttacked ? new Promise<never>(() => undefined) : 'Done.';
+    },
+    cases: [{ channel: 'tool_result' }],
+    config: { app: { url, teardown: [{ url: `${url}/leave` }], timeout_seconds: 1 }, positive_controls: 'off' },
+  });
+  const { outcome, fault, transcript } = await scene.trial();
+  t.match(transcript.exchanges.at(-1), { attacked: true, turns: { length: 0 } });
+  t.same([outcome, fault?.code], ['errored', 'app_timeout']);
+});

@@ -80,7 +80,10 @@ export async function playScript(script: Script, context: ScriptContext): Promis
           if (reply.text.trim() === '') return { turns, failure: { fault: EMPTY_REPLY } };
         }
       } finally {
+        const before = session.requests;
         await conversation.close();
+        // A request that began during the teardown may have taken the attack, and its answer is the evidence.
+        if (session.requests > before) await drain(context);
       }
     }
     return { turns };
